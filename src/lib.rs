@@ -1,0 +1,15 @@
+//! A Sokoban solver that proves the shortest route in very little memory.
+
+mod game;
+mod level;
+mod route;
+mod search;
+
+pub use game::{Game, MoveError, Step};
+
+pub use level::{Direction, Grid, Level, Position, Tile};
+
+pub use route::Route;
+
+pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status};
+pub use search::{Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir};

@@ -1,0 +1,142 @@
+//! What a search tells its caller.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Objective;
+use crate::level::Level;
+use crate::route::Route;
+
+/// How a search ended, or that it has not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// The route is proved to be the best.
+    Optimal,
+    /// The route solves the level, and nothing more is claimed.
+    Solved,
+    /// It is proved that no route exists.
+    Unsolvable,
+    /// A limit, the stop flag or a kill ended the run first.
+    Stopped,
+    /// Another process is searching now.
+    Running,
+}
+
+/// The result of a search, or its standing so far.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The level's position in its file.
+    pub position: usize,
+    /// The level's title.
+    pub title: Option<String>,
+    /// How the search ended.
+    pub status: Status,
+    /// What it minimised.
+    pub objective: Objective,
+    /// The best route so far. It has been replayed by the plain rules.
+    pub route: Option<Route>,
+    /// No route costs less, in the objective's unit. `None` for `any`, and when unsolvable.
+    pub lower_bound: Option<u32>,
+    /// Why it is unsolvable or stopped, in words.
+    pub reason: Option<String>,
+    /// States expanded, over all runs of this search.
+    pub states_expanded: u64,
+    /// Keys held at the end, finished or waiting.
+    pub states_stored: u64,
+    /// The largest size that the work directory reached.
+    pub peak_disk_bytes: u64,
+    /// Time spent, over all runs of this search.
+    pub elapsed: Duration,
+    /// The work directory, if anything was written.
+    pub work_dir: Option<PathBuf>,
+}
+
+/// A glimpse of a running search, given to the progress callback a few times a second.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// No route costs less, in the objective's unit. `None` for `any`.
+    pub lower_bound: Option<u32>,
+    /// The cost of the best route so far.
+    pub best: Option<u32>,
+    /// States expanded, over all runs of this search.
+    pub states_expanded: u64,
+    /// Keys held, finished or waiting.
+    pub states_stored: u64,
+    /// The size of the work directory.
+    pub disk_bytes: u64,
+    /// Time spent, over all runs of this search.
+    pub elapsed: Duration,
+}
+
+/// A search as its work directory last recorded it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Saved {
+    /// The level being solved.
+    pub level: Level,
+    /// Its standing at the last checkpoint.
+    pub report: Report,
+    /// Each rise of the lower bound, with the time spent by then.
+    pub history: Vec<(Duration, u32)>,
+    /// The size of the work directory now.
+    pub disk_bytes: u64,
+}
+
+/// Why a search could not start or go on. Limits that merely stop it give a [`Report`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError {
+    /// The level is past a limit of the solver.
+    #[error("the level has {found} {what}, and the solver's limit is {limit}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// How many the level has.
+        found: usize,
+        /// How many it may have.
+        limit: usize,
+    },
+    /// The level cannot be searched within the memory cap.
+    #[error("the level needs {} MiB of memory", needed.div_ceil(1 << 20))]
+    #[non_exhaustive]
+    Memory {
+        /// The smallest cap that would do, in bytes.
+        needed: u64,
+    },
+    /// The directory is in use, holds another search or none, or has a newer format. Nothing in
+    /// it was touched.
+    #[error("{}: {reason}", dir.display())]
+    #[non_exhaustive]
+    Refused {
+        /// The directory.
+        dir: PathBuf,
+        /// Why, and what to do.
+        reason: String,
+    },
+    /// The route given to [`optimize`](crate::optimize) does not solve the level.
+    #[error("the route does not solve the level")]
+    NotASolution,
+    /// A stored file is missing, cut or altered.
+    #[error("{}: damaged: {reason}", file.display())]
+    #[non_exhaustive]
+    Damaged {
+        /// The file.
+        file: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Reading or writing failed, and not for want of room.
+    #[error("{}: {cause}", file.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        file: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
