@@ -1,5 +1,9 @@
 //! A Sokoban solver that proves the shortest route in very little memory.
 
+#[allow(dead_code, unused_imports)]
+mod board;
+#[allow(dead_code, unused_imports)]
+mod bound;
 mod game;
 mod level;
 mod route;

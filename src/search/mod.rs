@@ -1,6 +1,8 @@
 //! Finding and proving routes.
 #![allow(unused_variables)]
 
+#[allow(dead_code)]
+mod control;
 mod options;
 mod report;
 

@@ -1,0 +1,283 @@
+//! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
+
+pub mod cpu;
+mod outline;
+mod sides;
+mod walk;
+mod zobrist;
+
+use std::collections::VecDeque;
+
+use ahash::AHashMap;
+use bitvec::vec::BitVec;
+
+pub use outline::Settled;
+pub use sides::{Sides, Stance};
+pub use walk::{Floor, Walker};
+pub use zobrist::Zobrist;
+
+use crate::level::{Direction, Level, Position};
+use outline::Outline;
+
+/// A floor square. The live ones, where a box may stand, come first; each kind is in reading order.
+pub type Square = u16;
+
+/// An index into [`Direction::ALL`]. Its opposite is `way ^ 1`.
+pub type Way = usize;
+
+/// The box on `from` goes one square along `way`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Push {
+    pub from: Square,
+    pub way: u8,
+}
+
+/// A level without its decoration, in which some box is off its goal.
+pub struct Board {
+    positions: Vec<Position>,
+    /// Each square's neighbours. A last row stands for every wall.
+    next: Vec<[Square; 4]>,
+    live: usize,
+    /// For each square, a bit for each way in which a box may leave it.
+    exits: Vec<u8>,
+    is_goal: BitVec<u64>,
+    goals: Vec<Square>,
+    boxes: Vec<Square>,
+    player: Square,
+    sides: Sides,
+}
+
+impl Board {
+    /// Numbers the squares and finds the dead ones.
+    pub fn new(level: &Level) -> Result<Self, Settled> {
+        let mut outline = Outline::of(level)?;
+        let draft = Self::number(&outline);
+        let exits = draft.useful_exits()?;
+        let is_live = |square: Square| {
+            let enters = |way: Way| exits[draft.next(square, way ^ 1) as usize] >> way & 1 == 1;
+            draft.boxes.contains(&square) || (0..4).any(enters)
+        };
+        let (live, dead): (Vec<_>, Vec<_>) = draft.squares().partition(|&square| is_live(square));
+        outline.floor = live.iter().chain(&dead).map(|&square| draft.position(square)).collect();
+        let goals = live.iter().filter(|&&square| draft.is_goal(square));
+        outline.goals = goals.map(|&square| draft.position(square)).collect();
+        Settled::enough_goals(outline.goals.len(), outline.boxes.len(), " that a box can reach")?;
+
+        let mut board = Self::number(&outline);
+        board.live = live.len();
+        board.exits =
+            live.iter().chain(&dead).map(|&square| exits[square as usize]).chain([0]).collect();
+        Ok(board)
+    }
+
+    /// A board on which every square is live and every push between floor squares is allowed.
+    fn number(outline: &Outline) -> Self {
+        let positions = outline.floor.clone();
+        let wall = positions.len() as Square;
+        let numbers: AHashMap<Position, Square> = positions.iter().copied().zip(0..).collect();
+        let at = |position| numbers.get(&position).copied().unwrap_or(wall);
+        let around = |&(x, y): &Position| {
+            [(x, y.wrapping_sub(1)), (x, y + 1), (x.wrapping_sub(1), y), (x + 1, y)].map(at)
+        };
+        let next: Vec<_> = positions.iter().map(around).chain([[wall; 4]]).collect();
+        let axis = |a: Square, b: Square| if a != wall && b != wall { 0b11 } else { 0 };
+        let goals: Vec<_> = outline.goals.iter().copied().map(at).collect();
+        let mut is_goal = BitVec::repeat(false, next.len());
+        goals.iter().for_each(|&goal| is_goal.set(goal.into(), true));
+        Self {
+            live: positions.len(),
+            exits: next.iter().map(|to| axis(to[0], to[1]) | axis(to[2], to[3]) << 2).collect(),
+            is_goal,
+            goals,
+            boxes: outline.boxes.iter().copied().map(at).collect(),
+            player: at(outline.player),
+            sides: Sides::new(&next),
+            positions,
+            next,
+        }
+    }
+
+    /// The pushes that a box alone on the board can make on its way from a start to a goal. Other
+    /// boxes only get in the way, so no route makes any other push.
+    fn useful_exits(&self) -> Result<Vec<u8>, Settled> {
+        let stances = self.sides.count(self.floor());
+        let (mut onward, mut back) = (vec![Vec::new(); stances], vec![Vec::new(); stances]);
+        for (before, after) in self.pushes().map(|push| self.stances_of(push)) {
+            onward[before as usize].push(after);
+            back[after as usize].push(before);
+        }
+        let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
+            let mut seen = vec![false; stances];
+            while let Some(stance) = pending.pop() {
+                if !std::mem::replace(&mut seen[stance as usize], true) {
+                    pending.extend(&edges[stance as usize]);
+                }
+            }
+            seen
+        };
+        let start = |&square: &Square| self.sides.stance(square, self.player);
+        let reached = spread(&onward, self.boxes.iter().map(start).collect());
+        let finishes =
+            spread(&back, self.goals.iter().flat_map(|&goal| self.sides.stances(goal)).collect());
+        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square) as usize]) {
+            return Err(Settled::stranded(self.position(square)));
+        }
+        let mut exits = vec![0; self.next.len()];
+        for push in self.pushes() {
+            let (before, after) = self.stances_of(push);
+            exits[push.from as usize] |=
+                u8::from(reached[before as usize] && finishes[after as usize]) << push.way;
+        }
+        Ok(exits)
+    }
+
+    /// How many floor squares there are.
+    #[inline(always)]
+    pub fn floor(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// How many live squares there are. They are the squares below this number.
+    #[inline(always)]
+    pub fn live(&self) -> usize {
+        self.live
+    }
+
+    /// The number that stands for every wall: one past the floor.
+    #[inline(always)]
+    pub fn wall(&self) -> Square {
+        self.floor() as Square
+    }
+
+    /// Every floor square.
+    pub fn squares(&self) -> std::ops::Range<Square> {
+        0..self.wall()
+    }
+
+    /// The neighbour of `square`, which may be [`wall`](Self::wall).
+    #[inline(always)]
+    pub fn next(&self, square: Square, way: Way) -> Square {
+        self.next[square as usize][way]
+    }
+
+    /// All four neighbours of `square`.
+    #[inline(always)]
+    pub fn around(&self, square: Square) -> [Square; 4] {
+        self.next[square as usize]
+    }
+
+    /// Whether a route could push a box from `square` along `way`, were nothing in the way.
+    #[inline(always)]
+    pub fn can_push(&self, square: Square, way: Way) -> bool {
+        self.exits[square as usize] >> way & 1 == 1
+    }
+
+    /// Every push that [`can_push`](Self::can_push) allows.
+    pub fn pushes(&self) -> impl Iterator<Item = Push> {
+        let all =
+            (0..self.live as Square).flat_map(|from| (0..4).map(move |way| Push { from, way }));
+        all.filter(|push| self.can_push(push.from, push.way.into()))
+    }
+
+    /// Where the box lands.
+    #[inline(always)]
+    pub fn target(&self, push: Push) -> Square {
+        self.next(push.from, push.way as Way & 3)
+    }
+
+    /// Where the player stands before the push. Afterwards the player is on `push.from`.
+    #[inline(always)]
+    pub fn stand(&self, push: Push) -> Square {
+        self.next(push.from, (push.way as Way ^ 1) & 3)
+    }
+
+    /// The box's stance before and after the push.
+    #[inline(always)]
+    pub fn stances_of(&self, push: Push) -> (Stance, Stance) {
+        (
+            self.sides.stance(push.from, self.stand(push)),
+            self.sides.stance(self.target(push), push.from),
+        )
+    }
+
+    #[inline(always)]
+    pub fn is_goal(&self, square: Square) -> bool {
+        self.is_goal.as_raw_slice()[square as usize / 64] >> (square % 64) & 1 == 1
+    }
+
+    /// The goals that some box can reach, ascending. There are at least as many as boxes.
+    pub fn goals(&self) -> &[Square] {
+        &self.goals
+    }
+
+    /// Where the boxes start, ascending.
+    #[inline(always)]
+    pub fn boxes(&self) -> &[Square] {
+        &self.boxes
+    }
+
+    /// Where the player starts.
+    pub fn player(&self) -> Square {
+        self.player
+    }
+
+    #[inline(always)]
+    pub fn sides(&self) -> &Sides {
+        &self.sides
+    }
+
+    /// Where `square` lies in the level.
+    pub fn position(&self, square: Square) -> Position {
+        self.positions[square as usize]
+    }
+
+    /// The colour of `square` on a chessboard. Every move changes the player's.
+    #[inline(always)]
+    pub fn colour(&self, square: Square) -> u8 {
+        let (column, row) = self.position(square);
+        ((column + row) % 2) as u8
+    }
+
+    /// Walking distances from the nearest of `from`, keeping off `blocked` squares. `u16::MAX`
+    /// marks a square that is not reached, and the wall.
+    pub fn distances(&self, from: &[Square], blocked: impl Fn(Square) -> bool) -> Vec<u16> {
+        let mut distance = vec![u16::MAX; self.next.len()];
+        from.iter().for_each(|&square| distance[square as usize] = 0);
+        let mut pending: VecDeque<_> = from.iter().copied().collect();
+        while let Some(at) = pending.pop_front() {
+            for to in self.around(at) {
+                if to != self.wall() && distance[to as usize] == u16::MAX && !blocked(to) {
+                    distance[to as usize] = distance[at as usize] + 1;
+                    pending.push_back(to);
+                }
+            }
+        }
+        distance
+    }
+
+    /// The moves that make these pushes from the start, by a shortest walk to each. `None` if
+    /// the player cannot get to one.
+    pub fn moves(&self, pushes: &[Push]) -> Option<Vec<Direction>> {
+        let mut has_box = vec![false; self.next.len()];
+        self.boxes.iter().for_each(|&square| has_box[square as usize] = true);
+        let (mut moves, mut player) = (Vec::new(), self.player);
+        for &push in pushes {
+            if player != self.stand(push) {
+                let distance =
+                    self.distances(&[self.stand(push)], |square| has_box[square as usize]);
+                while player != self.stand(push) {
+                    let nearer = |&way: &Way| {
+                        distance[self.next(player, way) as usize] < distance[player as usize]
+                    };
+                    let way = (0..4).find(nearer)?;
+                    moves.push(Direction::ALL[way]);
+                    player = self.next(player, way);
+                }
+            }
+            moves.push(Direction::ALL[push.way as usize]);
+            has_box.swap(push.from.into(), self.target(push).into());
+            player = push.from;
+        }
+        Some(moves)
+    }
+}

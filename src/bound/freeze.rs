@@ -1,0 +1,75 @@
+//! Boxes that can never move again.
+//!
+//! A push along an axis needs both neighbours on that axis to be empty. Take a set of boxes in
+//! which each has, on each axis, a neighbour in the set or no useful push at all. None of them
+//! can be the first to move, so none ever moves, and one that is off its goal is a deadlock.
+
+use crate::board::{Board, Square};
+
+/// Finds frozen boxes. It holds scratch space, so each thread has its own.
+pub struct Freeze {
+    held: Vec<bool>,
+    cluster: Vec<Square>,
+}
+
+impl Freeze {
+    pub fn new(board: &Board) -> Self {
+        Self { held: vec![false; board.floor() + 1], cluster: Vec::new() }
+    }
+
+    /// A frozen box that is off its goal, if the box on `square` is frozen with one.
+    /// `has_box` is asked about the wall too.
+    #[inline(always)]
+    pub fn stuck(
+        &mut self,
+        board: &Board,
+        square: Square,
+        has_box: impl Fn(Square) -> bool,
+    ) -> Option<Square> {
+        if !pinned(board, square, &has_box) {
+            return None;
+        }
+        self.cluster.clear();
+        self.cluster.push(square);
+        self.held[square as usize] = true;
+        let mut done = 0;
+        while let Some(&at) = self.cluster.get(done) {
+            done += 1;
+            for next in board.around(at) {
+                if has_box(next) && !self.held[next as usize] && pinned(board, next, &has_box) {
+                    self.held[next as usize] = true;
+                    self.cluster.push(next);
+                }
+            }
+        }
+        self.thaw(board, square)
+    }
+
+    /// Lets go of each box that the others do not pin, until the rest pin one another.
+    fn thaw(&mut self, board: &Board, square: Square) -> Option<Square> {
+        let held = &mut self.held;
+        let mut before = usize::MAX;
+        while self.cluster.len() < before && held[square as usize] {
+            before = self.cluster.len();
+            self.cluster.retain(|&at| {
+                held[at as usize] = pinned(board, at, |next| held[next as usize]);
+                held[at as usize]
+            });
+        }
+        let stuck =
+            self.cluster.iter().copied().find(|&at| held[square as usize] && !board.is_goal(at));
+        self.cluster.iter().for_each(|&at| held[at as usize] = false);
+        stuck
+    }
+}
+
+#[inline(always)]
+fn pinned(board: &Board, square: Square, has_box: impl Fn(Square) -> bool) -> bool {
+    let around = board.around(square);
+    let axis = |way: usize| {
+        !(board.can_push(square, way) | board.can_push(square, way + 1))
+            | has_box(around[way])
+            | has_box(around[way + 1])
+    };
+    axis(0) & axis(2)
+}

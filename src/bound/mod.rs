@@ -1,0 +1,5 @@
+//! Deadlocks and lower bounds.
+
+mod freeze;
+
+pub use freeze::Freeze;

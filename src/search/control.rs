@@ -1,0 +1,89 @@
+//! What a running search and its caller share: the stop flag, the deadline and the progress.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use super::Progress;
+
+/// How often the progress callback is called.
+const GLIMPSE: Duration = Duration::from_millis(200);
+
+/// Why a run must end early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    Asked,
+    TimeLimit,
+}
+
+impl Halt {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Asked => "interrupted",
+            Self::TimeLimit => "the time limit was reached",
+        }
+    }
+}
+
+pub struct Control<'a> {
+    stop: &'a AtomicBool,
+    began: Instant,
+    time_limit: Option<Duration>,
+    /// The progress, whose `elapsed` is that of earlier runs.
+    progress: Mutex<Progress>,
+}
+
+impl<'a> Control<'a> {
+    pub fn new(stop: &'a AtomicBool, time_limit: Option<Duration>) -> Self {
+        Self { stop, began: Instant::now(), time_limit, progress: Mutex::default() }
+    }
+
+    /// Whether to go on. It reads the clock, so ask about once a millisecond.
+    pub fn check(&self) -> Result<(), Halt> {
+        if self.stop.load(Ordering::Relaxed) {
+            Err(Halt::Asked)
+        } else if self.time_limit.is_some_and(|limit| self.began.elapsed() >= limit) {
+            Err(Halt::TimeLimit)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// How long this run has taken.
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    /// Changes what the progress callback will be told.
+    pub fn publish(&self, change: impl FnOnce(&mut Progress)) {
+        change(&mut self.progress.lock().expect("no thread panics"));
+    }
+
+    /// Runs `work` in a pool of its own, while this thread reports the progress.
+    pub fn supervise<R: Send>(
+        &self,
+        threads: usize,
+        callback: &mut dyn FnMut(&Progress),
+        work: impl FnOnce() -> R + Send,
+    ) -> std::io::Result<R> {
+        let mut result = None;
+        let (running, ended) = channel::<()>();
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.max(1));
+        let watch = |pool: &rayon::ThreadPool| {
+            pool.in_place_scope(|scope| {
+                scope.spawn(|_| {
+                    let _running = running;
+                    result = Some(work());
+                });
+                while ended.recv_timeout(GLIMPSE) == Err(RecvTimeoutError::Timeout) {
+                    let mut progress = self.progress.lock().expect("no thread panics").clone();
+                    progress.elapsed += self.elapsed();
+                    callback(&progress);
+                }
+            });
+        };
+        builder.build_scoped(rayon::ThreadBuilder::run, watch).map_err(std::io::Error::other)?;
+        Ok(result.expect("the scope ends after its work"))
+    }
+}
