@@ -8,6 +8,8 @@ mod game;
 mod level;
 mod route;
 mod search;
+#[cfg(test)]
+mod testing;
 
 pub use game::{Game, MoveError, Step};
 

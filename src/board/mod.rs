@@ -1,8 +1,11 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
 pub mod cpu;
+mod key;
 mod outline;
 mod sides;
+mod step;
+mod symmetry;
 mod walk;
 mod zobrist;
 
@@ -11,8 +14,11 @@ use std::collections::VecDeque;
 use ahash::AHashMap;
 use bitvec::vec::BitVec;
 
+pub use key::{Keys, Shape};
 pub use outline::Settled;
 pub use sides::{Sides, Stance};
+pub use step::{Mover, Reach};
+pub use symmetry::Symmetry;
 pub use walk::{Floor, Walker};
 pub use zobrist::Zobrist;
 

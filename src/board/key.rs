@@ -1,0 +1,219 @@
+//! A state's exact identity, as a number of `N` words, the most significant first.
+//!
+//! ```text
+//! | the box set | the player's slot: ceil(log2(4 × boxes)) bits |
+//! ```
+//!
+//! The box set is its rank in the combinatorial number system over the live squares. Where the
+//! table for that would be too large, it is the bitboard of the live squares, which sorts alike.
+//! The slot is [`Mover::slot`]. Of a state's symmetric images, the least key stands for all.
+//!
+//! Work directories hold these keys, so nothing here may change without a new format version.
+
+use super::{Board, Mover, Square, Symmetry};
+
+/// The largest table of binomials, in bytes.
+const MAX_TABLE: usize = 1 << 20;
+/// The word counts that keys come in. The last holds the bitboard of any board.
+const WIDTHS: [usize; 4] = [1, 2, 8, 65];
+
+/// How the keys of a board are laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub words: usize,
+    pub slot_bits: u32,
+    ranked: bool,
+}
+
+impl Shape {
+    pub fn of(board: &Board) -> Self {
+        let (live, boxes) = (board.live(), board.boxes().len());
+        let slot_bits = (4 * boxes).next_power_of_two().ilog2();
+        // One bit is spare, so that no key is all ones.
+        let words =
+            |bits: usize| WIDTHS.into_iter().find(|words| bits + (slot_bits as usize) < 64 * words);
+        let as_bitboard = words(live).expect("the widest key holds every board");
+        let as_rank = words(binomial_bits(live, boxes.min(live / 2))).unwrap_or(as_bitboard);
+        let ranked = as_rank <= 8 && (live + 1) * boxes * as_rank * 8 <= MAX_TABLE;
+        Self { words: if ranked { as_rank } else { as_bitboard }, slot_bits, ranked }
+    }
+}
+
+/// At least the bit length of C(n, k). It rounds up in whole numbers, to be the same everywhere.
+fn binomial_bits(n: usize, k: usize) -> usize {
+    let (mut mantissa, mut exponent) = (1_u128, 0);
+    for step in 0..k {
+        mantissa = (mantissa * (n - step) as u128).div_ceil(step as u128 + 1);
+        while mantissa >> 96 != 0 {
+            (mantissa, exponent) = (mantissa.div_ceil(2), exponent + 1);
+        }
+    }
+    mantissa.ilog2() as usize + 1 + exponent
+}
+
+#[inline(always)]
+fn add<const N: usize>(mut sum: [u64; N], other: &[u64; N]) -> [u64; N] {
+    let mut carry = 0;
+    for at in (0..N).rev() {
+        let wide = u128::from(sum[at]) + u128::from(other[at]) + carry;
+        (sum[at], carry) = (wide as u64, wide >> 64);
+    }
+    sum
+}
+
+#[inline(always)]
+fn subtract<const N: usize>(from: [u64; N], other: &[u64; N]) -> [u64; N] {
+    add(from.map(|word| !word), other).map(|word| !word)
+}
+
+/// Turns states into keys and back.
+pub struct Keys<'a, const N: usize> {
+    board: &'a Board,
+    symmetry: &'a Symmetry,
+    shape: Shape,
+    /// Row `i` holds C(square, i + 1), shifted past the slot, for each live square and one more.
+    binomials: Vec<[u64; N]>,
+    /// For each live square, its bit under each image. Empty without symmetry.
+    image_bits: Vec<[u128; 8]>,
+}
+
+impl<'a, const N: usize> Keys<'a, N> {
+    pub fn new(board: &'a Board, symmetry: &'a Symmetry) -> Self {
+        let (shape, row) = (Shape::of(board), board.live() + 1);
+        assert_eq!(shape.words, N);
+        let mut one = [0; N];
+        one[N - 1] = 1 << shape.slot_bits;
+        let mut binomials = vec![[0; N]; if shape.ranked { row * board.boxes().len() } else { 0 }];
+        for at in (0..binomials.len()).filter(|at| at % row != 0) {
+            binomials[at] =
+                add(binomials[at - 1], if at < row { &one } else { &binomials[at - row - 1] });
+        }
+        let images = symmetry.images();
+        let bits = |square| std::array::from_fn(|at| 1 << images[at % images.len()].square(square));
+        let image_bits =
+            (0..if images.len() > 1 { board.live() as Square } else { 0 }).map(bits).collect();
+        Self { board, symmetry, shape, binomials, image_bits }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    #[inline(always)]
+    fn of_boxes(&self, boxes: impl Iterator<Item = Square>) -> [u64; N] {
+        let mut key = [0; N];
+        if self.shape.ranked {
+            let row = self.board.live() + 1;
+            for (at, square) in boxes.enumerate() {
+                key = add(key, &self.binomials[at * row + square as usize]);
+            }
+        } else {
+            for bit in boxes.map(|square| square as usize + self.shape.slot_bits as usize) {
+                key[N - 1 - bit / 64] |= 1 << (bit % 64);
+            }
+        }
+        key
+    }
+
+    /// The part of the key that depends on the boxes alone. [`finish`](Self::finish) completes it.
+    #[inline(always)]
+    pub fn begin(&self, boxes: &[Square]) -> Stem<N> {
+        if self.image_bits.is_empty() {
+            return Stem { key: self.of_boxes(boxes.iter().copied()), mask: 0, images: 0 };
+        }
+        let mut masks = [0_u128; 8];
+        for &square in boxes {
+            masks
+                .iter_mut()
+                .zip(&self.image_bits[square as usize])
+                .for_each(|(mask, bit)| *mask |= bit);
+        }
+        let mask = masks.into_iter().fold(u128::MAX, u128::min);
+        let images = (0..8).fold(0, |least, at| least | u32::from(masks[at] == mask) << at);
+        let mut rest = mask;
+        let squares = boxes.iter().map(|_| {
+            let square = rest.trailing_zeros() as Square;
+            rest &= rest - 1;
+            square
+        });
+        Stem {
+            key: self.of_boxes(squares),
+            mask,
+            images: images & ((1 << self.symmetry.images().len()) - 1),
+        }
+    }
+
+    /// The key of the mover's boxes with the player on `player`, which is beside one of them.
+    #[inline(always)]
+    pub fn finish(&self, stem: &Stem<N>, mover: &Mover, player: Square) -> [u64; N] {
+        let mut slot = if stem.images == 0 { u32::from(mover.slot(player)) } else { u32::MAX };
+        let mut images = stem.images;
+        while images != 0 {
+            let image = &self.symmetry.images()[images.trailing_zeros() as usize];
+            images &= images - 1;
+            for (way, square) in self.board.around(image.square(player)).into_iter().enumerate() {
+                let bit = 1_u128.checked_shl(square.into()).unwrap_or(0);
+                let place = (stem.mask & bit.wrapping_sub(1)).count_ones();
+                slot = slot.min(if stem.mask & bit != 0 {
+                    4 * place + (way as u32 ^ 1)
+                } else {
+                    u32::MAX
+                });
+            }
+        }
+        debug_assert!((slot as usize) < 4 * mover.boxes().len());
+        let mut key = stem.key;
+        key[N - 1] |= u64::from(slot);
+        key
+    }
+
+    /// Whether two keys have the same boxes.
+    #[inline(always)]
+    pub fn same_boxes(&self, a: &[u64; N], b: &[u64; N]) -> bool {
+        a[..N - 1] == b[..N - 1] && (a[N - 1] ^ b[N - 1]) >> self.shape.slot_bits == 0
+    }
+
+    /// Reads a key's boxes. `boxes` holds an earlier answer, which is a good guess in a sorted run.
+    #[inline(always)]
+    pub fn boxes(&self, key: &[u64; N], boxes: &mut [Square]) {
+        let mut rest = *key;
+        rest[N - 1] &= u64::MAX << self.shape.slot_bits;
+        if !self.shape.ranked {
+            let mut word = N - 1;
+            for square in boxes {
+                while rest[word] == 0 {
+                    word -= 1;
+                }
+                *square = ((N - 1 - word) as u32 * 64 + rest[word].trailing_zeros()
+                    - self.shape.slot_bits) as Square;
+                rest[word] &= rest[word] - 1;
+            }
+            return;
+        }
+        let rows = self.binomials.chunks_exact(self.board.live() + 1);
+        let mut guessing = true;
+        for (square, row) in boxes.iter_mut().zip(rows).rev() {
+            guessing =
+                guessing && row[*square as usize] <= rest && rest < row[*square as usize + 1];
+            if !guessing {
+                *square = (row.partition_point(|binomial| *binomial <= rest) - 1) as Square;
+            }
+            rest = subtract(rest, &row[*square as usize]);
+        }
+    }
+
+    /// Reads a key's player, given its boxes.
+    #[inline(always)]
+    pub fn player(&self, key: &[u64; N], boxes: &[Square]) -> Square {
+        let slot = (key[N - 1] & !(u64::MAX << self.shape.slot_bits)) as usize;
+        self.board.next(boxes[slot / 4], slot % 4)
+    }
+}
+
+/// A key without its player.
+pub struct Stem<const N: usize> {
+    key: [u64; N],
+    /// With symmetry: the least image of the boxes, and a bit for each image that gives it.
+    mask: u128,
+    images: u32,
+}
