@@ -1,6 +1,9 @@
 //! The rules on a plain grid. They share no move logic with the solver, so replaying a route here
 //! is an independent check.
 
+use std::collections::VecDeque;
+use std::fmt;
+
 use crate::level::{Direction, Grid, Level, Position, Tile};
 
 /// One move of the player.
@@ -25,9 +28,24 @@ pub enum MoveError {
     /// The box would go into a wall, into another box or off the grid.
     #[error("the box cannot move that way")]
     BoxBlocked,
+    /// No walk leads to the square without moving a box.
+    #[error("the player cannot walk to that square")]
+    Unreachable,
 }
 
-/// A level being played.
+/// A level being played. It prints in XSB.
+///
+/// ```
+/// use sokolean::{Direction, Game, MoveError};
+///
+/// let mut game = Game::new(&"######\n#@ $.#\n######".parse()?)?;
+/// assert_eq!(game.step(Direction::Up), Err(MoveError::Wall));
+/// game.walk_to((2, 1))?;
+/// game.step(Direction::Right)?;
+/// assert!(game.is_solved());
+/// assert_eq!(game.to_string(), "######\n#  @*#\n######\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Game {
     tiles: Grid<Tile>,
@@ -87,6 +105,38 @@ impl Game {
         Ok(step)
     }
 
+    /// Walks to `target` by a shortest path that moves no box, and returns the number of steps.
+    pub fn walk_to(&mut self, target: Position) -> Result<usize, MoveError> {
+        let is_free = |at| self.tiles.get(at).is_some_and(|&t| t != Tile::Wall) && !self.boxes[at];
+        if !is_free(target) {
+            return Err(MoveError::Unreachable);
+        }
+        // Spreading from the target leaves on each square the way to go from there.
+        let mut way = Grid::new(self.tiles.width(), self.tiles.height(), None);
+        let mut queue = VecDeque::from([target]);
+        while queue.front() != Some(&self.player) {
+            let at = queue.pop_front().ok_or(MoveError::Unreachable)?;
+            for direction in Direction::ALL {
+                let Some(next) = self.tiles.neighbour(at, direction) else { continue };
+                if is_free(next) && next != target && way[next].is_none() {
+                    way[next] = Some(direction.opposite());
+                    queue.push_back(next);
+                }
+            }
+        }
+        let before = self.steps.len();
+        while let Some(direction) = way[self.player] {
+            self.step(direction)?;
+        }
+        Ok(self.steps.len() - before)
+    }
+
+    /// The board as it stands, as a level that starts here.
+    pub fn to_level(&self) -> Level {
+        let boxes = self.boxes.positions().filter(|&at| self.boxes[at]).collect();
+        Level::from_parts(self.tiles.clone(), boxes, vec![self.player], None, false)
+    }
+
     /// Takes back the last move, if there is one.
     pub fn undo(&mut self) -> Option<Step> {
         let step = self.steps.pop()?;
@@ -106,5 +156,11 @@ impl Game {
         self.boxes[to] = true;
         self.off_goal += usize::from(self.tiles[to] != Tile::Goal);
         self.off_goal -= usize::from(self.tiles[from] != Tile::Goal);
+    }
+}
+
+impl fmt::Display for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_level().fmt(f)
     }
 }

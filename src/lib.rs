@@ -13,9 +13,10 @@ mod testing;
 
 pub use game::{Game, MoveError, Step};
 
-pub use level::{Direction, Grid, Level, Position, Tile};
+pub use level::{About, Collection, Entries, Entry, Format, StoredRoute, Writer};
+pub use level::{Direction, Grid, Level, Position, ReadError, Tile, WriteError};
 
-pub use route::Route;
+pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
 pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status};
 pub use search::{Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir};

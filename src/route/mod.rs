@@ -1,8 +1,17 @@
 //! Routes: their notations, replay and metrics.
 
+mod metrics;
+mod notation;
+mod verify;
+
 use std::fmt::{self, Write};
 
+pub use metrics::Metrics;
+pub use notation::RouteError;
+pub use verify::{Verdict, verify};
+
 use crate::game::Step;
+use crate::level::Level;
 
 /// A sequence of moves. It prints in LURD: a small letter walks, and a capital pushes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,6 +20,31 @@ pub struct Route {
 }
 
 impl Route {
+    /// Reads a route that can be played on `level`, whether or not it solves it. Letter case and
+    /// white space are ignored, and run lengths such as `2(3r u)` are expanded.
+    ///
+    /// ```
+    /// let level = "######\n#@ $.#\n######".parse()?;
+    /// let route = sokolean::Route::parse(&level, "2r")?;
+    /// assert_eq!(route.to_string(), "rR");
+    /// assert_eq!(route.to_capitals(), "RR");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn parse(level: &Level, text: &str) -> Result<Self, RouteError> {
+        let (game, refusal) = verify::replay(level, text)?;
+        refusal.map_or_else(|| Ok(game.steps().iter().copied().collect()), Err)
+    }
+
+    /// The route as the course writes it: every move a capital.
+    pub fn to_capitals(&self) -> String {
+        self.to_string().to_ascii_uppercase()
+    }
+
+    /// The measures by which players rank routes.
+    pub fn metrics(&self) -> Metrics {
+        Metrics::of(&self.steps)
+    }
+
     /// The moves, in order.
     pub fn steps(&self) -> &[Step] {
         &self.steps

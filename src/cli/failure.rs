@@ -1,0 +1,75 @@
+//! Exit codes, and the error that carries one.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use sokolean::ReadError;
+
+use super::terminal;
+
+/// How a command ends. A collection ends with the greatest of its levels'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    /// The level is unsolvable, or the route does not solve it.
+    Unsolved = 1,
+    /// Bad usage or bad input, or a work directory that is refused.
+    BadInput = 2,
+    /// Stopped by a limit or a signal, and can be resumed.
+    Stopped = 3,
+    /// A write failed, or a checkpoint is damaged.
+    WriteFailed = 4,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// What ends a command early.
+#[derive(Debug)]
+pub struct Failure {
+    pub exit: Exit,
+    /// `None` ends it quietly.
+    pub message: Option<String>,
+}
+
+impl Failure {
+    pub fn new(exit: Exit, message: impl Display) -> Self {
+        Self { exit, message: Some(message.to_string()) }
+    }
+
+    pub fn bad_input(message: impl Display) -> Self {
+        Self::new(Exit::BadInput, message)
+    }
+
+    /// Writing to `path` failed. A closed pipe is no failure: the reader has all that it wants.
+    pub fn write(path: &Path, error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            return Self { exit: Exit::Done, message: None };
+        }
+        Self::new(Exit::WriteFailed, format!("{}: cannot be written: {error}", path.display()))
+    }
+
+    /// Writing to standard output failed.
+    pub fn stdout(error: io::Error) -> Self {
+        Self::write(Path::new("standard output"), error)
+    }
+
+    /// Prints the message, and gives the exit code.
+    pub fn report(self) -> Exit {
+        if let Some(message) = self.message {
+            terminal::error(message);
+        }
+        self.exit
+    }
+}
+
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        Self::bad_input(error)
+    }
+}

@@ -1,0 +1,67 @@
+//! The command line: a file for each command, and what they share.
+
+mod failure;
+mod input;
+mod levels;
+mod output;
+mod terminal;
+
+mod completions;
+mod convert;
+mod list;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use failure::{Exit, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  sokolean < map.in                       Print the shortest route of a course map
+  sokolean solve levels.xsb --level 3     Solve one level of a collection
+  sokolean verify map.in --route RRUL     Check a route
+  sokolean help solve                     Show a command's options and examples
+
+Exit codes:
+  0  Done as asked
+  1  The level is unsolvable, or the route does not solve it
+  2  Bad usage or bad input
+  3  Stopped by a limit or a signal; the search can be resumed
+  4  A write failed, or a checkpoint is damaged";
+
+/// Proves the shortest route of a Sokoban level, in very little memory
+///
+/// With no command, it solves the level on standard input.
+#[derive(Parser)]
+#[command(name = "sokolean", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Verify(verify::Args),
+
+    List(list::Args),
+    Convert(convert::Args),
+    Completions(completions::Args),
+}
+
+pub fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(Failure::report).into()
+}
+
+fn run(cli: Cli) -> Result<Exit, Failure> {
+    match cli.command {
+        None => Cli::command().print_help().map(|()| Exit::Done).map_err(Failure::stdout),
+
+        Some(Command::Verify(args)) => verify::run(&args),
+
+        Some(Command::List(args)) => list::run(&args),
+        Some(Command::Convert(args)) => convert::run(&args),
+        Some(Command::Completions(args)) => completions::run(&args),
+    }
+}

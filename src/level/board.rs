@@ -1,0 +1,134 @@
+//! A board as a file spells it, before it is validated.
+
+use super::decode::prefix;
+use super::error::Fault;
+use super::{Level, MAX_SIDE, MAX_SQUARES, course, runs, xsb};
+
+/// No board within the size limit takes more text than this.
+pub(super) const MAX_TEXT: usize = MAX_SQUARES + (1 << 20);
+
+/// A course map's first line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Size {
+    pub line: usize,
+    pub columns: usize,
+    pub rows: usize,
+}
+
+/// The lines of one board. It stops growing at the size limit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Board {
+    text: String,
+    /// The number in the file of each line of `text`.
+    numbers: Vec<usize>,
+    /// The line at which it passed the size limit.
+    overflow: Option<usize>,
+    last_line: usize,
+    pub size: Option<Size>,
+    /// Each line is one row of XSB, with no run lengths or bars.
+    pub literal: bool,
+    /// A blank line that was taken to lie inside the board.
+    pub blank_inside: Option<usize>,
+}
+
+impl Board {
+    pub fn push(&mut self, number: usize, line: &str) {
+        self.last_line = number;
+        if self.overflow.is_some() {
+            return;
+        }
+        let fits = self.text.len() + line.len() <= MAX_TEXT && self.numbers.len() <= MAX_SIDE;
+        if !fits {
+            self.overflow = Some(number);
+        }
+        self.text.push_str(if fits { line } else { prefix(line, MAX_SIDE + 1) });
+        self.text.push('\n');
+        self.numbers.push(number);
+    }
+
+    pub fn append(&mut self, below: &Self) {
+        below.lines().for_each(|(number, line)| self.push(number, line));
+        self.overflow = self.overflow.or(below.overflow);
+        self.last_line = below.last_line;
+    }
+
+    /// Each line, with its number in the file.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
+        self.numbers.iter().copied().zip(self.text.split('\n'))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn first_line(&self) -> usize {
+        self.size.map(|size| size.line).or(self.numbers.first().copied()).unwrap_or_default()
+    }
+
+    pub fn last_line(&self) -> usize {
+        self.last_line
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.overflow.is_some()
+    }
+
+    /// Whether its pieces are XSB's or SOK's. `B` and `.` tell nothing: both formats have them.
+    pub fn has_xsb_pieces(&self) -> bool {
+        self.text.bytes().any(|byte| matches!(byte, b'@' | b'$' | b'*' | b'+' | b'p' | b'P'))
+    }
+
+    pub fn has_course_pieces(&self) -> bool {
+        self.text.bytes().any(|byte| matches!(byte.to_ascii_uppercase(), b'S' | b'T' | b'R'))
+    }
+
+    /// An upper estimate of the memory that reading it takes, found without expanding it.
+    pub fn memory(&self) -> usize {
+        let (mut squares, mut widest) = (0, 0);
+        for (_, line) in self.lines() {
+            let coded = runs::is_coded(line);
+            let length =
+                if coded { runs::measure(line, MAX_TEXT).unwrap_or(0) } else { line.len() };
+            squares += length;
+            widest = widest.max(length);
+        }
+        let area = widest.saturating_mul(self.line_count()).min(MAX_SQUARES);
+        let is_box = |byte: &u8| b"$*bBrR".contains(byte);
+        let boxes = self.text.bytes().filter(is_box).count();
+        let repeats = squares.min(MAX_TEXT).div_ceil(self.text.len().max(1));
+        2 * self.text.len() + 4 * area + 32 * (boxes * repeats).min(area)
+    }
+
+    /// The lines to write for a board that has a fault, so that it reads back as one faulty level.
+    pub fn as_faulty(&self, literal: bool) -> Vec<String> {
+        let size = self.size.map(|size| format!("{} {}", size.columns, size.rows));
+        let lines = self.lines().map(|(_, line)| if line.is_empty() { "-" } else { line });
+        let mut rows: Vec<_> = size.into_iter().chain(lines.map(str::to_owned)).collect();
+        if self.literal && !literal {
+            // A bar or a digit is a fault in SLC, and would be code in SOK.
+            let is_code = |symbol| matches!(symbol, '0'..='9' | '(' | ')' | '|');
+            rows.iter_mut().for_each(|row| *row = row.replace(is_code, "?"));
+        }
+        rows
+    }
+
+    /// The one place where a board becomes a level.
+    pub fn validate(&self, warnings: &mut Vec<Fault>) -> Result<Level, Fault> {
+        if let Some(line) = self.overflow {
+            return Err(Fault::too_large(line));
+        }
+        if let Some(line) = self.blank_inside {
+            warnings.push(Fault::at(line, "a blank line inside the board is ignored"));
+        }
+        let lacks_size = || !self.literal && self.has_course_pieces() && !self.has_xsb_pieces();
+        if self.size.is_some() || lacks_size() {
+            course::read(self, warnings)
+        } else {
+            xsb::read(self)
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! A level file of any format, read one level at a time.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use super::decode::Text;
+use super::entry::{About, Draft, Entry, Survey};
+use super::error::{Fault, ReadError};
+use super::source::Source;
+use super::{Level, sok};
+
+/// What a reader's buffers take.
+const BUFFERS: usize = 512 << 10;
+
+/// The levels of a file: a course map, XSB, SOK or SLC. The content decides which.
+///
+/// Opening it counts the levels. They are then read again one at a time, so a file of any length
+/// takes the memory of its largest level.
+///
+/// ```
+/// let text = "; Easy\n#####\n#@$.#\n#####\n\n; Broken\n#####\n# $.#\n#####\n";
+/// let collection = sokolean::Collection::from_bytes("two.xsb", text)?;
+/// assert_eq!(collection.level_count(), 2);
+/// for entry in collection.entries() {
+///     match entry.level {
+///         Ok(level) => assert_eq!(level.title(), Some("Easy")),
+///         Err(fault) => assert_eq!(fault.reason(), "line 7: the level has no player (@ or +)"),
+///     }
+/// }
+/// # Ok::<(), sokolean::ReadError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Collection {
+    name: String,
+    source: Source,
+    survey: Survey,
+}
+
+impl Collection {
+    /// Opens a file. It is an error if it holds no level; a faulty level is not.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        let path = path.as_ref();
+        Self::new(&path.display().to_string(), Source::open(path))
+    }
+
+    /// Reads a stream to its end. Messages call it `name`. Past 1 MiB it is kept in an unnamed
+    /// temporary file.
+    pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, ReadError> {
+        Self::new(name, Source::from_stream(reader))
+    }
+
+    /// Reads text or bytes. Messages call them `name`.
+    pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, ReadError> {
+        Self::new(name, Ok(Source::from_bytes(bytes.into())))
+    }
+
+    fn new(name: &str, source: Result<Source, Fault>) -> Result<Self, ReadError> {
+        let surveyed = source.and_then(|source| Ok((survey(&source)?, source)));
+        let (survey, source) = surveyed.map_err(|fault| fault.within(name, None))?;
+        Ok(Self { name: name.to_owned(), source, survey })
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many levels it has, faulty ones included. Never 0.
+    pub fn level_count(&self) -> usize {
+        self.survey.levels
+    }
+
+    /// An upper estimate, in bytes, of the memory that it and one entry take while it is read.
+    pub fn memory(&self) -> u64 {
+        (self.source.held() + BUFFERS + self.survey.memory) as u64
+    }
+
+    /// Reads the collection's own title, author and notes.
+    pub fn about(&self) -> Result<About, ReadError> {
+        let reader = Reader::new(&self.source, &self.survey);
+        Ok(reader.map_err(|fault| fault.within(&self.name, None))?.about().clone())
+    }
+
+    /// Every level, in order. Passing over levels with `nth` or `skip` is quicker than reading them.
+    pub fn entries(&self) -> Entries {
+        let reader = Reader::new(&self.source, &self.survey);
+        Entries { name: self.name.clone(), reader, passed: 0, levels: self.survey.levels }
+    }
+
+    /// The level at a position, counted from 1. It reads the file up to there.
+    pub fn get(&self, position: usize) -> Option<Entry> {
+        self.entries().nth(position.checked_sub(1)?)
+    }
+
+    pub(super) fn only_level(&self) -> Result<Level, ReadError> {
+        match (self.level_count(), self.get(1)) {
+            (1, Some(entry)) => entry.level,
+            (count, _) => {
+                let cause = format!("holds {count} levels, where one was expected");
+                Err(Fault::whole(cause).within(&self.name, None))
+            }
+        }
+    }
+}
+
+fn survey(source: &Source) -> Result<Survey, Fault> {
+    let text = Text::new(source)?;
+    if text.is_binary() {
+        return Err(Fault::whole("holds no level: it is not a text file"));
+    }
+    let survey = sok::survey(text)?;
+    if survey.levels == 0 { Err(Fault::whole("holds no level")) } else { Ok(survey) }
+}
+
+enum Reader {
+    Sok(sok::Reader),
+}
+
+impl Reader {
+    fn new(source: &Source, survey: &Survey) -> Result<Self, Fault> {
+        let text = Text::new(source)?;
+        Ok(Self::Sok(sok::Reader::new(text, survey)?))
+    }
+
+    fn about(&self) -> &About {
+        match self {
+            Self::Sok(reader) => &reader.about,
+        }
+    }
+
+    fn next(&mut self) -> Result<Draft, Fault> {
+        let draft = match self {
+            Self::Sok(reader) => reader.next()?,
+        };
+        let mut draft = draft.ok_or_else(|| Fault::whole("the file changed while it was read"))?;
+        draft.about.author = draft.about.author.or_else(|| self.about().author.clone());
+        Ok(draft)
+    }
+}
+
+/// The levels of a [`Collection`], read as they are asked for. If the file can no longer be read,
+/// the levels that remain come as faulty ones.
+pub struct Entries {
+    name: String,
+    reader: Result<Reader, Fault>,
+    passed: usize,
+    levels: usize,
+}
+
+impl Entries {
+    fn next_draft(&mut self) -> Option<Draft> {
+        if self.passed == self.levels {
+            return None;
+        }
+        self.passed += 1;
+        let draft = self.reader.as_mut().map_err(|fault| fault.clone()).and_then(Reader::next);
+        Some(draft.unwrap_or_else(|fault| {
+            self.reader = Err(fault.clone());
+            Draft { fault: Some(fault), ..Draft::default() }
+        }))
+    }
+}
+
+impl Iterator for Entries {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        Some(self.next_draft()?.into_entry(&self.name, self.passed))
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Entry> {
+        for _ in 0..skipped {
+            self.next_draft()?;
+        }
+        self.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.levels - self.passed, Some(self.levels - self.passed))
+    }
+}
+
+impl ExactSizeIterator for Entries {}
+
+impl fmt::Debug for Entries {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, passed, .. } = self;
+        f.debug_struct("Entries")
+            .field("name", name)
+            .field("passed", passed)
+            .finish_non_exhaustive()
+    }
+}

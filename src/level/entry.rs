@@ -1,0 +1,118 @@
+//! One level of a file, with all that the file says about it.
+
+use super::Level;
+use super::board::Board;
+use super::error::{Fault, ReadError};
+
+/// The words that come with a level or a collection.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct About {
+    /// Its name.
+    pub title: Option<String>,
+    /// Who made it.
+    pub author: Option<String>,
+    /// The rest of the text, line by line as it was written.
+    pub notes: String,
+}
+
+/// A solution or saved game, as a file holds it. Nothing says that it is legal: give
+/// [`moves`](Self::moves) to [`verify`](crate::verify) or [`Route::parse`](crate::Route::parse).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredRoute {
+    /// The line above it, such as `Solution 230/97`.
+    pub title: Option<String>,
+    /// The moves, with their lines joined and their run lengths as written.
+    pub moves: String,
+    /// The text below it.
+    pub notes: String,
+    /// The line on which the moves begin, if they come from a file.
+    pub line: Option<usize>,
+}
+
+impl StoredRoute {
+    /// A route to add to an [`Entry`] before it is written.
+    pub fn new(title: Option<&str>, moves: impl Into<String>) -> Self {
+        let title = title.map(str::to_owned);
+        Self { title, moves: moves.into(), notes: String::new(), line: None }
+    }
+
+    /// Whether it is a reverse-mode game, which pulls boxes off their goals.
+    pub fn is_reverse(&self) -> bool {
+        self.moves.trim_start_matches([' ', '*']).starts_with('[')
+    }
+}
+
+/// A level at its place in a file. A faulty level keeps its place, and its text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its position in the file, counted from 1.
+    pub position: usize,
+    /// The title that the file gives it.
+    pub title: Option<String>,
+    /// Its author, or else the collection's.
+    pub author: Option<String>,
+    /// The level, or what is wrong with it.
+    pub level: Result<Level, ReadError>,
+    /// The solutions and saved games stored with it, in file order.
+    pub routes: Vec<StoredRoute>,
+    /// What was read but looks like a slip. Each names the file and the place.
+    pub warnings: Vec<String>,
+    /// The board and the notes of a faulty level, so that writing it loses nothing.
+    pub(super) faulty: Option<Box<(Board, String)>>,
+}
+
+impl From<Level> for Entry {
+    /// The level as the first of a file, with no routes.
+    fn from(level: Level) -> Self {
+        Self {
+            position: 1,
+            title: level.about.title.clone(),
+            author: level.about.author.clone(),
+            level: Ok(level),
+            routes: Vec::new(),
+            warnings: Vec::new(),
+            faulty: None,
+        }
+    }
+}
+
+/// What a file says about one level, before the board is validated.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub board: Board,
+    pub about: About,
+    pub routes: Vec<StoredRoute>,
+    /// What the reader already found wrong with it.
+    pub fault: Option<Fault>,
+}
+
+impl Draft {
+    pub fn into_entry(self, file: &str, position: usize) -> Entry {
+        let Self { board, about, routes, fault } = self;
+        let (title, author) = (about.title.clone(), about.author.clone());
+        let mut slips = Vec::new();
+        let (level, faulty) = match fault.map_or_else(|| board.validate(&mut slips), Err) {
+            Ok(level) => (Ok(Level { about, ..level }), None),
+            Err(fault) => {
+                slips.clear();
+                (Err(fault.within(file, Some(position))), Some(Box::new((board, about.notes))))
+            }
+        };
+        let placed = |slip: Fault| slip.within(file, Some(position)).to_string();
+        let warnings = slips.into_iter().map(placed).collect();
+        Entry { position, title, author, level, routes, warnings, faulty }
+    }
+}
+
+/// What a first pass over a file learns.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Survey {
+    pub levels: usize,
+    /// An upper estimate of the memory that the largest entry takes to read.
+    pub memory: usize,
+    /// `Title:` lines come above their boards, and not below as SOK has them.
+    pub titles_above: bool,
+}

@@ -1,0 +1,76 @@
+//! What goes wrong in reading.
+
+use std::{fmt, io};
+
+/// A cause and its line, before it is known which file and level they belong to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Fault {
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Fault {
+    pub fn at(line: usize, cause: impl Into<String>) -> Self {
+        Self { line: Some(line), cause: cause.into() }
+    }
+
+    pub fn whole(cause: impl Into<String>) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+
+    pub fn too_large(line: usize) -> Self {
+        let limits = "10,000 columns, 10,000 rows and 5,000,000 squares";
+        Self::at(line, format!("the board is past the size limit of {limits}"))
+    }
+
+    pub fn within(self, file: &str, position: Option<usize>) -> ReadError {
+        ReadError { file: file.to_owned(), position, fault: self }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::whole(format!("cannot be read: {error}"))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(line) = self.line {
+            write!(f, "line {line}: ")?;
+        }
+        f.write_str(&self.cause)
+    }
+}
+
+/// Why a file, or one level in it, cannot be read. It prints as the file, the place and the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReadError {
+    file: String,
+    position: Option<usize>,
+    fault: Fault,
+}
+
+impl ReadError {
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.fault.line
+    }
+
+    /// The line and the cause, without the file's name and the level's position.
+    pub fn reason(&self) -> String {
+        self.fault.to_string()
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.file)?;
+        if let Some(position) = self.position {
+            write!(f, "level {position}: ")?;
+        }
+        self.fault.fmt(f)
+    }
+}
+
+impl std::error::Error for ReadError {}

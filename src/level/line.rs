@@ -1,0 +1,155 @@
+//! What one line of a text file looks like, taken by itself.
+
+use super::decode::prefix;
+use super::runs;
+
+/// A line is judged by this many of its first bytes.
+const JUDGED: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Blank,
+    /// Two numbers: a course map's columns and rows.
+    Size(usize, usize),
+    /// Squares, with a wall among them.
+    Row,
+    /// Squares and no wall. It is a row only beside other rows.
+    Loose,
+    /// Squares or a title, such as `...` or `b`. It is a row only below another.
+    Doubtful,
+    /// Meant as a row, but with a character that is no square.
+    Damaged,
+    Text,
+}
+
+pub(super) fn classify(line: &str) -> Kind {
+    let line = prefix(line.trim(), JUDGED);
+    if line.is_empty() {
+        return Kind::Blank;
+    }
+    let row = without_comment(line);
+    if let Some((columns, rows)) = size(row) {
+        return Kind::Size(columns, rows);
+    }
+    if row.is_empty() {
+        Kind::Text
+    } else if row.chars().all(|symbol| is_square(symbol) || is_code(symbol)) && !is_numbered(row) {
+        classify_squares(row)
+    } else if is_damaged_row(row) {
+        Kind::Damaged
+    } else {
+        Kind::Text
+    }
+}
+
+fn classify_squares(row: &str) -> Kind {
+    let only = |allowed: &str| row.chars().all(|symbol| allowed.contains(symbol));
+    if row.contains('#') {
+        Kind::Row
+    } else if row.contains('W') && !row.contains(['S', 's', 'T', 't', 'R', 'r']) {
+        if row.len() > 1 { Kind::Row } else { Kind::Doubtful }
+    } else if runs::is_coded(row) {
+        // `7-` is an empty row, but `1.` and `(2)` are titles.
+        let repeats_squares = only("0123456789()|-_* ") && row.contains(['-', '_', '*']);
+        if repeats_squares && !row.starts_with("- ") { Kind::Loose } else { Kind::Text }
+    } else if only("-_* ") || (only("-_* .$@+") && row.contains(['$', '@'])) {
+        Kind::Loose
+    } else if only("-_* .$@+bBpP") {
+        Kind::Doubtful
+    } else {
+        Kind::Text
+    }
+}
+
+/// A row never ends in a count, so `#12` and `1-2` are something else.
+fn is_numbered(row: &str) -> bool {
+    row.len() < JUDGED - 4 && row.ends_with(|symbol: char| symbol.is_ascii_digit())
+}
+
+fn is_damaged_row(row: &str) -> bool {
+    if !row.starts_with('#') && !row.ends_with('#') {
+        return false;
+    }
+    let inside = row.trim_matches('#');
+    // Walls with squares between them, and then a remark.
+    let mut squares = inside.chars().take_while(|&symbol| "# -_.$@*+\t".contains(symbol));
+    if row.starts_with('#') && squares.any(|symbol| symbol == '#') {
+        return true;
+    }
+    let walled = row.starts_with('#') && row.ends_with('#');
+    if walled && inside.contains(['$', '@']) && !inside.contains(".com") && words(inside) < 2 {
+        return true;
+    }
+    // A comment or a heading: `# Level 1`, `## 2`, `### Attic ###`.
+    let is_heading = !walled && inside.starts_with(' ') && row.starts_with('#');
+    if words(inside) > 0 || (is_heading && !inside.contains(['$', '@', '\t'])) {
+        return false;
+    }
+    let foreign = row.chars().filter(|&symbol| !is_square(symbol) && symbol != '\t').count();
+    walled || (foreign * 2 < row.chars().count() && row.matches('#').count() > 1)
+}
+
+/// How many runs of three letters or more there are that are not all squares.
+fn words(text: &str) -> usize {
+    let is_word = |run: &&str| run.chars().count() > 2 && !run.chars().all(is_square);
+    text.split(|symbol: char| !symbol.is_alphabetic()).filter(is_word).count()
+}
+
+/// A square in XSB, SOK or a course map, or what a word processor makes of some.
+fn is_square(symbol: char) -> bool {
+    matches!(symbol, '#' | ' ' | '-' | '_' | '.' | '$' | '@' | '*' | '+')
+        || matches!(symbol, 'W' | 'p' | 'P' | '\u{a0}' | '…')
+        || is_course_square(symbol)
+}
+
+pub(super) fn is_course_square(symbol: char) -> bool {
+    matches!(symbol.to_ascii_uppercase(), '#' | '.' | 'S' | 'B' | 'T' | 'R')
+}
+
+fn is_code(symbol: char) -> bool {
+    matches!(symbol, '0'..='9' | '(' | ')' | '|')
+}
+
+/// The line without its trailing white space, or a comment that white space sets off.
+pub(super) fn without_comment(line: &str) -> &str {
+    let start = line.find([';', '/']).filter(|&at| {
+        let (before, comment) = line.split_at(at);
+        (comment.starts_with(';') || comment.starts_with("//"))
+            && before.chars().next_back().is_none_or(char::is_whitespace)
+    });
+    line[..start.unwrap_or(line.len())].trim_end()
+}
+
+fn size(line: &str) -> Option<(usize, usize)> {
+    let is_digit = |symbol: char| symbol.is_ascii_digit();
+    let (columns, rest) = line.split_at(line.find(|symbol| !is_digit(symbol))?);
+    let (between, rows) = rest.split_at(rest.find(is_digit)?);
+    let is_size = !columns.is_empty()
+        && matches!(between.trim(), "" | "," | "x" | "X" | "×")
+        && rows.chars().all(is_digit);
+    is_size.then(|| (columns.parse().unwrap_or(usize::MAX), rows.parse().unwrap_or(usize::MAX)))
+}
+
+pub(super) fn is_move_symbol(symbol: char) -> bool {
+    is_direction(symbol) || "0123456789()[]{}* \t\u{a0}".contains(symbol)
+}
+
+pub(super) fn is_direction(symbol: char) -> bool {
+    matches!(symbol.to_ascii_lowercase(), 'u' | 'd' | 'l' | 'r')
+}
+
+/// Whether the line could be part of a route.
+pub(super) fn is_moves(line: &str) -> bool {
+    line.chars().all(is_move_symbol) && (line.contains(is_direction) || line.contains("[]"))
+}
+
+/// The line without the marks that make it a comment.
+pub(super) fn uncommented(line: &str) -> &str {
+    line.trim_start().trim_start_matches(';').trim()
+}
+
+/// The value of a line `key: value`, in a comment or not. The key's case is ignored.
+pub(super) fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let (start, rest) = uncommented(line).split_at_checked(key.len())?;
+    start.eq_ignore_ascii_case(key).then_some(rest.trim_start().strip_prefix(':')?.trim())
+}

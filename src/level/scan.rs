@@ -1,0 +1,252 @@
+//! Cutting a text file into boards and the text between them.
+
+use std::io;
+
+use super::board::{Board, MAX_TEXT, Size};
+use super::decode::Text;
+use super::line::{self, Kind};
+use super::xsb;
+
+/// A run of rows with no blank line in it: a board, a part of one, or mere ornament.
+#[derive(Default)]
+struct Block {
+    board: Board,
+    has_wall: bool,
+    has_player: bool,
+    has_box: bool,
+    has_goal: bool,
+}
+
+impl Block {
+    fn push(&mut self, number: usize, row: &str, kind: Kind) {
+        self.board.push(number, row);
+        self.has_wall |= matches!(kind, Kind::Row | Kind::Damaged);
+        // Letters in a line that is not all squares are more likely words than pieces.
+        let letters = kind == Kind::Row && row.len() > 3;
+        for byte in row.bytes() {
+            match byte {
+                b'@' | b'+' => self.has_player = true,
+                b'$' => self.has_box = true,
+                b'p' | b'P' | b's' | b'S' if letters => self.has_player = true,
+                b'b' | b'B' if letters => self.has_box = true,
+                b'.' | b'*' if kind == Kind::Row => self.has_goal = true,
+                _ => {}
+            }
+        }
+    }
+
+    fn append(&mut self, below: &Self) {
+        self.board.append(&below.board);
+        self.has_wall |= below.has_wall;
+        self.has_player |= below.has_player;
+        self.has_box |= below.has_box;
+        self.has_goal |= below.has_goal;
+    }
+
+    /// Whether it was meant as a level, sound or not, and so takes a position.
+    fn is_level(&self) -> bool {
+        let (text, lines) = (self.board.text(), self.board.line_count());
+        let is_coded = text.contains(['|', '(']) && text.contains(|s: char| s.is_ascii_digit());
+        let has_piece = self.has_player || self.has_box;
+        let is_board = match lines {
+            1 if is_coded => has_piece || self.has_goal || text.contains('|'),
+            1 => has_piece && text.matches(['#', 'W']).count() > 1,
+            _ => has_piece || (self.has_goal && lines > 2),
+        };
+        let closed_by_boxes = self.has_player && lines > 2 && text.contains('*');
+        (self.has_wall && (is_board || self.board.is_too_large())) || closed_by_boxes
+    }
+
+    fn is_one_row(&self) -> bool {
+        self.board.line_count() == 1
+            && !self.board.text().trim_end().trim_end_matches('|').contains('|')
+    }
+}
+
+/// Where the text between boards goes: each line that is not blank, with its number.
+pub(super) trait Sink {
+    /// Whether long lines must arrive whole.
+    const WHOLE_LINES: bool;
+
+    /// `length` is the line's, even if `text` is only its start.
+    fn push(&mut self, number: usize, text: &str, length: usize);
+}
+
+/// A board, and how many blank lines followed each of its rows.
+pub(super) struct Found {
+    pub board: Board,
+    pub spacing: usize,
+}
+
+/// Reads boards one at a time. It holds one line, and at most two boards.
+pub(super) struct Scanner {
+    text: Text,
+    keep: usize,
+    line: String,
+    length: usize,
+    number: usize,
+    /// What `line` is. `None` past the end.
+    kind: Option<Kind>,
+    /// A block that was read to see if it continues the board before it, and does not.
+    ahead: Option<Block>,
+}
+
+impl Scanner {
+    pub fn new<S: Sink>(text: Text) -> Self {
+        let keep = if S::WHOLE_LINES { usize::MAX } else { MAX_TEXT + 1 };
+        let kind = Some(Kind::Blank);
+        Self { text, keep, line: String::new(), length: 0, number: 0, kind, ahead: None }
+    }
+
+    /// The next board. The text before it goes to `sink`.
+    pub fn next_board(&mut self, sink: &mut impl Sink) -> io::Result<Option<Found>> {
+        loop {
+            let block = match (self.ahead.take(), self.kind) {
+                (Some(block), _) => block,
+                (None, None) => return Ok(None),
+                (None, Some(Kind::Row | Kind::Loose | Kind::Damaged)) => self.block()?,
+                (None, Some(Kind::Size(columns, rows))) => {
+                    let (size, text) =
+                        (Size { line: self.number, columns, rows }, self.line.clone());
+                    let mut block = self.course_rows(size)?;
+                    let board = &mut block.board;
+                    if board.line_count() > 0
+                        && (board.has_course_pieces() || !board.has_xsb_pieces())
+                    {
+                        board.size = Some(size);
+                        return Ok(Some(Found { board: block.board, spacing: 0 }));
+                    }
+                    sink.push(size.line, text.trim_end(), text.len());
+                    block
+                }
+                (None, Some(kind)) => {
+                    if kind != Kind::Blank {
+                        sink.push(self.number, self.line.trim_end(), self.length);
+                    }
+                    self.advance()?;
+                    continue;
+                }
+            };
+            let (block, spacing) = self.join_across_blanks(block)?;
+            if block.is_level() {
+                return Ok(Some(Found { board: block.board, spacing }));
+            }
+            block.board.lines().for_each(|(number, text)| sink.push(number, text, text.len()));
+        }
+    }
+
+    fn advance(&mut self) -> io::Result<()> {
+        self.number = self.text.line();
+        let length = self.text.next_line(&mut self.line, self.keep)?;
+        self.length = length.unwrap_or(0);
+        self.kind = length.map(|_| line::classify(super::decode::prefix(&self.line, MAX_TEXT + 1)));
+        Ok(())
+    }
+
+    fn skip_blanks(&mut self) -> io::Result<()> {
+        while self.kind == Some(Kind::Blank) {
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    fn row(&self) -> &str {
+        line::without_comment(super::decode::prefix(&self.line, MAX_TEXT + 1))
+    }
+
+    fn block(&mut self) -> io::Result<Block> {
+        let mut block = Block::default();
+        let mut last_width = 0;
+        while let Some(kind) = self.kind {
+            let row = self.row();
+            // Words between walls, as wide as the row above, are a slip in a row.
+            let in_line = || row.len() == last_width && row.ends_with('#') && row.contains("#");
+            match kind {
+                Kind::Row | Kind::Loose | Kind::Doubtful | Kind::Damaged => {}
+                Kind::Text if in_line() && row.trim_start().starts_with('#') => {}
+                _ => break,
+            }
+            block.push(self.number, row, kind);
+            last_width = row.len();
+            self.advance()?;
+        }
+        Ok(block)
+    }
+
+    /// Adds to `block` the blocks below it that blank lines have cut off from it.
+    fn join_across_blanks(&mut self, mut block: Block) -> io::Result<(Block, usize)> {
+        let mut spacing = None;
+        let mut row_by_row = block.is_one_row();
+        while self.kind == Some(Kind::Blank) && block.board.line_count() > 0 {
+            self.skip_blanks()?;
+            if !matches!(self.kind, Some(Kind::Row | Kind::Loose | Kind::Damaged)) {
+                break;
+            }
+            let blanks = self.number - block.board.last_line() - 1;
+            let below = self.block()?;
+            row_by_row &= below.is_one_row() && *spacing.get_or_insert(blanks) == blanks;
+            let continues =
+                !(block.has_player && below.has_player) && (row_by_row || is_cut(&block, &below));
+            if !continues {
+                self.ahead = Some(below);
+                break;
+            }
+            if !row_by_row {
+                block.board.blank_inside.get_or_insert(block.board.last_line() + 1);
+            }
+            block.append(&below);
+        }
+        let double_spaced = block.board.line_count() > 2 && block.board.blank_inside.is_none();
+        Ok((block, spacing.filter(|_| double_spaced).unwrap_or(0)))
+    }
+
+    /// The rows below a line of two numbers. Blank lines among them mean nothing.
+    fn course_rows(&mut self, size: Size) -> io::Result<Block> {
+        let mut block = Block::default();
+        let mut expected = size.rows;
+        let mut width = size.columns;
+        self.advance()?;
+        loop {
+            let after_blank = self.kind == Some(Kind::Blank);
+            // The two numbers were the title of an XSB board, which a blank line ends.
+            if after_blank && block.has_player && !block.board.has_course_pieces() {
+                return Ok(block);
+            }
+            self.skip_blanks()?;
+            let (Some(kind), row) = (self.kind, self.row()) else { return Ok(block) };
+            let squares = row.chars().filter(|&s| line::is_course_square(s) || s == '…').count();
+            let length = row.chars().filter(|symbol| !symbol.is_whitespace()).count();
+            if block.board.line_count() == 0 && length == size.rows {
+                (width, expected) = (size.rows, size.columns);
+            }
+            let is_row = if block.board.line_count() < expected {
+                matches!(kind, Kind::Row | Kind::Damaged)
+                    || (kind == Kind::Loose && block.board.has_xsb_pieces())
+                    || (squares > 0 && squares == length)
+                    || (length == width && squares * 2 > length)
+            } else {
+                (kind == Kind::Row && !after_blank) || (squares == width && length == width)
+            };
+            if !is_row || length == 0 {
+                return Ok(block);
+            }
+            block.push(self.number, row, kind);
+            self.advance()?;
+        }
+    }
+}
+
+/// Whether a stray blank line has cut one board in two: neither part stands alone, and they do not
+/// meet wall to wall.
+fn is_cut(above: &Block, below: &Block) -> bool {
+    /// Checking takes time in step with the board, so this bounds the time that a file can take.
+    const MAX_LINES: usize = 200;
+    let is_solid = |row: Option<&str>| {
+        row.is_some_and(|row| row.trim_matches([' ', '\t', '-', '_']).bytes().all(|s| s == b'#'))
+    };
+    let (top, bottom) = (&above.board, &below.board);
+    let is_plain = |board: &Board| !super::runs::is_coded(board.text());
+    top.line_count() < MAX_LINES
+        && !(is_solid(top.text().lines().next_back()) && is_solid(bottom.text().lines().next()))
+        && [top, bottom].iter().all(|part| is_plain(part) && !xsb::is_whole(part))
+}

@@ -1,0 +1,91 @@
+//! Bytes that can be read many times over, each reader at its own place.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::decode;
+use super::error::Fault;
+
+const MAX_BYTES: u64 = 1 << 30;
+/// A stream longer than this goes to an unnamed temporary file, so it takes no memory.
+const MAX_HELD: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+enum Bytes {
+    Held(Arc<Vec<u8>>),
+    File(Arc<Mutex<File>>),
+}
+
+/// A file's bytes and a place in them. A clone reads on by itself.
+#[derive(Clone, Debug)]
+pub(super) struct Source {
+    bytes: Bytes,
+    offset: u64,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            Err(Fault::whole("is a directory, not a level file"))
+        } else if metadata.len() <= MAX_HELD || !metadata.is_file() {
+            Self::from_stream(file)
+        } else {
+            Self::from_file(file)
+        }
+    }
+
+    pub fn from_stream(mut stream: impl Read) -> Result<Self, Fault> {
+        let mut head = Vec::new();
+        stream.by_ref().take(MAX_HELD + 1).read_to_end(&mut head)?;
+        // What is not text is refused by its first bytes, however long it runs on.
+        if head.len() as u64 <= MAX_HELD || decode::is_binary(&head) {
+            return Ok(Self::from_bytes(head));
+        }
+        let copy = tempfile::tempfile().and_then(|mut file| {
+            file.write_all(&head)?;
+            io::copy(&mut stream.take(MAX_BYTES), &mut file)?;
+            Ok(file)
+        });
+        Self::from_file(copy.map_err(|error| {
+            Fault::whole(format!("cannot be copied to a temporary file: {error}"))
+        })?)
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self { bytes: Bytes::Held(Arc::new(bytes)), offset: 0 }
+    }
+
+    fn from_file(file: File) -> Result<Self, Fault> {
+        if file.metadata()?.len() > MAX_BYTES {
+            return Err(Fault::whole("is past the size limit of 1 GiB"));
+        }
+        Ok(Self { bytes: Bytes::File(Arc::new(Mutex::new(file))), offset: 0 })
+    }
+
+    /// The bytes that stay in memory.
+    pub fn held(&self) -> usize {
+        match &self.bytes {
+            Bytes::Held(bytes) => bytes.len(),
+            Bytes::File(_) => 0,
+        }
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = match &self.bytes {
+            Bytes::Held(bytes) => (&bytes[self.offset as usize..]).read(buffer)?,
+            Bytes::File(file) => {
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.seek(SeekFrom::Start(self.offset))?;
+                file.read(buffer)?
+            }
+        };
+        self.offset += count as u64;
+        Ok(count)
+    }
+}

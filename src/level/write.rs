@@ -1,0 +1,303 @@
+//! Writing levels, one at a time, in each format.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use quick_xml::escape::escape;
+
+use super::entry::{About, Entry, StoredRoute};
+use super::gap::{NO_TITLE, title_in};
+use super::line::{self, Kind};
+use super::{Level, Tile, outline, stored, xsb};
+
+/// The width at which routes are wrapped.
+const WRAP: usize = 70;
+
+/// A format that levels can be written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// The course's map, `.in`: one level, and no words.
+    Course,
+    /// `.xsb`: levels with their titles, authors and notes.
+    Xsb,
+    /// `.sok`: as XSB, with routes.
+    Sok,
+    /// `.slc`: XML, with each level's title and author.
+    Slc,
+}
+
+impl Format {
+    /// The format that a file name's extension stands for, in either case.
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
+        match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "in" => Some(Self::Course),
+            "xsb" => Some(Self::Xsb),
+            "sok" => Some(Self::Sok),
+            "slc" => Some(Self::Slc),
+            _ => None,
+        }
+    }
+}
+
+/// Why a level was not written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The format cannot hold the level without making another puzzle of it. Never for XSB or SOK.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unfit {
+        /// What the format lacks.
+        reason: String,
+    },
+    /// The output failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Writes a level file, in UTF-8. It holds nothing back, so give it a buffered output.
+///
+/// ```
+/// use sokolean::{About, Entry, Format, Level, StoredRoute, Writer};
+///
+/// let mut entry = Entry::from("Nudge\n#####\n#@$.#\n#####".parse::<Level>()?);
+/// entry.routes.push(StoredRoute::new(Some("Solution"), "R"));
+/// let mut writer = Writer::new(Vec::new(), Format::Sok, &About::default())?;
+/// writer.write(&entry)?;
+/// assert_eq!(writer.finish()?, b"Nudge\n\n#####\n#@$.#\n#####\n\nSolution\nR\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Writer<W> {
+    out: W,
+    format: Format,
+    /// The collection's author, whom its levels need not repeat.
+    author: Option<String>,
+    started: bool,
+    /// The last thing written was text, which an untitled level must not take for its title.
+    after_text: bool,
+    losses: Vec<(&'static str, usize)>,
+}
+
+impl<W: Write> Writer<W> {
+    /// Starts a file with the collection's own words.
+    pub fn new(out: W, format: Format, about: &About) -> io::Result<Self> {
+        let author = about.author.clone();
+        let mut writer =
+            Self { out, format, author, started: false, after_text: false, losses: Vec::new() };
+        match format {
+            Format::Course => {
+                let has_words = about.title.is_some() || !about.notes.is_empty();
+                writer.lose(has_words, "the collection's title and notes are left out");
+            }
+            Format::Xsb | Format::Sok => {
+                writer.key("Collection", about.title.as_deref())?;
+                writer.key("Author", about.author.as_deref())?;
+                writer.notes(&about.notes)?;
+                writer.started = writer.after_text;
+            }
+            Format::Slc => writer.slc_head(about)?,
+        }
+        Ok(writer)
+    }
+
+    /// Adds a level. A faulty one is written as it was read, so that the others keep their positions.
+    pub fn write(&mut self, entry: &Entry) -> Result<(), WriteError> {
+        let notes = match (&entry.level, &entry.faulty) {
+            (Ok(level), _) => level.notes(),
+            (_, faulty) => faulty.as_ref().map_or("", |faulty| &faulty.1),
+        };
+        match self.format {
+            Format::Course => self.course_map(entry)?,
+            Format::Xsb | Format::Sok => self.text_level(entry, notes)?,
+            Format::Slc => self.slc_level(entry)?,
+        }
+        let holds_notes = matches!(self.format, Format::Xsb | Format::Sok);
+        self.lose(!holds_notes && !notes.is_empty(), "a level's notes are left out");
+        let holds_routes = self.format == Format::Sok;
+        self.lose(!holds_routes && !entry.routes.is_empty(), "stored routes are left out");
+        self.started = true;
+        Ok(())
+    }
+
+    /// What the format has not been able to hold so far, a sentence for each kind of loss.
+    pub fn losses(&self) -> Vec<String> {
+        let describe = |&(what, count): &(&str, usize)| match count {
+            1 => what.to_owned(),
+            _ => format!("{what} ({count} levels)"),
+        };
+        self.losses.iter().map(describe).collect()
+    }
+
+    /// Ends the file, and returns the output.
+    pub fn finish(mut self) -> io::Result<W> {
+        if self.format == Format::Slc {
+            writeln!(self.out, "  </LevelCollection>\n</SokobanLevels>")?;
+        }
+        self.out.flush()?;
+        Ok(self.out)
+    }
+
+    fn lose(&mut self, happened: bool, what: &'static str) {
+        match self.losses.iter_mut().find(|(known, _)| *known == what) {
+            Some((_, count)) => *count += usize::from(happened),
+            None if happened => self.losses.push((what, 1)),
+            None => {}
+        }
+    }
+
+    fn course_map(&mut self, entry: &Entry) -> Result<(), WriteError> {
+        let unfit = |reason: &str| WriteError::Unfit { reason: reason.to_owned() };
+        let level = entry.level.as_ref().map_err(|fault| unfit(&fault.reason()))?;
+        if self.started {
+            return Err(unfit("a course map holds one level"));
+        }
+        if level.players.iter().any(|&at| level.tiles[at] == Tile::Goal) {
+            return Err(unfit("a course map would lose the goal that the player starts on"));
+        }
+        self.lose(entry.title.is_some(), "the level's title is left out");
+        self.lose(entry.author.is_some(), "the author is left out");
+        Ok(self.out.write_all(level.to_course_map().as_bytes())?)
+    }
+
+    /// The rows of a board in XSB, or those of a faulty one as they were.
+    fn rows(&mut self, entry: &Entry) -> Vec<String> {
+        let Ok(level) = &entry.level else {
+            let board = entry.faulty.as_ref().map(|faulty| &faulty.0);
+            return board
+                .map_or_else(Vec::new, |board| board.as_faulty(self.format == Format::Slc));
+        };
+        let mut level = Cow::Borrowed(level);
+        if level.course_map && outline::gap(&level, &level.players).is_some() {
+            self.lose(true, "a wall is added around the map, whose edge was open");
+            level = Cow::<Level>::Owned(outline::walled(&level));
+        }
+        let one_player = level.players.len() == 1;
+        self.lose(!one_player, "without exactly one player, the level is faulty in this format");
+        xsb::draw(&level).collect()
+    }
+
+    fn own_author<'a>(&self, entry: &'a Entry) -> Option<&'a str> {
+        entry.author.as_deref().filter(|_| entry.author != self.author)
+    }
+
+    fn text_level(&mut self, entry: &Entry, notes: &str) -> io::Result<()> {
+        let title = entry.title.as_deref().map(one_line);
+        let title_line = title.as_ref().map(|title| match self.format {
+            Format::Sok if is_plain_text(title) => title.clone(),
+            _ => format!("; {title}"),
+        });
+        let title_line = title_line.filter(|line| title_in(line) == title.as_deref());
+        if self.started {
+            writeln!(self.out)?;
+        }
+        match &title_line {
+            Some(line) => writeln!(self.out, "{line}\n")?,
+            None if self.after_text => writeln!(self.out, "{NO_TITLE}\n")?,
+            None => {}
+        }
+        for row in self.rows(entry) {
+            writeln!(self.out, "{row}")?;
+        }
+        self.after_text = false;
+        // A note `Title: ...` would outrank the title line.
+        let is_outranked = notes.lines().any(|note| line::value_of(note, "title").is_some());
+        self.key("Title", title.as_deref().filter(|_| title_line.is_none() || is_outranked))?;
+        let has_other = notes.lines().any(|note| line::value_of(note, "author").is_some());
+        self.key(
+            "Author",
+            if has_other { entry.author.as_deref() } else { self.own_author(entry) },
+        )?;
+        if !self.after_text && !notes.is_empty() && title.is_none() {
+            writeln!(self.out)?;
+        }
+        self.notes(notes)?;
+        if self.format == Format::Sok {
+            entry.routes.iter().try_for_each(|route| self.route(route))?;
+        }
+        Ok(())
+    }
+
+    fn route(&mut self, route: &StoredRoute) -> io::Result<()> {
+        let title = route.title.as_deref().map(one_line);
+        let title = title.filter(|title| title_in(title).is_some());
+        match title.as_deref().unwrap_or("Route") {
+            title if is_plain_text(title) => writeln!(self.out, "\n{title}")?,
+            title => writeln!(self.out, "\n; {title}")?,
+        }
+        let moves: String = route.moves.split_whitespace().collect();
+        let mut rest = moves.as_str();
+        while !rest.is_empty() {
+            // A count stays on the line of what it repeats.
+            let full = super::decode::prefix(rest, WRAP);
+            let whole =
+                full.trim_end_matches(|symbol: char| symbol.is_ascii_digit() || symbol == '(');
+            let line = if whole.is_empty() || full.len() == rest.len() { full } else { whole };
+            writeln!(self.out, "{line}")?;
+            rest = &rest[line.len()..];
+        }
+        if moves.is_empty() {
+            // No moves, and the mark of the current position.
+            writeln!(self.out, "*")?;
+        }
+        self.after_text = true;
+        if !route.notes.is_empty() {
+            writeln!(self.out)?;
+        }
+        self.notes(&route.notes)
+    }
+
+    fn key(&mut self, key: &str, value: Option<&str>) -> io::Result<()> {
+        self.after_text |= value.is_some();
+        value.map_or(Ok(()), |value| writeln!(self.out, "{key}: {}", one_line(value)))
+    }
+
+    /// Writes notes, and makes a comment of any that would be read back as a row or a route.
+    fn notes(&mut self, notes: &str) -> io::Result<()> {
+        for note in notes.lines() {
+            let mark = if note.trim().is_empty() || is_plain_text(note) { "" } else { "; " };
+            writeln!(self.out, "{mark}{}", note.trim_end())?;
+            self.after_text = true;
+        }
+        Ok(())
+    }
+
+    fn slc_head(&mut self, about: &About) -> io::Result<()> {
+        writeln!(self.out, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<SokobanLevels>")?;
+        writeln!(self.out, "  <Title>{}</Title>", xml(about.title.as_deref().unwrap_or_default()))?;
+        writeln!(self.out, "  <Description>{}</Description>", xml(&about.notes))?;
+        writeln!(self.out, "  <LevelCollection{}>", attribute("Copyright", about.author.as_deref()))
+    }
+
+    fn slc_level(&mut self, entry: &Entry) -> io::Result<()> {
+        let mut rows = self.rows(entry);
+        rows.iter_mut().filter(|row| *row == "-").for_each(String::clear);
+        let width = rows.iter().map(|row| row.chars().count()).max().unwrap_or(0);
+        let id = attribute("Id", Some(entry.title.as_deref().unwrap_or_default()));
+        let (height, author) = (rows.len(), attribute("Copyright", self.own_author(entry)));
+        writeln!(self.out, "    <Level{id} Width=\"{width}\" Height=\"{height}\"{author}>")?;
+        rows.iter().try_for_each(|row| writeln!(self.out, "      <L>{}</L>", xml(row)))?;
+        writeln!(self.out, "    </Level>")
+    }
+}
+
+fn is_plain_text(text: &str) -> bool {
+    line::classify(text) == Kind::Text
+        && !text.trim_start().starts_with(['#', '<'])
+        && !stored::starts_route(text.trim())
+}
+
+fn one_line(text: &str) -> String {
+    text.trim().replace(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'], " ")
+}
+
+/// Text as XML holds it. XML has no way to write most control characters.
+fn xml(text: &str) -> String {
+    escape(text).replace(|s: char| s < ' ' && s != '\n' && s != '\t', "\u{fffd}")
+}
+
+fn attribute(name: &str, value: Option<&str>) -> String {
+    value.map(|value| format!(" {name}=\"{}\"", xml(&one_line(value)))).unwrap_or_default()
+}

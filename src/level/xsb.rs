@@ -1,0 +1,154 @@
+//! Boards in XSB's characters, with SOK's letters, run lengths and bars.
+
+use std::borrow::Cow;
+
+use super::board::{Board, MAX_TEXT};
+use super::error::Fault;
+use super::runs::{self, RunError};
+use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, outline};
+
+fn square(symbol: char) -> Option<(Tile, Piece)> {
+    Some(match symbol {
+        '#' | 'W' => (Tile::Wall, Piece::None),
+        ' ' | '-' | '_' | '\u{a0}' => (Tile::Floor, Piece::None),
+        '.' => (Tile::Goal, Piece::None),
+        '$' | 'b' => (Tile::Floor, Piece::Box),
+        '*' | 'B' => (Tile::Goal, Piece::Box),
+        '@' | 'p' => (Tile::Floor, Piece::Player),
+        '+' | 'P' => (Tile::Goal, Piece::Player),
+        _ => return None,
+    })
+}
+
+fn symbol(tile: Tile, piece: Piece) -> char {
+    match (tile, piece) {
+        (Tile::Wall, _) => '#',
+        (Tile::Floor, Piece::None) => ' ',
+        (Tile::Goal, Piece::None) => '.',
+        (Tile::Floor, Piece::Box) => '$',
+        (Tile::Goal, Piece::Box) => '*',
+        (Tile::Floor, Piece::Player) => '@',
+        (Tile::Goal, Piece::Player) => '+',
+    }
+}
+
+/// The rows, without trailing spaces. An empty one is `-`, since a blank line ends a board.
+pub(super) fn draw(level: &Level) -> impl Iterator<Item = String> {
+    level.rows(symbol).map(|mut row| {
+        row.truncate(row.trim_end().len());
+        if row.is_empty() { "-".to_owned() } else { row }
+    })
+}
+
+/// A level with one player and a closed outline.
+pub(super) fn read(board: &Board) -> Result<Level, Fault> {
+    let (level, lines) = lay_out(board)?;
+    match level.players[..] {
+        [] => return Err(Fault::at(board.first_line(), "the level has no player (@ or +)")),
+        [_] => {}
+        [(_, first), (_, second), ..] => {
+            let (count, first) = (level.players.len(), lines[first]);
+            let cause = format!("the level has {count} players, and the first is on line {first}");
+            return Err(Fault::at(lines[second], cause));
+        }
+    }
+    match outline::gap(&level, &level.players) {
+        Some((column, row)) => Err(open_wall(lines[row], column, row)),
+        None => Ok(level),
+    }
+}
+
+pub(super) fn open_wall(line: usize, column: usize, row: usize) -> Fault {
+    let place = format!("row {}, column {}", row + 1, column + 1);
+    Fault::at(line, format!("open wall at {place}: the player can walk out of the level"))
+}
+
+/// Whether the board has pieces and shuts them all in, as no part of a board cut in two does.
+pub(super) fn is_whole(board: &Board) -> bool {
+    lay_out(board).is_ok_and(|(level, _)| {
+        let mut pieces = level.players.clone();
+        pieces.extend(level.boxes.iter().filter(|&&at| level.tiles[at] != Tile::Goal));
+        !pieces.is_empty() && outline::gap(&level, &pieces).is_none()
+    })
+}
+
+/// The squares, less any margin of bare floor, and the line of each row.
+fn lay_out(board: &Board) -> Result<(Level, Vec<usize>), Fault> {
+    let lines = spell_out(board)?;
+    let mut rows = Vec::new();
+    for (number, line) in &lines {
+        for row in line.strip_suffix('|').unwrap_or(line).split('|') {
+            let row = row.trim_end_matches(is_floor);
+            if rows.len() == MAX_SIDE || row.chars().count() > MAX_SIDE {
+                return Err(Fault::too_large(*number));
+            }
+            if !row.is_empty() || !rows.is_empty() {
+                rows.push((*number, row));
+            }
+        }
+    }
+    rows.truncate(rows.iter().rposition(|(_, row)| !row.is_empty()).map_or(0, |last| last + 1));
+    let starts = rows.iter().filter_map(|(_, row)| row.chars().position(|s| !is_floor(s)));
+    let margin = starts.min().unwrap_or(0);
+    let width = rows.iter().map(|(_, row)| row.chars().count()).max().unwrap_or(0) - margin;
+    if width * rows.len() > MAX_SQUARES {
+        return Err(Fault::too_large(rows[MAX_SQUARES / width].0));
+    }
+    let mut level = Level::blank(width, rows.len(), false);
+    for (row, (_, text)) in rows.iter().enumerate() {
+        for (column, found) in text.chars().skip(margin).filter_map(square).enumerate() {
+            level.place((column, row), found);
+        }
+    }
+    Ok((level, rows.iter().map(|&(number, _)| number).collect()))
+}
+
+fn is_floor(symbol: char) -> bool {
+    square(symbol) == Some((Tile::Floor, Piece::None))
+}
+
+/// Each line with its run lengths expanded. What remains is squares and bars.
+fn spell_out(board: &Board) -> Result<Vec<(usize, Cow<'_, str>)>, Fault> {
+    let indent = shared_indent(board);
+    let mut room = MAX_TEXT;
+    let mut lines = Vec::with_capacity(board.line_count());
+    for (number, line) in board.lines() {
+        let line = line.get(indent..).unwrap_or_default();
+        let is_code = |symbol| !board.literal && matches!(symbol, '0'..='9' | '(' | ')' | '|');
+        let is_known = |symbol| square(symbol).is_some() || is_code(symbol) || symbol == '…';
+        if let Some((index, stray)) = line.chars().enumerate().find(|&(_, s)| !is_known(s)) {
+            return Err(not_a_square(number, indent + index + 1, stray));
+        }
+        let mut plain = runs::expand(line, room).map_err(|error| match error {
+            RunError::TooLong => Fault::too_large(number),
+            _ => Fault::at(number, format!("the row has {error}")),
+        })?;
+        room -= plain.len();
+        // A word processor turns three goals into an ellipsis.
+        if !plain.is_ascii() {
+            plain = plain.replace('…', "...").into();
+        }
+        lines.push((number, plain));
+    }
+    Ok(lines)
+}
+
+/// The length of the tabs and spaces that start every line alike, and so shift no row.
+fn shared_indent(board: &Board) -> usize {
+    let mut lines = board.lines().map(|(_, line)| line).filter(|line| !line.is_empty());
+    let first = lines.next().unwrap_or_default();
+    let indent = first.len() - first.trim_start_matches([' ', '\t']).len();
+    let shared = lines.fold(indent, |shared, line| {
+        first.bytes().zip(line.bytes()).take(shared).take_while(|(a, b)| a == b).count()
+    });
+    // Spaces are left to be cut as margin: on a line with bars they are part of one row only.
+    first[..shared].rfind('\t').map_or(0, |tab| tab + 1)
+}
+
+fn not_a_square(line: usize, column: usize, symbol: char) -> Fault {
+    let cause = match symbol {
+        '\t' => format!("a tab at column {column} has no fixed width; write floor as spaces or -"),
+        _ => format!("{symbol:?} at column {column} is not one of the squares # @ + $ * . - _"),
+    };
+    Fault::at(line, cause)
+}
