@@ -95,11 +95,30 @@ impl Finding {
     }
 }
 
+/// Output whose reader may leave early. The check goes on, because the exit code is its verdict.
+struct Unheard<W>(W);
+
+impl<W: Write> Write for Unheard<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+fn unless_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    result.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(instead) } else { Err(error) },
+    )
+}
+
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     args.route.refuse_shared_stdin(&args.file)?;
     let collection = input::open(&args.file)?;
     let levels = Levels::within(args.level.as_ref(), &collection)?;
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(Unheard(io::stdout().lock()));
     let exit = match args.route.text()? {
         Some(text) => {
             let position = levels.positions().next().filter(|_| levels.count() == 1);

@@ -8,7 +8,7 @@ use super::decode::Text;
 use super::entry::{About, Draft, Entry, Survey};
 use super::error::{Fault, ReadError};
 use super::source::Source;
-use super::{Level, sok};
+use super::{Level, slc, sok};
 
 /// What a reader's buffers take.
 const BUFFERS: usize = 512 << 10;
@@ -105,33 +105,40 @@ impl Collection {
 }
 
 fn survey(source: &Source) -> Result<Survey, Fault> {
-    let text = Text::new(source)?;
+    let mut text = Text::new(source)?;
     if text.is_binary() {
         return Err(Fault::whole("holds no level: it is not a text file"));
     }
-    let survey = sok::survey(text)?;
+    let survey = if slc::is_slc(text.peek()?) { slc::survey(text)? } else { sok::survey(text)? };
     if survey.levels == 0 { Err(Fault::whole("holds no level")) } else { Ok(survey) }
 }
 
 enum Reader {
-    Sok(sok::Reader),
+    Sok(Box<sok::Reader>),
+    Slc(Box<slc::Reader>),
 }
 
 impl Reader {
     fn new(source: &Source, survey: &Survey) -> Result<Self, Fault> {
         let text = Text::new(source)?;
-        Ok(Self::Sok(sok::Reader::new(text, survey)?))
+        Ok(if survey.is_slc {
+            Self::Slc(Box::new(slc::Reader::new(text)?))
+        } else {
+            Self::Sok(Box::new(sok::Reader::new(text, survey)?))
+        })
     }
 
     fn about(&self) -> &About {
         match self {
             Self::Sok(reader) => &reader.about,
+            Self::Slc(reader) => &reader.about,
         }
     }
 
     fn next(&mut self) -> Result<Draft, Fault> {
         let draft = match self {
             Self::Sok(reader) => reader.next()?,
+            Self::Slc(reader) => reader.next(),
         };
         let mut draft = draft.ok_or_else(|| Fault::whole("the file changed while it was read"))?;
         draft.about.author = draft.about.author.or_else(|| self.about().author.clone());

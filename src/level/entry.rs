@@ -87,13 +87,13 @@ pub(super) struct Draft {
     pub routes: Vec<StoredRoute>,
     /// What the reader already found wrong with it.
     pub fault: Option<Fault>,
+    pub slips: Vec<Fault>,
 }
 
 impl Draft {
     pub fn into_entry(self, file: &str, position: usize) -> Entry {
-        let Self { board, about, routes, fault } = self;
+        let Self { board, about, routes, fault, mut slips } = self;
         let (title, author) = (about.title.clone(), about.author.clone());
-        let mut slips = Vec::new();
         let (level, faulty) = match fault.map_or_else(|| board.validate(&mut slips), Err) {
             Ok(level) => (Ok(Level { about, ..level }), None),
             Err(fault) => {
@@ -111,6 +111,7 @@ impl Draft {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Survey {
     pub levels: usize,
+    pub is_slc: bool,
     /// An upper estimate of the memory that the largest entry takes to read.
     pub memory: usize,
     /// `Title:` lines come above their boards, and not below as SOK has them.

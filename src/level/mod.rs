@@ -15,10 +15,12 @@ mod line;
 mod outline;
 pub(crate) mod runs;
 mod scan;
+mod slc;
 mod sok;
 mod source;
 mod stored;
 mod write;
+mod xml;
 mod xsb;
 
 use std::fmt;

@@ -92,7 +92,7 @@ impl Reader {
             }
             _ => {}
         }
-        Ok(Some(Draft { board: found.board, about, routes, fault: None }))
+        Ok(Some(Draft { board: found.board, about, routes, ..Draft::default() }))
     }
 
     /// Reads on to the next board. Returns the gap, and how many of its lines are not that board's.

@@ -9,7 +9,7 @@ use quick_xml::escape::escape;
 use super::entry::{About, Entry, StoredRoute};
 use super::gap::{NO_TITLE, title_in};
 use super::line::{self, Kind};
-use super::{Level, Tile, outline, stored, xsb};
+use super::{Collection, Level, Tile, outline, stored, xsb};
 
 /// The width at which routes are wrapped.
 const WRAP: usize = 70;
@@ -195,13 +195,21 @@ impl<W: Write> Writer<W> {
         }
         match &title_line {
             Some(line) => writeln!(self.out, "{line}\n")?,
-            None if self.after_text => writeln!(self.out, "{NO_TITLE}\n")?,
+            None if self.after_text || (self.started && entry.level.is_err()) => {
+                writeln!(self.out, "{NO_TITLE}\n")?
+            }
             None => {}
         }
-        for row in self.rows(entry) {
-            writeln!(self.out, "{row}")?;
+        let mut rows = self.rows(entry);
+        if rows.first().is_some_and(|row| line::classify(row) == Kind::Doubtful) {
+            rows.insert(0, "-".to_owned());
         }
-        self.after_text = false;
+        if entry.level.is_err() || entry.level.as_ref().is_ok_and(|level| level.player().is_none())
+        {
+            keep_faulty(&mut rows);
+        }
+        rows.iter().try_for_each(|row| writeln!(self.out, "{row}"))?;
+        self.after_text = entry.level.is_err();
         // A note `Title: ...` would outrank the title line.
         let is_outranked = notes.lines().any(|note| line::value_of(note, "title").is_some());
         self.key("Title", title.as_deref().filter(|_| title_line.is_none() || is_outranked))?;
@@ -210,7 +218,8 @@ impl<W: Write> Writer<W> {
             "Author",
             if has_other { entry.author.as_deref() } else { self.own_author(entry) },
         )?;
-        if !self.after_text && !notes.is_empty() && title.is_none() {
+        if title.is_none() && notes.starts_with(';') {
+            // Just below the board, a comment would be taken for its title.
             writeln!(self.out)?;
         }
         self.notes(notes)?;
@@ -280,6 +289,17 @@ impl<W: Write> Writer<W> {
         writeln!(self.out, "    <Level{id} Width=\"{width}\" Height=\"{height}\"{author}>")?;
         rows.iter().try_for_each(|row| writeln!(self.out, "      <L>{}</L>", xml(row)))?;
         writeln!(self.out, "    </Level>")
+    }
+}
+
+/// Makes sure that the rows read back as one faulty level, and not as none, two or a sound one.
+fn keep_faulty(rows: &mut Vec<String>) {
+    let reread = Collection::from_bytes("", rows.join("\n"));
+    let is_faulty =
+        |entry: Entry| entry.level.is_err() && entry.title.is_none() && entry.routes.is_empty();
+    if !reread.is_ok_and(|file| file.level_count() == 1 && file.entries().all(is_faulty)) {
+        rows.iter_mut().for_each(|row| *row = format!("; {}", one_line(row)));
+        rows.insert(0, "#@?#".to_owned());
     }
 }
 

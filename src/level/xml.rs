@@ -1,0 +1,196 @@
+//! XML as a stream of tags and text, with bounds on what a file can make the reader hold.
+
+use std::collections::HashMap;
+use std::io::{Read, Take};
+
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
+
+use super::decode::{Text, prefix};
+use super::error::Fault;
+
+/// The longest tag, comment or run of text.
+const MAX_NODE: u64 = 4 << 20;
+const MAX_DEPTH: usize = 100;
+/// The most text that a file's own entities may add to it, all uses together.
+const MAX_EXPANSION: usize = 1 << 20;
+/// No entity or character reference has a longer name.
+const MAX_NAME: usize = 64;
+
+pub(super) struct Tag {
+    pub name: String,
+    pub line: usize,
+    attributes: Vec<(String, String)>,
+}
+
+impl Tag {
+    pub fn is(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        let found = self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.as_str())
+    }
+}
+
+pub(super) enum Node {
+    Start(Tag),
+    End(Tag),
+    Text(String),
+    Eof,
+}
+
+pub(super) struct Nodes {
+    reader: quick_xml::Reader<Take<Text>>,
+    buffer: Vec<u8>,
+    entities: Entities,
+    depth: usize,
+    longest: usize,
+}
+
+impl Nodes {
+    pub fn new(text: Text) -> Self {
+        let mut reader = quick_xml::Reader::from_reader(text.take(MAX_NODE));
+        let config = reader.config_mut();
+        config.expand_empty_elements = true;
+        // Files are written by hand, and a slip in one level must not hide the rest.
+        config.allow_dangling_amp = true;
+        config.allow_unmatched_ends = true;
+        config.check_end_names = false;
+        Self { reader, buffer: Vec::new(), entities: Entities::default(), depth: 0, longest: 0 }
+    }
+
+    pub fn line(&self) -> usize {
+        self.reader.get_ref().get_ref().line()
+    }
+
+    /// The bytes of the longest node so far.
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    pub fn next(&mut self) -> Result<Node, Fault> {
+        loop {
+            let line = self.line();
+            let fault = |cause: String| Fault::at(line, cause);
+            self.longest = self.longest.max(self.buffer.len());
+            self.buffer.clear();
+            self.reader.get_mut().set_limit(MAX_NODE);
+            let event = self.reader.read_event_into(&mut self.buffer);
+            if self.reader.get_ref().limit() == 0 {
+                return Err(fault("a tag or its text is past the size limit of 4 MiB".to_owned()));
+            }
+            let event = event.map_err(|error| fault(broken(&error)))?;
+            return Ok(match event {
+                Event::Start(_) if self.depth == MAX_DEPTH => {
+                    return Err(fault(format!(
+                        "elements are nested past the limit of {MAX_DEPTH}"
+                    )));
+                }
+                Event::Start(start) => {
+                    self.depth += 1;
+                    let attributes = self.entities.attributes(&start).map_err(fault)?;
+                    Node::Start(Tag {
+                        name: start.local_name().as_ref().to_owned(),
+                        line,
+                        attributes,
+                    })
+                }
+                Event::End(end) => {
+                    self.depth = self.depth.saturating_sub(1);
+                    let name = end.local_name().as_ref().to_owned();
+                    Node::End(Tag { name, line, attributes: Vec::new() })
+                }
+                Event::Text(text) => Node::Text(text.into_inner().into_owned()),
+                Event::CData(text) => Node::Text(text.into_inner().into_owned()),
+                Event::GeneralRef(name) => {
+                    let reference = format!("&{};", name.into_inner());
+                    Node::Text(self.entities.resolve(&reference).map_err(fault)?)
+                }
+                Event::DocType(text) => {
+                    self.entities.declare(&text.into_inner()).map_err(fault)?;
+                    continue;
+                }
+                Event::Eof => Node::Eof,
+                _ => continue,
+            });
+        }
+    }
+}
+
+fn broken(error: &dyn std::error::Error) -> String {
+    format!("the XML is broken: {}", prefix(&error.to_string(), 200))
+}
+
+/// The entities that a file declares. Each is plain text, so none can grow by nesting.
+#[derive(Default)]
+struct Entities {
+    values: HashMap<String, String>,
+    /// The bytes declared and expanded so far.
+    spent: usize,
+}
+
+impl Entities {
+    fn declare(&mut self, doctype: &str) -> Result<(), String> {
+        for declaration in doctype.split("<!ENTITY").skip(1) {
+            let (name, rest) =
+                declaration.trim_start().split_once(char::is_whitespace).unwrap_or_default();
+            let mut rest = rest.trim_start().chars();
+            let quote = rest.next().filter(|quote| matches!(quote, '"' | '\''));
+            let value = quote.and_then(|quote| unescape(rest.as_str().split_once(quote)?.0).ok());
+            let Some(value) = value else {
+                let limit = "an entity may hold plain text only, not other entities or files";
+                return Err(format!(
+                    "the XML entity {:?} is past the limit: {limit}",
+                    prefix(name, MAX_NAME)
+                ));
+            };
+            self.spend(MAX_NAME + value.len())?;
+            self.values.insert(prefix(name, MAX_NAME).to_owned(), value.into_owned());
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.spent += bytes;
+        if self.spent > MAX_EXPANSION {
+            return Err("the XML entities expand past the limit of 1 MiB".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Replaces the references in `text`. A bare `&`, or an unknown name, stays as it is.
+    fn resolve(&mut self, text: &str) -> Result<String, String> {
+        let mut plain = String::new();
+        let mut rest = text;
+        while let Some(start) = rest.find('&') {
+            plain.push_str(&rest[..start]);
+            rest = &rest[start..];
+            let end = prefix(&rest[1..], MAX_NAME).find([';', '&']).map(|end| end + 1);
+            let reference =
+                end.filter(|&end| rest[end..].starts_with(';')).map_or("&", |end| &rest[..=end]);
+            if let Some(value) = self.values.get(reference.trim_matches(['&', ';'])) {
+                plain.push_str(value);
+                self.spend(value.len())?;
+            } else if reference == "&nbsp;" {
+                plain.push(' ');
+            } else {
+                plain.push_str(&unescape(reference).unwrap_or(reference.into()));
+            }
+            rest = &rest[reference.len()..];
+        }
+        Ok(plain + rest)
+    }
+
+    fn attributes(&mut self, start: &BytesStart<'_>) -> Result<Vec<(String, String)>, String> {
+        /// SLC's elements have four at most.
+        const KEPT: usize = 32;
+        let mut attributes = Vec::new();
+        for attribute in start.html_attributes().with_checks(false).take(KEPT) {
+            let attribute = attribute.map_err(|error| broken(&error))?;
+            attributes.push((attribute.key.as_ref().to_owned(), self.resolve(&attribute.value)?));
+        }
+        Ok(attributes)
+    }
+}
