@@ -6,6 +6,17 @@ mod levels;
 mod output;
 mod terminal;
 
+#[allow(dead_code)]
+mod json;
+#[allow(dead_code)]
+mod machine;
+#[allow(dead_code)]
+mod settings;
+#[allow(dead_code)]
+mod signals;
+#[allow(dead_code)]
+mod units;
+
 mod completions;
 mod convert;
 mod list;
@@ -51,6 +62,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    machine::return_freed_memory();
+    signals::survive_file_size_limit();
     run(Cli::parse()).unwrap_or_else(Failure::report).into()
 }
 

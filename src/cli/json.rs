@@ -1,0 +1,105 @@
+//! A level's result: the object that `solve`, `resume`, `status` and `optimize` print with `--json`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sokolean::{Objective, Report, Route, Status};
+
+/// The `status` field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    Optimal,
+    Solved,
+    Unsolvable,
+    Stopped,
+    Running,
+    Invalid,
+}
+
+impl Standing {
+    /// Whether a search has ended for good.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Optimal | Self::Solved | Self::Unsolvable)
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One level's result. Print it with [`json_line`](super::terminal::json_line).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub level: usize,
+    pub title: Option<String>,
+    pub status: Standing,
+    pub objective: Objective,
+    /// In LURD.
+    pub route: Option<String>,
+    pub moves: Option<usize>,
+    pub pushes: Option<usize>,
+    pub lower_bound: Option<u32>,
+    pub reason: Option<String>,
+    pub states_expanded: u64,
+    pub states_stored: u64,
+    pub peak_disk_bytes: u64,
+    pub seconds: f64,
+    pub work_dir: Option<String>,
+}
+
+impl Record {
+    /// The result of a level on which no search has run.
+    pub fn new(level: usize, title: Option<&str>, status: Standing, objective: Objective) -> Self {
+        Self {
+            level,
+            title: title.map(str::to_owned),
+            status,
+            objective,
+            route: None,
+            moves: None,
+            pushes: None,
+            lower_bound: None,
+            reason: None,
+            states_expanded: 0,
+            states_stored: 0,
+            peak_disk_bytes: 0,
+            seconds: 0.0,
+            work_dir: None,
+        }
+    }
+
+    pub fn with_route(self, route: Option<&Route>) -> Self {
+        let (moves, pushes) = route.map(|route| (route.moves(), route.pushes())).unzip();
+        Self { route: route.map(Route::to_string), moves, pushes, ..self }
+    }
+
+    pub fn with_reason(self, reason: impl fmt::Display) -> Self {
+        Self { reason: Some(reason.to_string()), ..self }
+    }
+}
+
+impl From<&Report> for Record {
+    fn from(report: &Report) -> Self {
+        let status = match report.status {
+            Status::Optimal => Standing::Optimal,
+            Status::Solved => Standing::Solved,
+            Status::Unsolvable => Standing::Unsolvable,
+            Status::Running => Standing::Running,
+            _ => Standing::Stopped,
+        };
+        Self {
+            lower_bound: report.lower_bound,
+            reason: report.reason.clone(),
+            states_expanded: report.states_expanded,
+            states_stored: report.states_stored,
+            peak_disk_bytes: report.peak_disk_bytes,
+            seconds: report.elapsed.as_micros() as f64 / 1e6,
+            work_dir: report.work_dir.as_ref().map(|dir| dir.display().to_string()),
+            ..Self::new(report.position, report.title.as_deref(), status, report.objective)
+        }
+        .with_route(report.route.as_ref())
+    }
+}
