@@ -6,6 +6,7 @@ mod board;
 mod bound;
 mod game;
 mod level;
+mod render;
 mod route;
 mod search;
 #[cfg(test)]
@@ -15,6 +16,8 @@ pub use game::{Game, MoveError, Step};
 
 pub use level::{About, Collection, Entries, Entry, Format, StoredRoute, Writer};
 pub use level::{Direction, Grid, Level, Position, ReadError, Tile, WriteError};
+
+pub use render::{Animation, RenderError};
 
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 

@@ -2,7 +2,10 @@
 
 mod failure;
 mod input;
+#[allow(dead_code)]
+mod json;
 mod levels;
+#[allow(dead_code)]
 mod output;
 mod terminal;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;

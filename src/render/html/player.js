@@ -1,0 +1,282 @@
+"use strict";
+const $ = (id) => document.getElementById(id);
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+const data = JSON.parse($("data").textContent);
+const { width, height, route, grounds } = data;
+
+// The game. Squares are numbered in reading order. The route is legal, and a capital pushes.
+
+const boxes = new Uint8Array(width * height);
+const game = { player: data.player, moves: 0, pushes: 0, placed: 0 };
+const onGoal = (square) => Number(data.isGoal[grounds[square]]);
+const isPush = (move) => route[move] < "a";
+const direction = (move) => "udlrUDLR".indexOf(route[move]) % 4;
+const offset = (move) => [-width, width, -1, 1][direction(move)];
+
+function setBox(square, present) {
+  boxes[square] = present;
+  game.placed += present ? onGoal(square) : -onGoal(square);
+}
+
+function seek(moves) {
+  for (; game.moves < moves; game.moves++) {
+    game.player += offset(game.moves);
+    if (isPush(game.moves)) {
+      setBox(game.player, 0);
+      setBox(game.player + offset(game.moves), 1);
+      game.pushes++;
+    }
+  }
+  while (game.moves > moves) {
+    if (isPush(--game.moves)) {
+      setBox(game.player + offset(game.moves), 0);
+      setBox(game.player, 1);
+      game.pushes--;
+    }
+    game.player -= offset(game.moves);
+  }
+}
+
+// The board. Where the level is too large to be legible, the view follows the player, beside a map.
+
+const canvas = $("board");
+const pen = canvas.getContext("2d");
+const view = { tile: 0, whole: false, follows: false, centre: null, sprites: new Map() };
+const newCanvas = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
+const place = (square) => [square % width, Math.floor(square / width)];
+
+function sprite(shapes, size) {
+  const image = newCanvas(size, size);
+  const pen = image.getContext("2d");
+  pen.scale(size, size);
+  pen.lineCap = "round";
+  for (const { slab, line } of shapes) {
+    const [[x0, y0, x1, y1], measure, colour] = slab ?? line;
+    pen.fillStyle = pen.strokeStyle = "#" + colour.toString(16).padStart(8, "0");
+    pen.beginPath();
+    if (slab) {
+      pen.roundRect(x0, y0, x1 - x0, y1 - y0, measure);
+      pen.fill();
+    } else {
+      pen.lineWidth = measure;
+      pen.moveTo(x0, y0);
+      pen.lineTo(x1, y1);
+      pen.stroke();
+    }
+  }
+  return image;
+}
+
+// The bare level at one pixel a square.
+const map = (() => {
+  const image = newCanvas(width, height);
+  const pixels = new ImageData(width, height);
+  const colours = data.groundArt.map((art) => sprite(art, 9).getContext("2d").getImageData(4, 4, 1, 1).data);
+  grounds.forEach((ground, square) => pixels.data.set(colours[ground], 4 * square));
+  image.getContext("2d").putImageData(pixels, 0, 0);
+  return image;
+})();
+
+function resize() {
+  const ratio = devicePixelRatio;
+  canvas.width = canvas.clientWidth * ratio;
+  canvas.height = canvas.clientHeight * ratio;
+  const fit = Math.min(canvas.width / width, canvas.height / height, 88 * ratio);
+  const large = fit < 14 * ratio;
+  $("fit").hidden = !large;
+  $("fit").setAttribute("aria-pressed", view.whole);
+  view.follows = large && !view.whole;
+  const across = Math.max(canvas.width / (width + 2), canvas.height / height);
+  const tile = view.follows ? clamp(across, 24 * ratio, 36 * ratio) : fit;
+  view.tile = tile >= 4 ? Math.floor(tile) : tile;
+  view.sprites.clear();
+  wake();
+}
+
+function drawMap(left, top, scale, player) {
+  pen.imageSmoothingEnabled = scale < 1;
+  pen.drawImage(map, left, top, width * scale, height * scale);
+  const dot = ([x, y], size, colour) => {
+    pen.fillStyle = colour;
+    pen.fillRect(left + (x + 0.5) * scale - size / 2, top + (y + 0.5) * scale - size / 2, size, size);
+  };
+  for (let at = boxes.indexOf(1); at >= 0; at = boxes.indexOf(1, at + 1)) {
+    dot(place(at), Math.max(scale, 2), onGoal(at) ? "#1fa563" : "#e08a12");
+  }
+  dot(player, Math.max(scale, 5 * devicePixelRatio), "#3b82f6");
+}
+
+function drawOverview(left, top, player) {
+  const scale = Math.min(canvas.width / width, canvas.height / height, Math.sqrt(canvas.width * canvas.height / 16 / boxes.length), 4 * devicePixelRatio);
+  const [w, h, gap] = [width * scale, height * scale, 6 * devicePixelRatio];
+  const x = Math.max(0, Math.min(canvas.width - w, left + width * view.tile + 6 * gap));
+  const y = Math.max(0, Math.min(canvas.height - h, top + height * view.tile + 6 * gap));
+  pen.fillStyle = "#131a29";
+  pen.fillRect(x - gap, y - gap, w + 2 * gap, h + 2 * gap);
+  drawMap(x, y, scale, player);
+  const span = (start, room, length) => [-start, room - start].map((it) => clamp(it / view.tile, 0, length) * scale);
+  const [[x0, x1], [y0, y1]] = [span(left, canvas.width, width), span(top, canvas.height, height)];
+  pen.strokeStyle = "#eef2fa";
+  pen.lineWidth = 2 * devicePixelRatio;
+  pen.strokeRect(x + x0, y + y0, x1 - x0, y1 - y0);
+}
+
+// Draws the last move `lag` of a square short of its end.
+function draw(lag) {
+  const { tile } = view;
+  const last = game.moves - 1;
+  const facing = last < 0 ? 1 : direction(last);
+  const sliding = (square) => place(square).map((at, axis) => at - lag * [[0, 0, -1, 1], [-1, 1, 0, 0]][axis][facing]);
+  const player = sliding(game.player);
+  view.centre ??= player;
+  const [left, top] = [[canvas.width, width], [canvas.height, height]].map(([room, length], axis) => {
+    if (length * tile <= room + 1) return Math.round((room - length * tile) / 2);
+    const slack = room / tile / 6;
+    view.centre[axis] = clamp(view.centre[axis], player[axis] - slack, player[axis] + slack);
+    return Math.round(clamp(room / 2 - (view.centre[axis] + 0.5) * tile, room - length * tile, 0));
+  });
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  if (tile < 4) return drawMap(left, top, tile, player);
+
+  const stamp = (art, [x, y]) => {
+    if (!view.sprites.has(art)) view.sprites.set(art, sprite(art, tile));
+    pen.drawImage(view.sprites.get(art), Math.round(left + x * tile), Math.round(top + y * tile));
+  };
+  const visible = [];
+  for (let y = Math.max(0, Math.floor(-top / tile)); y < height && top + y * tile < canvas.height; y++) {
+    for (let x = Math.max(0, Math.floor(-left / tile)); x < width && left + x * tile < canvas.width; x++) {
+      stamp(data.groundArt[grounds[y * width + x]], [x, y]);
+      if (boxes[y * width + x]) visible.push(y * width + x);
+    }
+  }
+  const pushed = lag > 0 && isPush(last) ? game.player + offset(last) : -1;
+  for (const box of visible) {
+    const nearest = box === pushed && lag > 0.3 ? game.player : box;
+    stamp(data.boxArt[onGoal(nearest)], box === pushed ? sliding(box) : place(box));
+  }
+  stamp(data.playerArt[facing], player);
+  if (view.follows) drawOverview(left, top, player);
+}
+
+// The controls. `shown` is the move in the picture, which glides to the game's.
+
+const clock = { playing: false, shown: 0, last: 0, asked: false };
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+
+function report() {
+  const solved = game.placed === data.boxes.length;
+  for (const count of ["moves", "pushes", "placed"]) $(count).textContent = game[count];
+  document.body.classList.toggle("solved", solved);
+  const verdict = solved ? "Solved" : "";
+  if ($("solved").textContent !== verdict) $("solved").textContent = verdict;
+  $("scrub").value = game.moves;
+  $("scrub").style.setProperty("--done", `${(100 * game.moves) / (route.length || 1)}%`);
+  $("past").textContent = route.substring(game.moves - 48, game.moves - 1);
+  $("now").textContent = route[game.moves - 1] ?? "";
+  $("future").textContent = route.substring(game.moves, game.moves + 48);
+  $("play").setAttribute("aria-label", clock.playing ? "Pause" : "Play");
+}
+
+function tick(now) {
+  const seconds = clamp((now - clock.last) / 1000, 0, 0.1);
+  clock.last = now;
+  if (clock.playing) {
+    clock.shown = Math.min(route.length, clock.shown + seconds * $("speed").value);
+    clock.playing = clock.shown < route.length;
+    seek(Math.ceil(clock.shown));
+    report();
+  } else {
+    clock.shown = Math.min(game.moves, clock.shown + seconds * 10);
+  }
+  draw(calm.matches ? 0 : game.moves - clock.shown);
+  clock.asked = clock.playing || clock.shown < game.moves;
+  if (clock.asked) requestAnimationFrame(tick);
+}
+
+function wake() {
+  report();
+  if (clock.asked) return;
+  Object.assign(clock, { asked: true, last: performance.now() });
+  requestAnimationFrame(tick);
+}
+
+function go(moves, glide = false) {
+  const before = game.moves;
+  seek(clamp(moves, 0, route.length));
+  Object.assign(clock, { playing: false, shown: glide ? before : game.moves });
+  wake();
+}
+
+function togglePlay() {
+  const playing = !clock.playing;
+  if (playing && game.moves === route.length) go(0);
+  clock.playing = playing;
+  wake();
+}
+
+function goToPush(way) {
+  let moves = game.moves + way;
+  while (moves > 0 && moves < route.length && !isPush(moves - 1)) moves += way;
+  go(moves);
+}
+
+function changeSpeed(by) {
+  $("speed").selectedIndex = clamp($("speed").selectedIndex + by, 0, $("speed").length - 1);
+}
+
+async function copyRoute() {
+  try {
+    await navigator.clipboard.writeText(route);
+    $("copy").textContent = "Copied";
+    setTimeout(() => ($("copy").textContent = "Copy route"), 1500);
+  } catch {
+    prompt("The route", route);
+  }
+}
+
+const actions = {
+  start: () => go(0),
+  back: () => go(game.moves - 1),
+  play: togglePlay,
+  forward: () => go(game.moves + 1, true),
+  end: () => go(route.length),
+  fit: () => {
+    view.whole = !view.whole;
+    resize();
+  },
+  copy: copyRoute,
+};
+const keys = {
+  " ": actions.play, Home: actions.start, End: actions.end, f: actions.fit,
+  ArrowLeft: (event) => (event.shiftKey ? goToPush(-1) : actions.back()),
+  ArrowRight: (event) => (event.shiftKey ? goToPush(1) : actions.forward()),
+  ArrowUp: () => changeSpeed(1), "+": () => changeSpeed(1),
+  ArrowDown: () => changeSpeed(-1), "-": () => changeSpeed(-1),
+};
+
+for (const [id, action] of Object.entries(actions)) {
+  $(id).addEventListener("click", (event) => {
+    action();
+    // After a click with the mouse, Space plays instead of pressing the button again.
+    if (event.detail > 0) $(id).blur();
+  });
+}
+$("scrub").addEventListener("input", () => go(Number($("scrub").value)));
+addEventListener("keydown", (event) => {
+  const pressesButton = event.key === " " && event.target.matches?.("button");
+  if (!Object.hasOwn(keys, event.key) || pressesButton || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  keys[event.key](event);
+});
+
+data.boxes.forEach((square) => setBox(square, 1));
+let allPushes = 0;
+for (let move = 0; move < route.length; move++) allPushes += isPush(move);
+for (const [count, all, total] of [["moves", "all-moves", route.length], ["pushes", "all-pushes", allPushes], ["placed", "all-boxes", data.boxes.length]]) {
+  $(all).textContent = total;
+  $(count).style.minWidth = `${String(total).length}ch`;
+}
+$("scrub").max = route.length;
+$("speed").value = route.length > 400 ? 16 : 8;
+resize();
+new ResizeObserver(resize).observe(canvas);

@@ -1,0 +1,101 @@
+//! Shows a route: as a GIF, as a web page, or as the course's detail file.
+
+mod art;
+mod detail;
+mod gif;
+mod html;
+mod playback;
+
+use std::io::{self, Write};
+
+use crate::game::MoveError;
+use crate::level::Level;
+use crate::route::Route;
+use playback::Playback;
+
+/// Why an [`Animation`] was not made or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenderError {
+    /// The route cannot be played on the level.
+    #[error("step {step} is illegal: {cause}")]
+    #[non_exhaustive]
+    Illegal {
+        /// The first illegal step, counted from 1.
+        step: usize,
+        /// What is wrong with it.
+        cause: MoveError,
+    },
+    /// The format cannot hold this level or route. Nothing was written.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unfit {
+        /// The limit, and by how much it is passed.
+        reason: String,
+    },
+    /// Writing failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// A route on its level, ready to be written for people to watch.
+///
+/// Each writer streams: its memory depends on the size of the level, not on the length of the
+/// route. It makes many small writes, so give it a buffered file.
+///
+/// ```
+/// use sokolean::{Animation, Level, Route};
+///
+/// let level: Level = "#####\n#@$.#\n#####".parse()?;
+/// let route = Route::parse(&level, "R")?;
+/// let mut gif = Vec::new();
+/// Animation::new(&level, &route)?.title("One push").write_gif(&mut gif)?;
+/// assert!(gif.starts_with(b"GIF89a"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Animation<'a> {
+    level: &'a Level,
+    route: &'a Route,
+    pushes: usize,
+    title: &'a str,
+    caption: &'a str,
+}
+
+impl<'a> Animation<'a> {
+    /// Checks that each step of `route` is legal. It need not solve the level.
+    pub fn new(level: &'a Level, route: &'a Route) -> Result<Self, RenderError> {
+        let mut playback = Playback::new(level)?;
+        route.steps().iter().try_for_each(|step| playback.advance(step.direction).map(drop))?;
+        let title = level.title().unwrap_or("Sokoban");
+        Ok(Self { level, route, pushes: playback.pushes, title, caption: "" })
+    }
+
+    /// Sets the heading of the GIF and the page. Default: the level's title.
+    #[must_use]
+    pub fn title(self, title: &'a str) -> Self {
+        Self { title, ..self }
+    }
+
+    /// Sets the line under the heading. Default: none.
+    #[must_use]
+    pub fn caption(self, caption: &'a str) -> Self {
+        Self { caption, ..self }
+    }
+
+    /// Writes a looping GIF, with a frame for the start and one for each move.
+    pub fn write_gif(&self, mut out: impl Write) -> Result<(), RenderError> {
+        gif::write(self, &mut out)
+    }
+
+    /// Writes a player as one HTML file that loads nothing.
+    pub fn write_html(&self, mut out: impl Write) -> Result<(), RenderError> {
+        html::write(self, &mut out)
+    }
+
+    /// Writes the course's detail file: the route in `UDLR`, then the start and the map after
+    /// each move, each in the course format. A file of more than 4 GiB is refused.
+    pub fn write_detail(&self, mut out: impl Write) -> Result<(), RenderError> {
+        detail::write(self, &mut out)
+    }
+}
