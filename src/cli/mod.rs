@@ -2,8 +2,6 @@
 
 mod failure;
 mod input;
-#[allow(dead_code)]
-mod json;
 mod levels;
 #[allow(dead_code)]
 mod output;
