@@ -2,7 +2,7 @@
 
 use super::decode::prefix;
 use super::error::Fault;
-use super::{Level, MAX_SIDE, MAX_SQUARES, course, runs, xsb};
+use super::{Level, MAX_SIDE, MAX_SQUARES, course, line, runs, xsb};
 
 /// No board within the size limit takes more text than this.
 pub(super) const MAX_TEXT: usize = MAX_SQUARES + (1 << 20);
@@ -108,10 +108,17 @@ impl Board {
         let size = self.size.map(|size| format!("{} {}", size.columns, size.rows));
         let lines = self.lines().map(|(_, line)| if line.is_empty() { "-" } else { line });
         let mut rows: Vec<_> = size.into_iter().chain(lines.map(str::to_owned)).collect();
-        if self.literal && !literal {
+        if literal {
+            // The fault may have lain in the XML around the rows, or in the size that was cut off.
+            let mut copy = Self { literal, ..Self::default() };
+            rows.iter().for_each(|row| copy.push(0, row));
+            if copy.validate(&mut Vec::new()).is_ok() {
+                rows.push("?".to_owned());
+            }
+        } else if self.literal {
             // A bar or a digit is a fault in SLC, and would be code in SOK.
-            let is_code = |symbol| matches!(symbol, '0'..='9' | '(' | ')' | '|');
-            rows.iter_mut().for_each(|row| *row = row.replace(is_code, "?"));
+
+            rows.iter_mut().for_each(|row| *row = row.replace(line::is_code, "?"));
         }
         rows
     }

@@ -48,6 +48,9 @@ pub(super) fn read(board: &Board, warnings: &mut Vec<Fault>) -> Result<Level, Fa
     if size.columns.max(size.rows) > MAX_SIDE || size.columns * size.rows > MAX_SQUARES {
         return Err(Fault::too_large(size.line));
     }
+    if size.columns * size.rows == 0 {
+        return Err(Fault::at(size.line, "the header gives a size of 0"));
+    }
     for (number, row) in &rows {
         check_row(*number, row, size.columns)?;
     }

@@ -126,7 +126,6 @@ impl Text {
         self.chunk.clear();
         for symbol in decoded.chars() {
             match symbol {
-                // Converting a file to CRLF twice leaves CR CR LF, which reads as a blank line.
                 '\n' if self.after_return => {}
                 '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => self.chunk.push('\n'),
                 // Padding, page breaks, and marks that take no room.

@@ -43,15 +43,16 @@ pub(super) fn classify(line: &str) -> Kind {
 }
 
 fn classify_squares(row: &str) -> Kind {
-    let only = |allowed: &str| row.chars().all(|symbol| allowed.contains(symbol));
+    let only = |allowed: &str| row.chars().all(|s| s == '\u{a0}' || allowed.contains(s));
     if row.contains('#') {
         Kind::Row
     } else if row.contains('W') && !row.contains(['S', 's', 'T', 't', 'R', 'r']) {
         if row.len() > 1 { Kind::Row } else { Kind::Doubtful }
     } else if runs::is_coded(row) {
         // `7-` is an empty row, but `1.` and `(2)` are titles.
-        let repeats_squares = only("0123456789()|-_* ") && row.contains(['-', '_', '*']);
-        if repeats_squares && !row.starts_with("- ") { Kind::Loose } else { Kind::Text }
+        let repeats_squares = only("0123456789()|-_*") && row.contains(['-', '_', '*']);
+        let is_sound = runs::measure(row, usize::MAX).is_ok();
+        if repeats_squares && is_sound { Kind::Loose } else { Kind::Text }
     } else if only("-_* ") || (only("-_* .$@+") && row.contains(['$', '@'])) {
         Kind::Loose
     } else if only("-_* .$@+bBpP") {
@@ -61,9 +62,12 @@ fn classify_squares(row: &str) -> Kind {
     }
 }
 
-/// A row never ends in a count, so `#12` and `1-2` are something else.
+/// A row ends in a wall, never in a count, so `#12`, `1-2` and `# 3.` are something else.
 fn is_numbered(row: &str) -> bool {
-    row.len() < JUDGED - 4 && row.ends_with(|symbol: char| symbol.is_ascii_digit())
+    let is_digit = |symbol: char| symbol.is_ascii_digit();
+    let rest = row.trim_start_matches('#');
+    let is_heading = rest.starts_with(' ') && rest.contains(is_digit) && !rest.contains(['#', '*']);
+    row.len() < JUDGED - 4 && (row.ends_with(is_digit) || is_heading)
 }
 
 fn is_damaged_row(row: &str) -> bool {
@@ -85,8 +89,19 @@ fn is_damaged_row(row: &str) -> bool {
     if words(inside) > 0 || (is_heading && !inside.contains(['$', '@', '\t'])) {
         return false;
     }
+    walled || (is_mostly_squares(row) && row.matches(['#', '$', '@']).count() > 1)
+}
+
+/// Whether text is a mistyped row after all, given that it lies below a row of `width` bytes.
+pub(super) fn is_slip_below_row(text: &str, width: usize) -> bool {
+    let row = prefix(text.trim_start(), JUDGED);
+    let fills_row = text.len() == width && row.starts_with('#') && row.ends_with('#');
+    fills_row || (row.contains(['$', '@']) && words(row) == 0 && is_mostly_squares(row))
+}
+
+fn is_mostly_squares(row: &str) -> bool {
     let foreign = row.chars().filter(|&symbol| !is_square(symbol) && symbol != '\t').count();
-    walled || (foreign * 2 < row.chars().count() && row.matches('#').count() > 1)
+    foreign * 2 < row.chars().count()
 }
 
 /// How many runs of three letters or more there are that are not all squares.
@@ -106,7 +121,7 @@ pub(super) fn is_course_square(symbol: char) -> bool {
     matches!(symbol.to_ascii_uppercase(), '#' | '.' | 'S' | 'B' | 'T' | 'R')
 }
 
-fn is_code(symbol: char) -> bool {
+pub(super) fn is_code(symbol: char) -> bool {
     matches!(symbol, '0'..='9' | '(' | ')' | '|')
 }
 

@@ -3,9 +3,9 @@
 use std::io;
 
 use super::board::{Board, MAX_TEXT, Size};
-use super::decode::Text;
+use super::decode::{Text, prefix};
 use super::line::{self, Kind};
-use super::xsb;
+use super::{runs, xsb};
 
 /// A run of rows with no blank line in it: a board, a part of one, or mere ornament.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Block {
         self.board.push(number, row);
         self.has_wall |= matches!(kind, Kind::Row | Kind::Damaged);
         // Letters in a line that is not all squares are more likely words than pieces.
-        let letters = kind == Kind::Row && row.len() > 3;
+        let letters = kind == Kind::Row && row.len() > 2;
         for byte in row.bytes() {
             match byte {
                 b'@' | b'+' => self.has_player = true,
@@ -89,13 +89,24 @@ pub(super) struct Scanner {
     kind: Option<Kind>,
     /// A block that was read to see if it continues the board before it, and does not.
     ahead: Option<Block>,
+    /// Nothing but course maps has come so far.
+    only_maps: bool,
 }
 
 impl Scanner {
     pub fn new<S: Sink>(text: Text) -> Self {
         let keep = if S::WHOLE_LINES { usize::MAX } else { MAX_TEXT + 1 };
         let kind = Some(Kind::Blank);
-        Self { text, keep, line: String::new(), length: 0, number: 0, kind, ahead: None }
+        Self {
+            text,
+            keep,
+            line: String::new(),
+            length: 0,
+            number: 0,
+            kind,
+            ahead: None,
+            only_maps: true,
+        }
     }
 
     /// The next board. The text before it goes to `sink`.
@@ -110,9 +121,9 @@ impl Scanner {
                         (Size { line: self.number, columns, rows }, self.line.clone());
                     let mut block = self.course_rows(size)?;
                     let board = &mut block.board;
-                    if board.line_count() > 0
-                        && (board.has_course_pieces() || !board.has_xsb_pieces())
-                    {
+                    let is_cut_short = self.only_maps && self.kind.is_none();
+                    let is_map = board.has_course_pieces() || !board.has_xsb_pieces();
+                    if is_map && (board.line_count() > 0 || is_cut_short) {
                         board.size = Some(size);
                         return Ok(Some(Found { board: block.board, spacing: 0 }));
                     }
@@ -121,12 +132,14 @@ impl Scanner {
                 }
                 (None, Some(kind)) => {
                     if kind != Kind::Blank {
+                        self.only_maps = false;
                         sink.push(self.number, self.line.trim_end(), self.length);
                     }
                     self.advance()?;
                     continue;
                 }
             };
+            self.only_maps = false;
             let (block, spacing) = self.join_across_blanks(block)?;
             if block.is_level() {
                 return Ok(Some(Found { board: block.board, spacing }));
@@ -139,7 +152,7 @@ impl Scanner {
         self.number = self.text.line();
         let length = self.text.next_line(&mut self.line, self.keep)?;
         self.length = length.unwrap_or(0);
-        self.kind = length.map(|_| line::classify(super::decode::prefix(&self.line, MAX_TEXT + 1)));
+        self.kind = length.map(|_| line::classify(prefix(&self.line, MAX_TEXT + 1)));
         Ok(())
     }
 
@@ -151,7 +164,7 @@ impl Scanner {
     }
 
     fn row(&self) -> &str {
-        line::without_comment(super::decode::prefix(&self.line, MAX_TEXT + 1))
+        line::without_comment(prefix(&self.line, MAX_TEXT + 1))
     }
 
     fn block(&mut self) -> io::Result<Block> {
@@ -159,11 +172,11 @@ impl Scanner {
         let mut last_width = 0;
         while let Some(kind) = self.kind {
             let row = self.row();
-            // Words between walls, as wide as the row above, are a slip in a row.
-            let in_line = || row.len() == last_width && row.ends_with('#') && row.contains("#");
+
             match kind {
+                Kind::Loose if block.has_player && is_rule(row) => break,
                 Kind::Row | Kind::Loose | Kind::Doubtful | Kind::Damaged => {}
-                Kind::Text if in_line() && row.trim_start().starts_with('#') => {}
+                Kind::Text if line::is_slip_below_row(row, last_width) => {}
                 _ => break,
             }
             block.push(self.number, row, kind);
@@ -173,11 +186,11 @@ impl Scanner {
         Ok(block)
     }
 
-    /// Adds to `block` the blocks below it that blank lines have cut off from it.
+    /// Adds to `block` the blocks below it that blank lines, or a rule, have cut off from it.
     fn join_across_blanks(&mut self, mut block: Block) -> io::Result<(Block, usize)> {
         let mut spacing = None;
         let mut row_by_row = block.is_one_row();
-        while self.kind == Some(Kind::Blank) && block.board.line_count() > 0 {
+        while matches!(self.kind, Some(Kind::Blank | Kind::Loose)) && block.board.line_count() > 0 {
             self.skip_blanks()?;
             if !matches!(self.kind, Some(Kind::Row | Kind::Loose | Kind::Damaged)) {
                 break;
@@ -185,13 +198,13 @@ impl Scanner {
             let blanks = self.number - block.board.last_line() - 1;
             let below = self.block()?;
             row_by_row &= below.is_one_row() && *spacing.get_or_insert(blanks) == blanks;
-            let continues =
-                !(block.has_player && below.has_player) && (row_by_row || is_cut(&block, &below));
+            let continues = !(block.has_player && below.has_player)
+                && (row_by_row || blanks == 0 || is_cut(&block, &below));
             if !continues {
                 self.ahead = Some(below);
                 break;
             }
-            if !row_by_row {
+            if !row_by_row && blanks > 0 {
                 block.board.blank_inside.get_or_insert(block.board.last_line() + 1);
             }
             block.append(&below);
@@ -236,6 +249,12 @@ impl Scanner {
     }
 }
 
+/// Whether the row may be a line drawn between two levels, and not an empty row in one.
+fn is_rule(row: &str) -> bool {
+    let row = row.trim();
+    row.len() > 2 && row.bytes().all(|symbol| matches!(symbol, b'-' | b'_'))
+}
+
 /// Whether a stray blank line has cut one board in two: neither part stands alone, and they do not
 /// meet wall to wall.
 fn is_cut(above: &Block, below: &Block) -> bool {
@@ -245,7 +264,7 @@ fn is_cut(above: &Block, below: &Block) -> bool {
         row.is_some_and(|row| row.trim_matches([' ', '\t', '-', '_']).bytes().all(|s| s == b'#'))
     };
     let (top, bottom) = (&above.board, &below.board);
-    let is_plain = |board: &Board| !super::runs::is_coded(board.text());
+    let is_plain = |board: &Board| !runs::is_coded(board.text());
     top.line_count() < MAX_LINES
         && !(is_solid(top.text().lines().next_back()) && is_solid(bottom.text().lines().next()))
         && [top, bottom].iter().all(|part| is_plain(part) && !xsb::is_whole(part))

@@ -13,36 +13,44 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
     #[derive(Default)]
     struct Tally {
         memory: usize,
-        has_title: bool,
+        /// The first `Title:` line, and the last line.
+        title: Option<usize>,
+        last: usize,
     }
     impl Sink for Tally {
         const WHOLE_LINES: bool = false;
 
-        fn push(&mut self, _: usize, text: &str, length: usize) {
+        fn push(&mut self, number: usize, text: &str, length: usize) {
             // The line as read, in the gap, in the entry, and the room that each leaves to grow.
             self.memory += 4 * length + 64;
-            self.has_title |= value_of(text, "title").is_some();
+            self.title = self.title.or(value_of(text, "title").map(|_| number));
+            self.last = number;
         }
     }
 
     let mut scanner = Scanner::new::<Tally>(text);
     let mut survey = Survey::default();
-    let (mut title_first, mut title_between, mut header, mut board) = (false, false, 0, 0);
+    let (mut title_first, mut title_between, mut title_below) = (false, false, false);
+    let (mut header, mut board, mut board_end) = (0, 0, 0);
     loop {
         let mut gap = Tally::default();
         let found = scanner.next_board(&mut gap)?;
         survey.memory = survey.memory.max(header + board + gap.memory);
         let Some(found) = found else {
-            survey.titles_above =
-                title_first && !gap.has_title && (title_between || survey.levels == 1);
+            survey.titles_above = title_first
+                && !title_below
+                && gap.title.is_none()
+                && (title_between || survey.levels == 1);
             return Ok(survey);
         };
         if survey.levels == 0 {
-            (title_first, header) = (gap.has_title, gap.memory);
+            (title_first, header) = (gap.title.is_some(), gap.memory);
         } else {
-            title_between |= gap.has_title;
+            title_between |= gap.title.is_some();
+            title_below |=
+                gap.title == Some(board_end + 1) && gap.last + 1 < found.board.first_line();
         }
-        board = found.board.memory();
+        (board, board_end) = (found.board.memory(), found.board.last_line());
         survey.levels += 1;
     }
 }
@@ -78,6 +86,11 @@ impl Reader {
         let Lead { title_line, mut about } = lead;
         let (routes, first_route) = stored::routes(&gap, end);
         gap.describe(0..first_route, &["title"], &mut about);
+        if about.title.is_none() && title_line.is_none() {
+            let late = gap.find_key(first_route..end, "title");
+            let late = late.and_then(|index| value_of(gap.line(index), "title"));
+            about.title = late.filter(|title| !title.is_empty()).map(str::to_owned);
+        }
         match (title_line, &about.title) {
             (Some(line), None) => about.title = title_in(&line).map(str::to_owned),
             // `Title:` outranks the title line, which is kept as a note.
@@ -136,7 +149,8 @@ impl Reader {
         if let Some(key) = gap.find_key(0..gap.len(), "title") {
             let first = gap.paragraph_start(key);
             let stands_alone = gap.is_apart(first) && !is_header;
-            if self.titles_above
+            let names_file = key < start && gap.find_key(0..start, "collection").is_some();
+            if (self.titles_above && !names_file)
                 || (key >= start && stands_alone && touches_below && gap.above.is_some())
             {
                 return (if stands_alone { first } else { key }, None);

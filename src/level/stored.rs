@@ -26,8 +26,13 @@ fn is_mistyped_moves(line: &str) -> bool {
     directions >= 3 * foreign.max(1) && !line.contains(':')
 }
 
+/// Below a route's title, less makes a route: `*` is the one with no moves.
+fn is_announced_route(line: &str) -> bool {
+    line == "*" || is_moves(line) || is_mistyped_moves(line)
+}
+
 /// The title and the first moves of `Solution: rrDD`.
-pub(super) fn inline_route(line: &str) -> Option<(&str, &str)> {
+fn inline_route(line: &str) -> Option<(&str, &str)> {
     let (title, moves) = line::uncommented(line).split_once(':')?;
     let is_title = is_route_title(title) || title.trim().eq_ignore_ascii_case("moves");
     (is_title && (is_moves(moves) || is_mistyped_moves(moves)))
@@ -46,7 +51,7 @@ pub(super) fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
         let announced = before.is_some_and(is_route_title);
         let (start, title, moves) = if let Some((title, moves)) = inline_route(line) {
             (index, Some(title), moves)
-        } else if starts_route(line) || (announced && (is_moves(line) || is_mistyped_moves(line))) {
+        } else if starts_route(line) || (announced && is_announced_route(line)) {
             let stands_alone =
                 |_: &&str| announced || index - 1 == unclaimed || gap.is_apart(index - 1);
             let title = before.filter(stands_alone).and_then(|before| {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::board::{Board, MAX_TEXT};
 use super::error::Fault;
 use super::runs::{self, RunError};
-use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, outline};
+use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, line, outline};
 
 fn square(symbol: char) -> Option<(Tile, Piece)> {
     Some(match symbol {
@@ -42,7 +42,20 @@ pub(super) fn draw(level: &Level) -> impl Iterator<Item = String> {
 
 /// A level with one player and a closed outline.
 pub(super) fn read(board: &Board) -> Result<Level, Fault> {
-    let (level, lines) = lay_out(board)?;
+    let indent = shared_indent(board);
+    // On a line with bars, spaces are floor of its first row, unless that leaves no sound level.
+    read_after(board, tabs(indent)).or_else(|fault| {
+        if board.text().contains('|') && indent.len() > tabs(indent) {
+            read_after(board, indent.len()).map_err(|_| fault)
+        } else {
+            Err(fault)
+        }
+    })
+}
+
+/// Reads the board without the first `indent` bytes of each line.
+fn read_after(board: &Board, indent: usize) -> Result<Level, Fault> {
+    let (level, lines) = lay_out(board, indent)?;
     match level.players[..] {
         [] => return Err(Fault::at(board.first_line(), "the level has no player (@ or +)")),
         [_] => {}
@@ -65,7 +78,7 @@ pub(super) fn open_wall(line: usize, column: usize, row: usize) -> Fault {
 
 /// Whether the board has pieces and shuts them all in, as no part of a board cut in two does.
 pub(super) fn is_whole(board: &Board) -> bool {
-    lay_out(board).is_ok_and(|(level, _)| {
+    lay_out(board, tabs(shared_indent(board))).is_ok_and(|(level, _)| {
         let mut pieces = level.players.clone();
         pieces.extend(level.boxes.iter().filter(|&&at| level.tiles[at] != Tile::Goal));
         !pieces.is_empty() && outline::gap(&level, &pieces).is_none()
@@ -73,8 +86,8 @@ pub(super) fn is_whole(board: &Board) -> bool {
 }
 
 /// The squares, less any margin of bare floor, and the line of each row.
-fn lay_out(board: &Board) -> Result<(Level, Vec<usize>), Fault> {
-    let lines = spell_out(board)?;
+fn lay_out(board: &Board, indent: usize) -> Result<(Level, Vec<usize>), Fault> {
+    let lines = spell_out(board, indent)?;
     let mut rows = Vec::new();
     for (number, line) in &lines {
         for row in line.strip_suffix('|').unwrap_or(line).split('|') {
@@ -108,13 +121,12 @@ fn is_floor(symbol: char) -> bool {
 }
 
 /// Each line with its run lengths expanded. What remains is squares and bars.
-fn spell_out(board: &Board) -> Result<Vec<(usize, Cow<'_, str>)>, Fault> {
-    let indent = shared_indent(board);
+fn spell_out(board: &Board, indent: usize) -> Result<Vec<(usize, Cow<'_, str>)>, Fault> {
     let mut room = MAX_TEXT;
     let mut lines = Vec::with_capacity(board.line_count());
     for (number, line) in board.lines() {
         let line = line.get(indent..).unwrap_or_default();
-        let is_code = |symbol| !board.literal && matches!(symbol, '0'..='9' | '(' | ')' | '|');
+        let is_code = |symbol| !board.literal && line::is_code(symbol);
         let is_known = |symbol| square(symbol).is_some() || is_code(symbol) || symbol == '…';
         if let Some((index, stray)) = line.chars().enumerate().find(|&(_, s)| !is_known(s)) {
             return Err(not_a_square(number, indent + index + 1, stray));
@@ -133,16 +145,20 @@ fn spell_out(board: &Board) -> Result<Vec<(usize, Cow<'_, str>)>, Fault> {
     Ok(lines)
 }
 
-/// The length of the tabs and spaces that start every line alike, and so shift no row.
-fn shared_indent(board: &Board) -> usize {
+/// The tabs and spaces that start every line alike, and so shift no row.
+fn shared_indent(board: &Board) -> &str {
     let mut lines = board.lines().map(|(_, line)| line).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
     let indent = first.len() - first.trim_start_matches([' ', '\t']).len();
     let shared = lines.fold(indent, |shared, line| {
         first.bytes().zip(line.bytes()).take(shared).take_while(|(a, b)| a == b).count()
     });
-    // Spaces are left to be cut as margin: on a line with bars they are part of one row only.
-    first[..shared].rfind('\t').map_or(0, |tab| tab + 1)
+    &first[..shared]
+}
+
+/// The length of an indent up to its last tab.
+fn tabs(indent: &str) -> usize {
+    indent.rfind('\t').map_or(0, |tab| tab + 1)
 }
 
 fn not_a_square(line: usize, column: usize, symbol: char) -> Fault {

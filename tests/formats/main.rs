@@ -1,0 +1,10 @@
+//! Reading, writing and verifying: the library, and the commands that need no search.
+
+mod cases;
+mod commands;
+mod limits;
+mod round_trip;
+mod routes;
+mod saved;
+mod support;
+mod typed;
