@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use sokolean::ReadError;
+use sokolean::{ReadError, SearchError};
 
 use super::terminal;
 
@@ -59,12 +59,34 @@ impl Failure {
         Self::write(Path::new("standard output"), error)
     }
 
+    /// A file of a work directory is missing, cut or altered.
+    pub fn damaged(file: &Path, reason: &str) -> Self {
+        let dir = terminal::shell_word(file.parent().unwrap_or(file));
+        let message = format!(
+            "{}: damaged: {reason}\n\
+             Restore the directory from a copy, or run `sokolean clean {dir}` and solve afresh.",
+            file.display()
+        );
+        Self::new(Exit::WriteFailed, message)
+    }
+
     /// Prints the message, and gives the exit code.
     pub fn report(self) -> Exit {
         if let Some(message) = self.message {
             terminal::error(message);
         }
         self.exit
+    }
+}
+
+impl From<SearchError> for Failure {
+    fn from(error: SearchError) -> Self {
+        match &error {
+            SearchError::Damaged { file, reason, .. } => Self::damaged(file, reason),
+            SearchError::Io { .. } => Self::new(Exit::WriteFailed, error),
+            SearchError::NotASolution => Self::new(Exit::Unsolved, error),
+            _ => Self::bad_input(error),
+        }
     }
 }
 

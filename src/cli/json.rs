@@ -1,9 +1,12 @@
 //! A level's result: the object that `solve`, `resume`, `status` and `optimize` print with `--json`.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use sokolean::{Objective, Report, Route, Status};
+
+use super::units;
 
 /// The `status` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,6 +81,27 @@ impl Record {
 
     pub fn with_reason(self, reason: impl fmt::Display) -> Self {
         Self { reason: Some(reason.to_string()), ..self }
+    }
+
+    /// What is known of the best route, in words.
+    pub fn knowledge(&self) -> String {
+        let route = self.moves.zip(self.pushes).map(|(moves, pushes)| {
+            let (s, es) = (if moves == 1 { "" } else { "s" }, if pushes == 1 { "" } else { "es" });
+            format!("a route of {moves} move{s} and {pushes} push{es}")
+        });
+        let unit = units::cost_unit(self.objective);
+        match (self.status, route, self.lower_bound) {
+            (Standing::Unsolvable | Standing::Invalid, ..) => "no route".to_owned(),
+            (Standing::Optimal, Some(route), _) => format!("{route}; none has fewer {unit}"),
+            (_, Some(route), Some(bound)) => format!("{route}; none has fewer than {bound} {unit}"),
+            (_, Some(route), None) => route,
+            (_, None, Some(bound)) => format!("no route yet; none has fewer than {bound} {unit}"),
+            (_, None, None) => "no route yet".to_owned(),
+        }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        Duration::try_from_secs_f64(self.seconds).unwrap_or_default()
     }
 }
 

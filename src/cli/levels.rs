@@ -1,5 +1,6 @@
 //! The `--level` option.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -27,6 +28,11 @@ impl Levels {
 
     pub fn count(&self) -> usize {
         self.ranges.iter().map(|range| range.end() - range.start() + 1).sum()
+    }
+
+    /// From the first position to the last.
+    pub fn span(&self) -> RangeInclusive<usize> {
+        *self.ranges[0].start()..=*self.ranges[self.ranges.len() - 1].end()
     }
 
     pub fn positions(&self) -> impl Iterator<Item = usize> + Send + use<> {
@@ -60,6 +66,13 @@ pub fn position(text: &str) -> Result<usize, String> {
     }
 }
 
+impl fmt::Display for Levels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.ranges.iter().map(|range| format!("{}-{}", range.start(), range.end()));
+        f.write_str(&parts.collect::<Vec<_>>().join(","))
+    }
+}
+
 impl FromStr for Levels {
     type Err = String;
 
@@ -77,7 +90,9 @@ impl FromStr for Levels {
         let mut ranges: Vec<RangeInclusive<usize>> = Vec::new();
         for (first, last) in given {
             match ranges.last_mut() {
-                Some(open) if first <= *open.end() => *open = *open.start()..=last.max(*open.end()),
+                Some(open) if first - 1 <= *open.end() => {
+                    *open = *open.start()..=last.max(*open.end())
+                }
                 _ => ranges.push(first..=last),
             }
         }

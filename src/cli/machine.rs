@@ -48,6 +48,17 @@ pub fn trim_heap() {
     }
 }
 
+/// Whether standard output is a pipe whose reader has left. A write would tell, but the next one
+/// may be hours away.
+#[allow(unsafe_code)]
+pub fn stdout_has_no_reader() -> bool {
+    let mut stdout = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
+    // SAFETY: the pointer is to one live `pollfd`, as the count says.
+    let ready = unsafe { libc::poll(&mut stdout, 1, 0) };
+    // A terminal that has gone reports a hang-up too.
+    ready == 1 && stdout.revents == libc::POLLERR
+}
+
 fn bytes_of(pages: Option<u64>) -> Option<u64> {
     pages?.checked_mul(system_value(libc::_SC_PAGESIZE).try_into().ok()?)
 }

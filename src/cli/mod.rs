@@ -3,26 +3,31 @@
 mod failure;
 mod input;
 mod levels;
-#[allow(dead_code)]
 mod output;
 mod terminal;
 
-#[allow(dead_code)]
+mod collection;
 mod json;
-#[allow(dead_code)]
 mod machine;
-#[allow(dead_code)]
+mod outcome;
+mod progress;
+mod results;
 mod settings;
-#[allow(dead_code)]
 mod signals;
-#[allow(dead_code)]
 mod units;
+
+mod clean;
+mod optimize;
+mod resume;
+mod solve;
+mod status;
 
 mod completions;
 mod convert;
 mod list;
 mod verify;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -55,6 +60,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Solve(solve::Args),
+    Resume(resume::Args),
+    Status(status::Args),
+    Clean(clean::Args),
+    Optimize(optimize::Args),
+
     Verify(verify::Args),
 
     List(list::Args),
@@ -70,7 +81,15 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<Exit, Failure> {
     match cli.command {
-        None => Cli::command().print_help().map(|()| Exit::Done).map_err(Failure::stdout),
+        None if io::stdin().is_terminal() => {
+            Cli::command().print_help().map(|()| Exit::Done).map_err(Failure::stdout)
+        }
+        None => solve::run_for_judge(),
+        Some(Command::Solve(args)) => solve::run(&args),
+        Some(Command::Resume(args)) => resume::run(&args),
+        Some(Command::Status(args)) => status::run(&args),
+        Some(Command::Clean(args)) => clean::run(&args),
+        Some(Command::Optimize(args)) => optimize::run(&args),
 
         Some(Command::Verify(args)) => verify::run(&args),
 

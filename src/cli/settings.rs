@@ -9,8 +9,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sokolean::{Objective, Options, WorkDir};
 
 use super::failure::Failure;
-use super::machine;
 use super::units::{self, MIB};
+use super::{machine, terminal};
 
 /// The smallest `--memory`.
 const LEAST_MEMORY: u64 = 32 * MIB;
@@ -71,6 +71,21 @@ impl RunArgs {
 }
 
 impl SearchArgs {
+    /// The options that a run should pass on to the next, as words for a shell. A `--disk` that
+    /// may have stopped this run would stop that one too.
+    pub fn carried_on(&self, with_disk: bool) -> String {
+        let RunArgs { memory, threads, output, .. } = &self.run;
+        let words = [
+            memory.map(|bytes| format!(" --memory {}", units::exact_size(bytes))),
+            self.disk
+                .filter(|_| with_disk)
+                .map(|cap| format!(" --disk {}", units::exact_size(cap))),
+            threads.map(|threads| format!(" --threads {threads}")),
+            output.as_ref().map(|path| format!(" -o {}", terminal::shell_word(path))),
+        ];
+        words.into_iter().flatten().collect()
+    }
+
     pub fn options(&self) -> Options {
         let mut options = self.run.options();
         options.disk = self.disk;
@@ -79,15 +94,21 @@ impl SearchArgs {
     }
 }
 
-/// What is left of `cap` for the search, while the command holds `held` bytes for the file `name`.
+/// Takes `held` bytes, which the command holds for the file `name`, off the search's memory, and
+/// returns what it took. It rounds down to whole MiB: the library leaves the program enough for
+/// the rest, and an ordinary map gets the whole cap, as it does from `resume`.
 ///
 /// `held` must come from the input alone. The search's decisions depend on its memory, so a
 /// measured figure or the thread count would keep runs from repeating.
-pub fn memory_left(cap: u64, held: u64, name: &str) -> Result<u64, Failure> {
-    cap.checked_sub(held).filter(|&left| left >= LEAST_FOR_SEARCH).ok_or_else(|| {
-        let needed = (held + LEAST_FOR_SEARCH).div_ceil(MIB);
-        Failure::bad_input(format!("{name}: it needs {needed} MiB of memory: raise --memory"))
-    })
+pub fn set_aside(options: &mut Options, held: u64, name: &str) -> Result<u64, Failure> {
+    let held = held / MIB * MIB;
+    if options.memory < held + LEAST_FOR_SEARCH {
+        let needed = (held + LEAST_FOR_SEARCH) / MIB;
+        let advice = "of memory: raise --memory";
+        return Err(Failure::bad_input(format!("{name}: the file needs {needed} MiB {advice}")));
+    }
+    options.memory -= held;
+    Ok(held)
 }
 
 /// Reads `--objective`, which may be one of `allowed`.

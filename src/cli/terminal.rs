@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -22,6 +23,14 @@ pub fn safe(text: &str) -> Cow<'_, str> {
         _ => symbol,
     };
     text.chars().map(replace).collect()
+}
+
+/// A path as one argument of a command that can be pasted into a shell.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
+    let is_plain = |symbol: char| symbol.is_alphanumeric() || "/.-_+,:@".contains(symbol);
+    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// Writes a value as a line of JSON, and escapes the controls that JSON itself lets through.

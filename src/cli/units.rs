@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use sokolean::Objective;
+
 pub const MIB: u64 = 1 << 20;
 
 /// Splits `1.5 GiB` into its number and its unit, in small letters.
@@ -63,7 +65,24 @@ pub fn exact_size(bytes: u64) -> String {
 
 /// A size, rounded for reading.
 pub fn size(bytes: u64) -> String {
-    indicatif::BinaryBytes(bytes).to_string()
+    scaled(bytes, 1024.0, [" B", " KiB", " MiB", " GiB", " TiB"])
+}
+
+/// A count, rounded for reading: `870`, `12.3M`.
+pub fn rough(number: u64) -> String {
+    scaled(number, 1000.0, ["", "k", "M", "G", "T"])
+}
+
+fn scaled(number: u64, base: f64, names: [&str; 5]) -> String {
+    let power = (1..5).take_while(|&power| number as f64 >= base.powi(power)).count();
+    let value = number as f64 / base.powi(power as i32);
+    let decimals = usize::from(power > 0 && value < 100.0);
+    format!("{value:.decimals$}{}", names[power])
+}
+
+/// What an objective counts.
+pub fn cost_unit(objective: Objective) -> &'static str {
+    if objective == Objective::Pushes { "pushes" } else { "moves" }
 }
 
 /// A count with its thousands marked.

@@ -76,6 +76,11 @@ impl Collection {
         (self.source.held() + BUFFERS + self.survey.memory) as u64
     }
 
+    /// The bytes that it was read from, to make a copy of a stream or to tell two files apart.
+    pub fn bytes(&self) -> impl Read + use<> {
+        self.source.clone()
+    }
+
     /// Reads the collection's own title, author and notes.
     pub fn about(&self) -> Result<About, ReadError> {
         let reader = Reader::new(&self.source, &self.survey);

@@ -1,0 +1,153 @@
+//! The journal of a collection: what is being solved, then each level's result as it comes.
+//!
+//! ```text
+//! 5d41402a {"version":1,"name":"all.sok","levels":"1-155", ...}    the task
+//! 9e107d9d {"level":1,"title":null,"status":"optimal", ...}        a result, as --json prints it
+//! └ CRC-32 of the rest of the line, in hexadecimal
+//! ```
+//!
+//! It is only ever appended to, and a level's last line counts. A result that fails its checksum
+//! is passed over, so a torn write or a flipped bit costs only solving that level again. Every
+//! version keeps this framing and the `version` field.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sokolean::Objective;
+
+use crate::cli::failure::Failure;
+use crate::cli::json::Record;
+use crate::cli::levels::Levels;
+
+pub const VERSION: u32 = 1;
+
+/// The length and CRC-32 of a level file.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub bytes: u64,
+    pub crc: u32,
+}
+
+/// What a collection's run was asked to do.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub version: u32,
+    /// The level file's name, which is only ever shown.
+    pub name: String,
+    /// As `--level` takes them.
+    pub levels: String,
+    pub objective: Objective,
+    pub plain: bool,
+    pub input: Fingerprint,
+    /// Whether the levels' folders are in the default location, and not beside the journal.
+    pub default_location: bool,
+}
+
+pub struct Journal {
+    /// Open for appending, so a read moves no write.
+    file: File,
+    bytes: u64,
+    span: RangeInclusive<usize>,
+    /// Where each level's last line began when the journal was opened, or 0 without one.
+    offsets: Vec<u64>,
+    /// Whether the last line lacks its end.
+    torn: bool,
+}
+
+impl Journal {
+    /// The memory that the journal of these levels takes at most.
+    pub fn memory(levels: &Levels) -> u64 {
+        (levels.span().count() * size_of::<u64>()) as u64
+    }
+
+    /// Reads the journal in `file`, which messages call `path`.
+    pub fn read(file: File, path: &Path) -> Result<(Task, Self), Failure> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        #[derive(Deserialize)]
+        struct Placed {
+            level: usize,
+        }
+
+        let unreadable = |error: io::Error| Failure::damaged(path, &error.to_string());
+        let mut reader = BufReader::new(&file);
+        let mut line = Vec::new();
+        reader.rewind().map_err(unreadable)?;
+        let mut bytes = reader.read_until(b'\n', &mut line).map_err(unreadable)? as u64;
+        if decode(&line).is_some_and(|found: Versioned| found.version > VERSION) {
+            let reason = "it was written by a newer sokolean: upgrade to go on with it";
+            return Err(Failure::bad_input(format!("{}: {reason}", path.display())));
+        }
+        let damaged = || Failure::damaged(path, "its first line fails its checksum");
+        let task: Task = decode(&line).ok_or_else(damaged)?;
+        let span = task.levels.parse::<Levels>().map_err(|_| damaged())?.span();
+        if *span.end() as u64 > task.input.bytes {
+            return Err(damaged());
+        }
+
+        let (mut offsets, mut torn) = (vec![0; span.clone().count()], false);
+        loop {
+            line.clear();
+            if reader.read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
+                return Ok((task, Self { file, bytes, span, offsets, torn }));
+            }
+            if let Some(Placed { level }) = decode(&line)
+                && span.contains(&level)
+            {
+                offsets[level - span.start()] = bytes;
+            }
+            bytes += line.len() as u64;
+            torn = !line.ends_with(b"\n");
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The result that earlier runs left for the level at `position`.
+    pub fn result(&self, position: usize) -> Option<Record> {
+        let offset = *self.offsets.get(position.checked_sub(*self.span.start())?)?;
+        if offset == 0 {
+            return None;
+        }
+        let (mut reader, mut line) = (BufReader::with_capacity(512, &self.file), Vec::new());
+        reader.seek(SeekFrom::Start(offset)).ok()?;
+        reader.read_until(b'\n', &mut line).ok()?;
+        decode(&line)
+    }
+
+    /// Adds lines made by [`encode`]. They then outlive the process; after a sync, the machine too.
+    pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+        if std::mem::replace(&mut self.torn, true) {
+            self.file.write_all(b"\n")?;
+            self.bytes += 1;
+        }
+        self.file.write_all(lines)?;
+        self.bytes += lines.len() as u64;
+        self.torn = false;
+        Ok(())
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.file.sync_data()
+    }
+}
+
+/// A value as a line of the journal.
+pub fn encode(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).expect("tasks and records have only plain fields");
+    format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()))
+}
+
+fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    let (crc, json) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_once(' ')?;
+    let is_whole = u32::from_str_radix(crc, 16) == Ok(crc32fast::hash(json.as_bytes()));
+    is_whole.then(|| serde_json::from_str(json).ok())?
+}

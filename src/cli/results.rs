@@ -1,0 +1,212 @@
+//! Giving results: a line for each level on standard output, the `-o` file, and a summary.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal, Write};
+
+use sokolean::{Collection, Entry};
+
+use super::failure::{Exit, Failure};
+use super::json::{Record, Standing};
+use super::outcome::Outcome;
+use super::output::Output;
+use super::progress::Meter;
+use super::settings::RunArgs;
+use super::{machine, signals, terminal, units};
+
+/// How many levels ended in each way.
+#[derive(Default)]
+pub struct Tally(BTreeMap<Standing, u64>);
+
+impl Tally {
+    pub fn add(&mut self, status: Standing) {
+        *self.0.entry(status).or_default() += 1;
+    }
+
+    pub fn has(&self, status: Standing) -> bool {
+        self.0.contains_key(&status)
+    }
+}
+
+impl Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.0.iter().map(|(status, &n)| format!("{} {status}", units::count(n)));
+        let total = units::count(self.0.values().sum());
+        write!(f, "{total} levels: {}", parts.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// The results of a run, level by level. A write that fails spoils no other, and is told at the end.
+pub struct Results {
+    pub meter: Meter,
+    pub tally: Tally,
+    json: bool,
+    several: bool,
+    /// The judge wants exit code 0 with `No solution!`.
+    for_judge: bool,
+    exit: Exit,
+    /// Whole lines that wait for [`flush`](Self::flush).
+    lines: Vec<u8>,
+    stdout_error: Option<io::Error>,
+    output: Option<Result<Output, Failure>>,
+}
+
+impl Results {
+    /// Prepares for `levels` results. It refuses an `-o` that cannot be written.
+    pub fn new(
+        args: &RunArgs,
+        levels: usize,
+        source: Option<&Collection>,
+    ) -> Result<Self, Failure> {
+        let output = args.output.as_ref().map(|path| Output::open(path, levels, source));
+        Ok(Self {
+            meter: Meter::new(levels),
+            tally: Tally::default(),
+            json: args.json,
+            several: levels > 1,
+            for_judge: false,
+            exit: Exit::Done,
+            lines: Vec::new(),
+            stdout_error: None,
+            output: output.transpose()?.map(Ok),
+        })
+    }
+
+    pub fn for_judge(self, for_judge: bool) -> Self {
+        Self { for_judge, ..self }
+    }
+
+    /// Prints a level's warnings. Call it before the level's search.
+    pub fn warn_of(&mut self, entry: &Entry) {
+        for warning in &entry.warnings {
+            self.meter.clear();
+            terminal::warn(warning);
+        }
+    }
+
+    pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
+        let Outcome { record, exit, error } = outcome;
+        let excused = self.for_judge && *exit == Exit::Unsolved;
+        self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
+        self.tally.add(record.status);
+        self.meter.level_done();
+        self.print(entry, outcome).expect("writing to memory cannot fail");
+        if let Some(error) = error {
+            self.meter.clear();
+            terminal::error(error);
+        } else if !self.several {
+            self.flush();
+            self.explain(record);
+        }
+        if let Some(Ok(output)) = &mut self.output
+            && let Err(failure) = output.add(entry, record)
+        {
+            self.output = Some(Err(failure));
+        }
+    }
+
+    /// The bytes that wait to be printed.
+    pub fn waiting(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn flush(&mut self) {
+        if !self.lines.is_empty() && self.stdout_error.is_none() {
+            self.meter.clear();
+            let mut stdout = io::stdout().lock();
+            self.stdout_error = stdout.write_all(&self.lines).and_then(|()| stdout.flush()).err();
+        }
+        self.lines.clear();
+    }
+
+    /// Whether results can still be printed.
+    pub fn is_heard(&mut self) -> bool {
+        if self.stdout_error.is_none() && machine::stdout_has_no_reader() {
+            self.stdout_error = Some(io::ErrorKind::BrokenPipe.into());
+        }
+        self.stdout_error.is_none()
+    }
+
+    /// Whether the reader of standard output has had all that it wants.
+    pub fn pipe_is_closed(&self) -> bool {
+        self.stdout_error.as_ref().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// Ends a run that a closed pipe cut short.
+    pub fn abandon(mut self) -> Exit {
+        self.meter.clear();
+        if self.output.is_none() {
+            return Exit::Done;
+        }
+        terminal::warn("standard output was closed, so the file named with -o is not written");
+        Exit::Stopped
+    }
+
+    /// Prints what is left, and puts the `-o` file in its place.
+    pub fn finish(mut self) -> Exit {
+        self.flush();
+        self.meter.clear();
+        if self.several && !self.pipe_is_closed() {
+            let time = units::duration(self.meter.elapsed());
+            terminal::note(format_args!("{}, in {time}", self.tally));
+        }
+        // A hang-up takes the terminal with it, and the run is still one that a signal stopped.
+        let hung_up = |error: &io::Error| {
+            signals::received()
+                && self.exit == Exit::Stopped
+                && error.raw_os_error() == Some(libc::EIO)
+        };
+        let printed = self.stdout_error.filter(|error| !hung_up(error)).map(Failure::stdout);
+        let written = self.output.and_then(|output| output.and_then(Output::finish).err());
+        printed.into_iter().chain(written).map(Failure::report).fold(self.exit, Exit::max)
+    }
+
+    fn print(&mut self, entry: &Entry, outcome: &Outcome) -> io::Result<()> {
+        let record = &outcome.record;
+        let is_blank = record.status == Standing::Stopped && record.seconds == 0.0;
+        // One level whose work directory failed has no result. And after Ctrl-C, nobody wants to
+        // see the thousands of levels that were not reached.
+        let is_noise = if self.several {
+            signals::received() && outcome.error.is_none() && io::stdout().is_terminal()
+        } else {
+            outcome.error.is_some()
+        };
+        if is_blank && record.route.is_none() && is_noise {
+            return Ok(());
+        }
+        if self.json {
+            return terminal::json_line(&mut self.lines, record);
+        }
+        let is_course_map = entry.level.as_ref().is_ok_and(|level| level.is_course_map());
+        let answer = match &record.route {
+            Some(route) if is_course_map => Some(route.to_ascii_uppercase()),
+            None if record.status == Standing::Unsolvable => Some("No solution!".to_owned()),
+            route => route.clone(),
+        };
+        if self.several {
+            let number = |count: Option<usize>| count.map_or("-".to_owned(), |n| n.to_string());
+            let (moves, pushes) = (number(record.moves), number(record.pushes));
+            let (Record { level, status, .. }, answer) = (record, answer.unwrap_or_default());
+            let reason = terminal::safe(record.reason.as_deref().unwrap_or_default());
+            return writeln!(
+                self.lines,
+                "{level}\t{status}\t{moves}\t{pushes}\t{answer}\t{reason}"
+            );
+        }
+        answer.map_or(Ok(()), |answer| writeln!(self.lines, "{answer}"))
+    }
+
+    /// Says on standard error what one level's line means.
+    fn explain(&mut self, record: &Record) {
+        self.meter.clear();
+        let reason = record.reason.as_deref().unwrap_or_default();
+        let (states, time) = (units::count(record.states_expanded), record.elapsed());
+        let known = format!("{} ({states} states, {})", record.knowledge(), units::duration(time));
+        match record.status {
+            Standing::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
+            Standing::Stopped => terminal::note(format_args!("stopped: {reason}\nso far: {known}")),
+            status if self.meter.is_watched() => terminal::note(format_args!("{status}: {known}")),
+            _ => {}
+        }
+    }
+}
