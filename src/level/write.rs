@@ -184,7 +184,8 @@ impl<W: Write> Writer<W> {
     }
 
     fn text_level(&mut self, entry: &Entry, notes: &str) -> io::Result<()> {
-        let title = entry.title.as_deref().map(one_line);
+        let is_faulty = !entry.level.as_ref().is_ok_and(|level| level.player().is_some());
+let title = entry.title.as_deref().map(one_line);
         let title_line = title.as_ref().map(|title| match self.format {
             Format::Sok if is_plain_text(title) => title.clone(),
             _ => format!("; {title}"),
@@ -195,7 +196,7 @@ impl<W: Write> Writer<W> {
         }
         match &title_line {
             Some(line) => writeln!(self.out, "{line}\n")?,
-            None if self.after_text || (self.started && entry.level.is_err()) => {
+            None if self.after_text || (self.started && is_faulty) => {
                 writeln!(self.out, "{NO_TITLE}\n")?
             }
             None => {}
@@ -204,12 +205,9 @@ impl<W: Write> Writer<W> {
         if rows.first().is_some_and(|row| line::classify(row) == Kind::Doubtful) {
             rows.insert(0, "-".to_owned());
         }
-        if entry.level.is_err() || entry.level.as_ref().is_ok_and(|level| level.player().is_none())
-        {
-            keep_faulty(&mut rows);
-        }
+        if is_faulty { keep_faulty(&mut rows); }
         rows.iter().try_for_each(|row| writeln!(self.out, "{row}"))?;
-        self.after_text = entry.level.is_err();
+        self.after_text = false;
         // A note `Title: ...` would outrank the title line.
         let is_outranked = notes.lines().any(|note| line::value_of(note, "title").is_some());
         self.key("Title", title.as_deref().filter(|_| title_line.is_none() || is_outranked))?;
@@ -294,13 +292,14 @@ impl<W: Write> Writer<W> {
 
 /// Makes sure that the rows read back as one faulty level, and not as none, two or a sound one.
 fn keep_faulty(rows: &mut Vec<String>) {
-    let reread = Collection::from_bytes("", rows.join("\n"));
+    let reread = Collection::from_bytes("", format!("{NO_TITLE}\n{}", rows.join("\n")));
     let is_faulty =
         |entry: Entry| entry.level.is_err() && entry.title.is_none() && entry.routes.is_empty();
     if !reread.is_ok_and(|file| file.level_count() == 1 && file.entries().all(is_faulty)) {
         rows.iter_mut().for_each(|row| *row = format!("; {}", one_line(row)));
-        rows.insert(0, "#@?#".to_owned());
-    }
+        rows.insert(0, "#@?#".to_owned()); }
+// Whatever rows it lacks, it must not take them from the next level.
+rows.push(NO_TITLE.to_owned());
 }
 
 fn is_plain_text(text: &str) -> bool {
