@@ -45,17 +45,31 @@ impl Freeze {
         self.thaw(board, square)
     }
 
+    /// Every frozen box among `boxes`, on a goal or not, in their order.
+    pub fn frozen(&mut self, board: &Board, boxes: &[Square]) -> &[Square] {
+        self.cluster.clear();
+        self.cluster.extend_from_slice(boxes);
+        boxes.iter().for_each(|&at| self.held[at as usize] = true);
+        while self.loosen(board) {}
+        self.cluster.iter().for_each(|&at| self.held[at as usize] = false);
+        &self.cluster
+    }
+
+    /// One pass that lets go of the boxes that are not pinned. Returns whether there were any.
+    #[inline(always)]
+    fn loosen(&mut self, board: &Board) -> bool {
+        let (held, before) = (&mut self.held, self.cluster.len());
+        self.cluster.retain(|&at| {
+            held[at as usize] = pinned(board, at, |next| held[next as usize]);
+            held[at as usize]
+        });
+        self.cluster.len() < before
+    }
+
     /// Lets go of each box that the others do not pin, until the rest pin one another.
     fn thaw(&mut self, board: &Board, square: Square) -> Option<Square> {
+        while self.held[square as usize] && self.loosen(board) {}
         let held = &mut self.held;
-        let mut before = usize::MAX;
-        while self.cluster.len() < before && held[square as usize] {
-            before = self.cluster.len();
-            self.cluster.retain(|&at| {
-                held[at as usize] = pinned(board, at, |next| held[next as usize]);
-                held[at as usize]
-            });
-        }
         let stuck =
             self.cluster.iter().copied().find(|&at| held[square as usize] && !board.is_goal(at));
         self.cluster.iter().for_each(|&at| held[at as usize] = false);

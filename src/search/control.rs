@@ -26,6 +26,15 @@ impl Halt {
     }
 }
 
+/// What the quick search or the optimizer may spend.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Work, in states of about a microsecond each. The last round may go a little past it.
+    pub states: u64,
+    /// Bytes of heap.
+    pub memory: usize,
+}
+
 pub struct Control<'a> {
     stop: &'a AtomicBool,
     began: Instant,

@@ -4,7 +4,11 @@
 #[allow(dead_code)]
 mod control;
 mod options;
+#[allow(dead_code)]
+mod quick;
 mod report;
+#[allow(dead_code)]
+mod shorten;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;

@@ -1,0 +1,149 @@
+//! Corrals, the areas that boxes shut off from the player, and the pruning that they allow.
+//!
+//! Take some corrals and a *fence* of boxes that holds all the boxes around them. Suppose that each
+//! push of a fence box either must wait for another fence box to move, or can be made now and goes
+//! into the corrals; and that some fence box has to move. Until the first does, the player stays
+//! outside and other boxes do too, so that push can be made first of all, and then the rest as
+//! before. It is enough to try the fence's pushes. This is PI-corral pruning.
+
+use super::layout::Layout;
+use crate::board::Square;
+
+/// How many corrals are tried as the seed of a fence.
+const SEEDS: usize = 12;
+
+/// The corrals of one position.
+#[derive(Default)]
+pub struct Corrals {
+    /// For each square, its corral's number from 1, or 0.
+    numbers: Vec<u16>,
+    squares: Vec<Square>,
+    /// The boxes around each corral, with repeats. Those of one end at its entry in `ends`.
+    rims: Vec<Square>,
+    ends: Vec<usize>,
+    has_goal: Vec<bool>,
+    /// The fence that is being built, and which squares and corrals are in it.
+    fence: Vec<Square>,
+    in_fence: Vec<bool>,
+    enclosed: Vec<bool>,
+    best: Vec<Square>,
+    pub effort: u64,
+}
+
+impl Corrals {
+    /// Numbers the corrals that the layout's last walk left.
+    pub fn survey(&mut self, layout: &Layout) {
+        let board = layout.board;
+        self.numbers.resize(board.floor() + 1, 0);
+        self.squares.drain(..).for_each(|square| self.numbers[square as usize] = 0);
+        self.rims.clear();
+        self.ends.clear();
+        self.has_goal.clear();
+        for first in layout.boxes().iter().flat_map(|&square| board.around(square)) {
+            if self.numbers[first as usize] != 0 || !layout.is_shut(first) {
+                continue;
+            }
+            let (number, mut done) = (self.ends.len() as u16 + 1, self.squares.len());
+            let mut has_goal = false;
+            self.numbers[first as usize] = number;
+            self.squares.push(first);
+            while let Some(&at) = self.squares.get(done) {
+                done += 1;
+                has_goal |= board.is_goal(at);
+                for next in board.around(at) {
+                    if layout.has_box(next) {
+                        self.rims.push(next);
+                    } else if next != board.wall() && self.numbers[next as usize] == 0 {
+                        self.numbers[next as usize] = number;
+                        self.squares.push(next);
+                    }
+                }
+            }
+            self.ends.push(self.rims.len());
+            self.has_goal.push(has_goal);
+        }
+        self.effort += (15 * layout.boxes().len() + 12 * self.squares.len()) as u64;
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The corral that `square` lies in.
+    pub fn at(&self, square: Square) -> Option<usize> {
+        usize::from(self.numbers[square as usize]).checked_sub(1)
+    }
+
+    /// How many squares are shut off.
+    pub fn size(&self) -> usize {
+        self.squares.len()
+    }
+
+    /// The boxes around a corral, with repeats.
+    pub fn rim(&self, corral: usize) -> &[Square] {
+        &self.rims[corral.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[corral]]
+    }
+
+    /// The boxes that it is enough to push next: those of the fence with the fewest pushes, or else
+    /// all. With `fill`, every goal needs a box.
+    pub fn urgent<'s>(&'s mut self, layout: &'s Layout, fill: bool) -> &'s [Square] {
+        self.in_fence.resize(self.numbers.len(), false);
+        let mut fewest = usize::MAX;
+        for seed in 0..self.count().min(SEEDS) {
+            let pushes = self.fence_in(layout, seed);
+            let is_open = |corral: usize| self.enclosed[corral] && self.has_goal[corral];
+            let must_move = || {
+                self.fence.iter().any(|&square| !layout.board.is_goal(square))
+                    || fill && (0..self.count()).any(is_open)
+            };
+            if let Some(pushes) = pushes.filter(|&pushes| pushes < fewest && must_move()) {
+                fewest = pushes;
+                self.best.clone_from(&self.fence);
+            }
+            self.effort += 20 + 20 * self.fence.len() as u64;
+            self.fence.drain(..).for_each(|square| self.in_fence[square as usize] = false);
+        }
+        if fewest == usize::MAX { layout.boxes() } else { &self.best }
+    }
+
+    /// Grows a fence from one corral, taking in whatever stands in a push's way. Returns how many
+    /// pushes it has, unless one of them stays outside.
+    fn fence_in(&mut self, layout: &Layout, seed: usize) -> Option<usize> {
+        let board = layout.board;
+        self.enclosed.clear();
+        self.enclosed.resize(self.count(), false);
+        self.enclose(seed);
+        let (mut done, mut pushes) = (0, 0);
+        while let Some(&square) = self.fence.get(done) {
+            done += 1;
+            for way in (0..4).filter(|&way| board.can_push(square, way)) {
+                let (stand, target) = (board.next(square, way ^ 1), board.next(square, way));
+                if self.in_fence[stand as usize] || self.in_fence[target as usize] {
+                    continue;
+                }
+                let obstacle = if layout.reached(stand) { target } else { stand };
+                match self.at(obstacle) {
+                    Some(corral) => {
+                        self.enclose(corral);
+                        pushes += usize::from(obstacle == target);
+                    }
+                    None if layout.has_box(obstacle) => self.add(obstacle),
+                    None => return None,
+                }
+            }
+        }
+        Some(pushes)
+    }
+
+    fn enclose(&mut self, corral: usize) {
+        if !std::mem::replace(&mut self.enclosed[corral], true) {
+            (0..self.rim(corral).len()).for_each(|at| self.add(self.rim(corral)[at]));
+        }
+    }
+
+    fn add(&mut self, square: Square) {
+        if !std::mem::replace(&mut self.in_fence[square as usize], true) {
+            self.fence.push(square);
+        }
+    }
+}

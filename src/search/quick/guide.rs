@@ -1,0 +1,304 @@
+//! The features of a state, and the ranking of its slides by the features that they lead to.
+
+use super::kit::Kit;
+use super::plan::Plan;
+use super::slide::{Motion, Slide, Stop};
+use super::style::Style;
+use super::tune;
+use crate::board::Square;
+
+/// Measures of a state, at these indices. Less is better.
+pub type Features = [i32; 8];
+/// Stages of the plan to go; without a plan, boxes to place.
+pub const TO_GO: usize = 0;
+/// Boxes that the plan can no longer use.
+pub const STRANDED: usize = 1;
+/// The parts that the boxes cut the floor into.
+pub const AREAS: usize = 2;
+/// Circuits round an island of wall that boxes cut: blocked doors between rooms.
+pub const CIRCUITS: usize = 3;
+/// Boxes that the plan will strand if they stay.
+pub const EXPOSED: usize = 4;
+/// Pairs in which one box stands in the other's way to the targets.
+pub const BLOCKS: usize = 5;
+/// Boxes that are not on a target.
+pub const ASTRAY: usize = 6;
+/// The boxes' distances from where they are wanted.
+pub const DISTANCE: usize = 7;
+
+/// Once a state has this many slides, its other boxes get single steps only.
+pub const PLENTY: usize = 6000;
+
+/// What a search is after.
+pub enum Aim {
+    /// The targets, in the order of a plan.
+    Follow(Plan),
+    /// The targets, in any order.
+    Fill,
+    /// An empty board, to make a plan. A box vanishes if it can reach as many targets as its
+    /// square's quota.
+    Clear { quotas: Vec<u16> },
+}
+
+/// A slide, the score of the state after it, and a bit for each feature that it improves.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Offer {
+    pub score: u32,
+    pub slide: Slide,
+    pub improves: u8,
+}
+
+pub struct Guide {
+    pub motion: Motion,
+    pub style: Style,
+    aim: Aim,
+    is_target: Vec<bool>,
+    /// The targets that count toward a quota: those where no box begins.
+    is_sink: Vec<bool>,
+    /// For each two live squares, how many boxes on them block the other. Empty if too large.
+    blocks: Vec<u8>,
+    /// For each live square, its blocks with all boxes of the current state.
+    load: Vec<u8>,
+    distances: Vec<u16>,
+    /// For each count of stages done, the current state's sum of standings, once it is needed.
+    sums: Vec<Option<[i32; 3]>>,
+    movers: Vec<Square>,
+    pub offers: Vec<Offer>,
+}
+
+impl Guide {
+    /// No table gets more than `cap` entries.
+    pub fn new(kit: &mut Kit, motion: Motion, aim: Aim, style: Style, cap: usize) -> Self {
+        let live = kit.ground.board.live();
+        let (origins, targets) = kit.ground.ends(motion);
+        let mut is_target = vec![false; live];
+        targets.iter().for_each(|&square| is_target[square as usize] = true);
+        let mut is_sink = is_target.clone();
+        origins.iter().for_each(|&square| is_sink[square as usize] = false);
+        kit.slider.barriers.load(&[]);
+        let mut distances = kit.slider.distances(motion.reverse(), targets);
+        let wanted = style.weights[BLOCKS] > 0 && live * live <= cap;
+        let blocks = if wanted { blocks(kit, motion, &distances) } else { Vec::new() };
+        if matches!(aim, Aim::Clear { .. }) {
+            kit.slider.barriers.load(&[]);
+            distances = kit.slider.distances(motion, origins);
+            distances.iter_mut().for_each(|away| *away = 40_u16.saturating_sub(*away));
+        }
+        let (load, sums, movers, offers) = (vec![0; live], Vec::new(), Vec::new(), Vec::new());
+        Self {
+            motion,
+            style,
+            aim,
+            is_target,
+            is_sink,
+            blocks,
+            load,
+            distances,
+            sums,
+            movers,
+            offers,
+        }
+    }
+
+    pub fn is_clearing(&self) -> bool {
+        matches!(self.aim, Aim::Clear { .. })
+    }
+
+    /// Whether the layout is where this search ends.
+    pub fn is_done(&self, kit: &Kit) -> bool {
+        let layout = &kit.layout;
+        layout.boxes().iter().all(|&square| self.is_target[square as usize])
+            && (self.motion == Motion::Push
+                || self.is_clearing()
+                || layout.reached(layout.board.player()))
+    }
+
+    /// Lists the layout's slides in `offers`, and returns its features. The kit's corrals must be
+    /// the layout's.
+    pub fn survey(&mut self, kit: &mut Kit) -> Features {
+        let now = self.measure(kit);
+        let fill = kit.ground.is_exact() && !self.is_clearing();
+        let layout = &kit.layout;
+        let boxes = match self.motion {
+            Motion::Push => kit.corrals.urgent(layout, fill),
+            Motion::Pull => layout.boxes(),
+        };
+        let mut movers = std::mem::take(&mut self.movers);
+        movers.clear();
+        movers.extend(boxes.iter().filter(|&&square| layout.sides(square) != 0));
+        if movers.len() * layout.board.live() > PLENTY {
+            movers.sort_by_key(|&at| (self.is_target[at as usize], self.distances[at as usize]));
+        }
+        self.offers.clear();
+        movers.iter().for_each(|&from| self.offer_slides(kit, from, &now));
+        kit.effort += (20 * self.offers.len() + 20 * kit.layout.boxes().len()) as u64;
+        self.movers = movers;
+        now
+    }
+
+    fn measure(&mut self, kit: &mut Kit) -> Features {
+        let (boxes, live) = (kit.layout.boxes(), self.load.len());
+        let mut now = [0; 8];
+        now[AREAS] = kit.corrals.count() as i32;
+        now[ASTRAY] = boxes.iter().filter(|&&at| !self.is_target[at as usize]).count() as i32;
+        if !self.blocks.is_empty() {
+            self.load.fill(0);
+            for &square in boxes {
+                let row = &self.blocks[square as usize * live..][..live];
+                self.load
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(sum, &one)| *sum = sum.saturating_add(one));
+            }
+            now[BLOCKS] =
+                boxes.iter().map(|&at| i32::from(self.load[at as usize])).sum::<i32>() / 2;
+        }
+        match &mut self.aim {
+            Aim::Follow(plan) => {
+                let done = plan.progress(&kit.layout, None);
+                self.sums.clear();
+                self.sums.resize(plan.len() + 1, None);
+                now[TO_GO] = (plan.len() - done) as i32;
+                [now[STRANDED], now[EXPOSED], now[DISTANCE]] = sum(plan, done, boxes);
+            }
+            Aim::Fill => {
+                let targets = kit.ground.ends(self.motion).1.iter().copied();
+                let empty: Vec<_> = targets.filter(|&at| !kit.layout.has_box(at)).collect();
+                kit.slider.barriers.load(&[]);
+                self.distances = kit.slider.distances(self.motion.reverse(), &empty);
+                for (distance, &is_target) in self.distances.iter_mut().zip(&self.is_target) {
+                    *distance = if is_target { 0 } else { (*distance).min(200) };
+                }
+                now[TO_GO] = now[ASTRAY];
+            }
+            Aim::Clear { .. } => now[TO_GO] = boxes.len() as i32,
+        }
+        if !matches!(self.aim, Aim::Follow(_)) {
+            now[DISTANCE] = boxes.iter().map(|&at| i32::from(self.distances[at as usize])).sum();
+        }
+        now[CIRCUITS] = kit.slider.barriers.load(boxes) as i32;
+        now
+    }
+
+    /// Offers every slide of the box on `from`.
+    fn offer_slides(&mut self, kit: &mut Kit, from: Square, now: &Features) {
+        let (layout, board) = (&kit.layout, kit.ground.board);
+        let sides = layout.sides(from);
+        let can_step = |side: usize| match self.motion {
+            Motion::Push => {
+                board.can_push(from, side ^ 1) && layout.is_free(board.next(from, side ^ 1))
+            }
+            Motion::Pull => {
+                let to = board.next(from, side);
+                board.can_push(to, side ^ 1) && layout.is_free(board.next(to, side))
+            }
+        };
+        if !(0..4).any(|side| sides >> side & 1 == 1 && can_step(side)) {
+            return;
+        }
+        kit.slider.barriers.lift(from);
+        let reach = if self.offers.len() < PLENTY { u16::MAX } else { 1 };
+        let stops = kit.slider.spread_within(self.motion, &[from], sides, reach);
+        let mut lifted = *now;
+        lifted[AREAS] -= i32::from(stops[0].areas) - 1;
+        lifted[CIRCUITS] -= i32::from(stops[0].circuits);
+        lifted[ASTRAY] -= i32::from(!self.is_target[from as usize]);
+        lifted[BLOCKS] -= i32::from(self.load[from as usize]);
+        lifted[DISTANCE] -= i32::from(self.distances[from as usize]);
+        let slide = |stop: &Stop| Slide { from, to: stop.square, side: stop.side, vanishes: false };
+        let mut done = 0;
+        match &mut self.aim {
+            Aim::Follow(plan) => {
+                done = plan.progress(layout, Some(from));
+                kit.effort += 2 * plan.len() as u64;
+            }
+            Aim::Fill => {}
+            Aim::Clear { quotas } => {
+                let mut sinks = stops.iter().filter(|stop| self.is_sink[stop.square as usize]);
+                if let Some(stop) = sinks.nth(quotas[from as usize].into()) {
+                    lifted[TO_GO] -= 1;
+                    lifted[DISTANCE] = now[DISTANCE] + i32::from(stop.steps) - 40;
+                    return self.offer(Slide { vanishes: true, ..slide(stop) }, now, &lifted);
+                }
+            }
+        }
+        let row = from as usize * self.load.len();
+        for stop in &stops[1..] {
+            let (to, mut next) = (stop.square as usize, lifted);
+            next[AREAS] += i32::from(stop.areas) - 1;
+            next[CIRCUITS] += i32::from(stop.circuits);
+            next[ASTRAY] += i32::from(!self.is_target[to]);
+            next[BLOCKS] +=
+                i32::from(self.load[to]) - self.blocks.get(row + to).map_or(0, |&own| own.into());
+            next[DISTANCE] += i32::from(self.distances[to]);
+            match &self.aim {
+                Aim::Follow(plan) => {
+                    let done = done.max(plan.gain(stop.square));
+                    let all =
+                        *self.sums[done].get_or_insert_with(|| sum(plan, done, layout.boxes()));
+                    let [old, new] = [from, stop.square].map(|square| sum(plan, done, &[square]));
+                    [next[STRANDED], next[EXPOSED], next[DISTANCE]] =
+                        [0, 1, 2].map(|at| all[at] - old[at] + new[at]);
+                    next[TO_GO] = (plan.len() - done) as i32;
+                }
+                Aim::Fill => next[TO_GO] = next[ASTRAY],
+                Aim::Clear { .. } => {}
+            }
+            self.offer(slide(stop), now, &next);
+        }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, slide: Slide, now: &Features, next: &Features) {
+        let mut improves = (0..8).fold(0, |bits, at| bits | u8::from(next[at] < now[at]) << at);
+        if next[TO_GO] > now[TO_GO] || next[STRANDED] > now[STRANDED] && self.style.tunes[0] == 1 {
+            improves = 0;
+        } else if next[AREAS] > now[AREAS] {
+            improves &= self.style.tunes[1] as u8;
+        }
+        let score = self.style.score(next, slide);
+        self.offers.push(Offer { score, slide, improves: improves & self.style.advisors });
+    }
+}
+
+#[inline(always)]
+fn sum(plan: &Plan, done: usize, boxes: &[Square]) -> [i32; 3] {
+    boxes.iter().map(|&square| plan.standing(done, square)).fold([0; 3], |sum, one| {
+        let one = [one.stranded, one.exposed, one.distance];
+        [0, 1, 2].map(|at| sum[at] + i32::from(one[at]))
+    })
+}
+
+/// One box blocks another if it lengthens the other's way to the targets.
+fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16]) -> Vec<u8> {
+    let (live, targets) = (alone.len(), kit.ground.ends(motion).1);
+    let mut blocks = vec![0; live * live];
+    for wall in (0..live).filter(|&square| alone[square] > 0) {
+        kit.slider.barriers.load(&[wall as Square]);
+        let distances = kit.slider.distances(motion.reverse(), targets);
+        let slack = tune(2, 1000) as u16;
+        for other in
+            (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(slack))
+        {
+            blocks[wall * live + other] += 1;
+            blocks[other * live + wall] += 1;
+        }
+    }
+    blocks
+}
+
+/// For each square, how many sinks but one a box from there must reach to vanish: `percent` of
+/// those that it reaches on an empty board.
+pub fn quotas(kit: &mut Kit, motion: Motion, percent: u32) -> Vec<u16> {
+    let (origins, targets) = kit.ground.ends(motion);
+    let mut counts = vec![0; kit.ground.board.live()];
+    kit.slider.barriers.load(&[]);
+    for &sink in targets.iter().filter(|at| origins.binary_search(at).is_err()) {
+        let distances = kit.slider.distances(motion.reverse(), &[sink]);
+        counts
+            .iter_mut()
+            .zip(distances)
+            .for_each(|(count, far)| *count += u32::from(far != u16::MAX));
+    }
+    counts.into_iter().map(|count| (count.saturating_sub(1) * percent / 100) as u16).collect()
+}

@@ -1,0 +1,107 @@
+//! The tools that one search works with, and the count of the work that they have done.
+
+use super::corral::Corrals;
+use super::layout::{Layout, split};
+use super::pairing::Pairing;
+use super::pen::Pens;
+use super::ring::Rings;
+use super::slide::{Motion, Slide, Slider};
+use crate::board::{Board, Floor, Push, Square};
+use crate::bound::Freeze;
+
+/// What all searches of one level share.
+pub struct Ground<'a> {
+    pub board: &'a Board,
+    pub floor: Floor,
+    pub rings: Rings,
+}
+
+impl<'a> Ground<'a> {
+    pub fn new(board: &'a Board) -> Self {
+        Self { board, floor: Floor::new(board), rings: Rings::new(board) }
+    }
+
+    /// Whether every goal needs a box.
+    pub fn is_exact(&self) -> bool {
+        self.board.goals().len() == self.board.boxes().len()
+    }
+
+    /// Where the boxes begin and end, for a search in this direction.
+    pub fn ends(&self, motion: Motion) -> (&'a [Square], &'a [Square]) {
+        let (boxes, goals) = (self.board.boxes(), self.board.goals());
+        if motion == Motion::Push { (boxes, goals) } else { (goals, boxes) }
+    }
+}
+
+pub struct Kit<'a> {
+    pub ground: &'a Ground<'a>,
+    pub layout: Layout<'a>,
+    pub slider: Slider<'a>,
+    pub corrals: Corrals,
+    freeze: Freeze,
+    pens: Pens<'a>,
+    pairing: Pairing,
+    /// Work that no tool counts. All work is in nanoseconds, as estimated from sizes.
+    pub effort: u64,
+}
+
+impl<'a> Kit<'a> {
+    /// `memory` is for what it learns about deadlocks.
+    pub fn new(ground: &'a Ground<'a>, memory: usize) -> Self {
+        let board = ground.board;
+        Self {
+            ground,
+            layout: Layout::new(board, &ground.floor),
+            slider: Slider::new(board, &ground.rings),
+            corrals: Corrals::default(),
+            freeze: Freeze::new(board),
+            pens: Pens::new(board, &ground.floor, memory / 2),
+            pairing: Pairing::new(memory / 2),
+            effort: 0,
+        }
+    }
+
+    /// The work done so far, in states.
+    pub fn states(&self) -> u64 {
+        let tools = self.slider.barriers.effort + self.corrals.effort + self.pairing.effort;
+        (self.effort + tools + self.pens.effort()) / 1000
+    }
+
+    /// Puts the layout in the state that follows `slide`.
+    pub fn play(&mut self, before: &[Square], slide: Slide) {
+        self.layout.load(split(before).0);
+        self.layout.toggle(slide.from);
+        if !slide.vanishes {
+            self.layout.toggle(slide.to);
+        }
+        self.layout.walk(self.ground.board.next(slide.to, slide.side.into()));
+        self.effort += 100 + self.layout.effort();
+    }
+
+    /// Whether the layout is proved dead, now that a box has been pushed to `moved`.
+    pub fn is_dead(&mut self, moved: Square) -> bool {
+        let (layout, board) = (&self.layout, self.ground.board);
+        if layout.has_box(moved)
+            && self.freeze.stuck(board, moved, |at| layout.has_box(at)).is_some()
+            || self.pairing.condemn(layout, &mut self.freeze, &mut self.slider)
+        {
+            return true;
+        }
+        self.corrals.survey(layout);
+        self.pens.condemn(layout, &self.corrals, moved)
+    }
+
+    /// Lifts the box on `from` out of the layout's boxes, and finds its stops.
+    pub fn spread(&mut self, motion: Motion, from: Square) {
+        self.slider.barriers.load(self.layout.boxes());
+        self.slider.barriers.lift(from);
+        self.slider.spread(motion, &[from], self.layout.sides(from));
+    }
+
+    /// The pushes of a slide from the state `before`, from the slide's end to its start.
+    pub fn steps(&mut self, motion: Motion, before: &[Square], slide: Slide) -> Vec<Push> {
+        self.layout.enter(before);
+        self.spread(motion, slide.from);
+        self.slider.steps(motion, slide).collect()
+    }
+}

@@ -1,0 +1,128 @@
+//! The quick search: any route, as soon as possible. `docs/quick.md` explains it.
+
+mod corral;
+mod guide;
+mod kit;
+mod lane;
+pub(super) mod layout;
+mod pairing;
+mod pen;
+mod plan;
+pub(super) mod ring;
+pub(super) mod slide;
+mod style;
+pub(super) mod table;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use rayon::prelude::*;
+
+use super::control::{Control, Halt, Limits};
+use crate::board::{Board, Push};
+pub(super) use kit::Ground;
+use kit::Kit;
+use lane::Lane;
+use slide::Motion;
+
+/// The most searches that run side by side. Their number never depends on the threads.
+const LANES: usize = 8;
+/// A lane is added only if each then has this many bytes.
+const LANE_MEMORY: usize = 4 << 20;
+/// The states that a lane gets in the first round, and in the longest.
+const ROUNDS: (u64, u64) = (250, 20_000);
+
+pub(super) fn tune(_: usize, default: i32) -> i32 {
+    default
+}
+
+/// How the quick search ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Route(Vec<Push>),
+    /// A complete search ran dry.
+    Unsolvable,
+    OutOfStates,
+    /// The memory does not hold even one search of this level.
+    OutOfMemory,
+    Halted(Halt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub outcome: Outcome,
+    /// The states spent. They have been added to the progress.
+    pub states: u64,
+}
+
+/// Looks for any route. Unless it is halted, the result depends on the board and the limits alone.
+pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
+    // The ground is largest while it is built. An eighth is left for the allocator's own waste.
+    let memory = (limits.memory / 8 * 7).saturating_sub(200 * board.floor());
+    let overhead = Lane::overhead(board);
+    let count = (memory / (overhead + LANE_MEMORY)).clamp(1, tune(4, LANES as i32) as usize);
+    let Some(share) = (memory / count).checked_sub(overhead).filter(|&share| share >= 64 << 10)
+    else {
+        return Found { outcome: Outcome::OutOfMemory, states: 0 };
+    };
+    let ground = Ground::new(board);
+    // Each lane, and the count of states that it has been told to reach.
+    let mut lanes: Vec<(Lane, u64)> = Vec::new();
+    let (mut states, mut round) = (0, ROUNDS.0);
+    while states < limits.states {
+        if let Err(halt) = control.check() {
+            return Found { outcome: Outcome::Halted(halt), states };
+        }
+        // Lanes join one by one, so that an easy level pays for few.
+        if lanes.len() < count {
+            lanes.push((Lane::new(&ground, lanes.len(), share), 0));
+        }
+        let allowance = round.min((limits.states - states).div_ceil(lanes.len() as u64));
+        round = (round + round / 2).min(ROUNDS.1);
+        let outcomes: Vec<_> = (lanes.par_iter_mut().with_max_len(1))
+            .map(|(lane, until)| {
+                *until += allowance;
+                lane.advance(*until, control)
+            })
+            .collect();
+        let spent = lanes.iter().map(|(lane, _)| lane.kit.states()).sum::<u64>() - states;
+        control.publish(|progress| progress.states_expanded += spent);
+        states += spent;
+        let rank = |outcome: &Outcome| match outcome {
+            Outcome::Route(pushes) => pushes.len(),
+            Outcome::Unsolvable => 0,
+            _ => usize::MAX,
+        };
+        let outcome = outcomes.into_iter().flatten().min_by_key(rank);
+        if let Some(outcome) = outcome.or_else(|| meet(&ground, &mut lanes).map(Outcome::Route)) {
+            return Found { outcome, states };
+        }
+    }
+    Found { outcome: Outcome::OutOfStates, states }
+}
+
+/// A route through a state that one lane has just reached, and a lane of the other direction holds.
+fn meet(ground: &Ground, lanes: &mut [(Lane, u64)]) -> Option<Vec<Push>> {
+    let trees = |motion| {
+        lanes.iter().filter_map(move |(lane, _)| Some((lane.tree(motion)?, lane.compared)))
+    };
+    let pairs: Vec<_> = trees(Motion::Push)
+        .flat_map(|ahead| {
+            trees(Motion::Pull).flat_map(move |back| [(ahead, back.0), (back, ahead.0)])
+        })
+        .collect();
+    let meeting = pairs.par_iter().find_map_first(|&((tree, compared), other)| {
+        (compared..tree.states.len())
+            .find_map(|id| Some([(tree, id), (other, other.states.find(tree.states.key(id))?)]))
+    });
+    if let Some(mut halves) = meeting {
+        halves.sort_by_key(|(tree, _)| tree.guide.motion == Motion::Pull);
+        let mut kit = Kit::new(ground, 0);
+        return Some(halves.iter().flat_map(|(tree, id)| tree.pushes(&mut kit, *id)).collect());
+    }
+    for (lane, _) in lanes {
+        let tree = lane.tree(Motion::Push).or(lane.tree(Motion::Pull));
+        lane.compared = tree.map_or(0, |tree| tree.states.len());
+    }
+    None
+}

@@ -1,0 +1,106 @@
+//! Matching deadlocks: boxes that cannot each have a goal of their own.
+//!
+//! A frozen box never moves again, so it is a wall to the others. A box can reach a goal in play
+//! only if it can when alone with those walls. If the boxes cannot be paired with distinct goals
+//! that they reach in that way, the position is dead.
+
+use super::layout::Layout;
+use super::slide::{Motion, Slider};
+use super::table::{Full, Room, Table};
+use crate::board::Square;
+use crate::bound::Freeze;
+
+/// A set of goals, by their index. The rule is not applied to a level with more.
+type Goals = u64;
+
+/// Pairs boxes with goals. It remembers the reach of a box for each set of frozen boxes.
+pub struct Pairing {
+    memory: usize,
+    room: Room,
+    known: Table,
+    /// For each known set, live square and side of the player: the goals within reach.
+    reach: Vec<[Goals; 4]>,
+    wishes: Vec<Goals>,
+    pub effort: u64,
+}
+
+impl Pairing {
+    pub fn new(memory: usize) -> Self {
+        let (known, reach, wishes) = Default::default();
+        Self { memory, room: Room::new(memory), known, reach, wishes, effort: 0 }
+    }
+
+    /// Whether the position is proved dead. It changes the slider's boxes.
+    pub fn condemn(&mut self, layout: &Layout, freeze: &mut Freeze, slider: &mut Slider) -> bool {
+        let board = layout.board;
+        if board.goals().len() > Goals::BITS as usize {
+            return false;
+        }
+        let frozen = freeze.frozen(board, layout.boxes());
+        if frozen.iter().any(|&square| !board.is_goal(square)) {
+            return true;
+        }
+        let Ok(first) = self.learn(layout, frozen, slider) else {
+            *self = Self { effort: self.effort, ..Self::new(self.memory) };
+            return false;
+        };
+        self.wishes.clear();
+        for &square in layout.boxes().iter().filter(|at| frozen.binary_search(at).is_err()) {
+            let reach = self.reach[first + square as usize];
+            self.wishes.push(match layout.sides(square) {
+                0 => reach.into_iter().fold(0, |all, goals| all | goals),
+                sides => reach[sides.trailing_zeros() as usize],
+            });
+        }
+        self.effort += 30 * layout.boxes().len() as u64;
+        let (mut owners, mut taken) = ([0; Goals::BITS as usize], 0);
+        !(0..self.wishes.len()).all(|at| self.seat(at, &mut owners, &mut taken, &mut 0))
+    }
+
+    /// Finds the box a goal, moving others on if need be.
+    fn seat(&self, at: usize, owners: &mut [u8], taken: &mut Goals, tried: &mut Goals) -> bool {
+        loop {
+            let (free, untried) = (self.wishes[at] & !*taken, self.wishes[at] & !*tried);
+            if untried == 0 {
+                return false;
+            }
+            let goal = if free != 0 { free } else { untried }.trailing_zeros() as usize;
+            *tried |= 1 << goal;
+            if free != 0 || self.seat(owners[goal].into(), owners, taken, tried) {
+                *taken |= 1 << goal;
+                owners[goal] = at as u8;
+                return true;
+            }
+        }
+    }
+
+    /// Where the table for these frozen boxes starts.
+    fn learn(
+        &mut self,
+        layout: &Layout,
+        frozen: &[Square],
+        slider: &mut Slider,
+    ) -> Result<usize, Full> {
+        let board = layout.board;
+        let (id, is_new) = self.known.add(frozen, &mut self.room)?;
+        let first = id as usize * board.live();
+        if is_new {
+            self.room.reserve(&mut self.reach, board.live())?;
+            self.reach.resize(first + board.live(), [0; 4]);
+            let reach = &mut self.reach[first..];
+            slider.barriers.load(frozen);
+            for (index, &goal) in board.goals().iter().enumerate() {
+                if frozen.binary_search(&goal).is_ok() {
+                    continue;
+                }
+                reach[goal as usize].iter_mut().for_each(|goals| *goals |= 1 << index);
+                for stop in slider.spread(Motion::Pull, &[goal], 15) {
+                    for (side, goals) in reach[stop.square as usize].iter_mut().enumerate() {
+                        *goals |= Goals::from(stop.sides >> side & 1) << index;
+                    }
+                }
+            }
+        }
+        Ok(first)
+    }
+}

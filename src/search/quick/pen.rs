@@ -1,0 +1,186 @@
+//! Corral deadlocks, found by small searches and remembered.
+//!
+//! Taking boxes off the board never makes a position harder. So keep only the boxes around a
+//! corral, the *pen*, and push them in every way, dropping each that no longer helps to shut
+//! anything off. If that never leaves all the rest on goals, no position with this pen is solvable.
+
+use super::corral::Corrals;
+use super::layout::Layout;
+use super::table::{Full, Queue, Room, Table};
+use super::tune;
+use crate::board::{Board, Floor, Square};
+use crate::bound::Freeze;
+
+/// The most boxes in a pen.
+const LARGEST: usize = 24;
+/// The memory of one small search.
+const SCRATCH: usize = 96 << 10;
+
+/// Judges pens, and remembers its verdicts for as long as its memory lasts.
+pub struct Pens<'a> {
+    layout: Layout<'a>,
+    corrals: Corrals,
+    freeze: Freeze,
+    memory: usize,
+    room: Room,
+    known: Table,
+    is_dead: Vec<bool>,
+    /// The small search's states, and the memory that they grow in.
+    seen: Table,
+    scratch: Room,
+    key: Vec<Square>,
+    kept: Vec<Square>,
+    effort: u64,
+}
+
+impl<'a> Pens<'a> {
+    pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self {
+        Self {
+            layout: Layout::new(board, floor),
+            corrals: Corrals::default(),
+            freeze: Freeze::new(board),
+            memory,
+            room: Room::new(memory),
+            known: Table::default(),
+            is_dead: Vec::new(),
+            seen: Table::default(),
+            scratch: Room::new(SCRATCH),
+            key: Vec::new(),
+            kept: Vec::new(),
+            effort: 0,
+        }
+    }
+
+    pub fn effort(&self) -> u64 {
+        self.effort + self.corrals.effort
+    }
+
+    /// Whether a corral next to the box on `moved` proves the position dead.
+    pub fn condemn(&mut self, position: &Layout, corrals: &Corrals, moved: Square) -> bool {
+        let board = position.board;
+        let near = board.around(moved).into_iter().flat_map(|next| {
+            let beyond = if position.has_box(next) { board.around(next) } else { [next; 4] };
+            beyond.into_iter().filter_map(|square| corrals.at(square))
+        });
+        let mut near: Vec<_> = near.collect();
+        near.sort_unstable();
+        near.dedup();
+        let mut pen = Vec::new();
+        for &corral in &near {
+            pen.clear();
+            pen.extend(corrals.rim(corral));
+            if self.judge(position, &mut pen) {
+                return true;
+            }
+        }
+        // Then the corrals that share boxes with those, all together.
+        let mut done = 0;
+        pen.clear();
+        while let Some(&corral) = near.get(done).filter(|_| pen.len() < 4 * LARGEST) {
+            done += 1;
+            pen.extend(corrals.rim(corral));
+            for next in corrals.rim(corral).iter().flat_map(|&square| board.around(square)) {
+                near.extend(corrals.at(next).filter(|corral| !near.contains(corral)));
+            }
+        }
+        tune(0, 1) == 1 && near.len() > 1 && self.judge(position, &mut pen)
+    }
+
+    /// Whether the boxes of `pen`, and those next to them, are dead by themselves.
+    fn judge(&mut self, position: &Layout, pen: &mut Vec<Square>) -> bool {
+        for at in 0..pen.len() {
+            let around = position.board.around(pen[at]);
+            pen.extend(around.into_iter().filter(|&next| position.has_box(next)));
+        }
+        pen.sort_unstable();
+        pen.dedup();
+        self.effort += 30 * pen.len() as u64;
+        if pen.len() > LARGEST {
+            return false;
+        }
+        self.layout.load(pen);
+        self.layout.walk(position.player());
+        self.effort += self.layout.effort();
+        if !self.reduce() {
+            return false;
+        }
+        if let Some(id) = self.known.find(&self.key) {
+            return self.is_dead[id as usize];
+        }
+        let is_dead = self.search().unwrap_or(false);
+        let proved = if is_dead { self.seen.len() } else { self.seen.len().min(1) };
+        if (0..proved).try_for_each(|id| self.remember(id, is_dead)).is_err() {
+            (self.known, self.is_dead) = Default::default();
+            self.room = Room::new(self.memory);
+        }
+        is_dead
+    }
+
+    fn remember(&mut self, id: u32, is_dead: bool) -> Result<(), Full> {
+        if self.known.add(self.seen.key(id), &mut self.room)?.1 {
+            self.room.push(&mut self.is_dead, is_dead)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the key of the layout's boxes that touch a corral or such a box. Returns whether one
+    /// of those is off its goal.
+    fn reduce(&mut self) -> bool {
+        let (layout, board) = (&self.layout, self.layout.board);
+        let touches = |square: Square| board.around(square).iter().any(|&at| layout.is_shut(at));
+        self.kept.clear();
+        self.kept.extend(layout.boxes().iter().copied().filter(|&square| touches(square)));
+        let is_kept = |square: &Square| layout.has_box(*square) && self.kept.contains(square);
+        let stays = |square: &Square| is_kept(square) || board.around(*square).iter().any(is_kept);
+        self.key.clear();
+        self.key.extend(layout.boxes().iter().copied().filter(stays));
+        self.effort += 20 * layout.boxes().len() as u64;
+        let is_unsolved = self.key.iter().any(|&square| !board.is_goal(square));
+        self.key.push(layout.player());
+        is_unsolved
+    }
+
+    /// Whether the state in `key` is proved dead. Smaller pens go first, since they open soonest.
+    fn search(&mut self) -> Result<bool, Full> {
+        let board = self.layout.board;
+        let (mut waiting, mut room, mut pushes) = (Queue::new(), Room::new(SCRATCH), Vec::new());
+        self.seen.clear();
+        self.seen.add(&self.key, &mut self.scratch)?;
+        waiting.push((0, !0_u32), &mut room)?;
+        for _ in 0..tune(1, 60) {
+            let Some((_, newest)) = waiting.pop() else { break };
+            self.layout.enter(self.seen.key(!newest));
+            self.corrals.survey(&self.layout);
+            let layout = &self.layout;
+            for &from in self.corrals.urgent(layout, false) {
+                let legal = |&way: &usize| {
+                    board.can_push(from, way)
+                        && layout.is_free(board.next(from, way))
+                        && layout.reached(board.next(from, way ^ 1))
+                };
+                pushes.extend((0..4).filter(legal).map(|way| (from, board.next(from, way))));
+            }
+            self.effort += (1 + pushes.len() as u64) * self.layout.effort();
+            for (from, to) in pushes.drain(..) {
+                self.layout.shift(from, to);
+                if self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
+                    self.layout.walk(from);
+                    if !self.reduce() {
+                        return Ok(false);
+                    }
+                    match self.known.find(&self.key) {
+                        Some(id) if self.is_dead[id as usize] => {}
+                        Some(_) => return Ok(false),
+                        None => {
+                            if let (id, true) = self.seen.add(&self.key, &mut self.scratch)? {
+                                waiting.push((self.key.len(), !id), &mut room)?;
+                            }
+                        }
+                    }
+                }
+                self.layout.shift(to, from);
+            }
+        }
+        Ok(waiting.is_empty())
+    }
+}

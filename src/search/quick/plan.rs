@@ -1,0 +1,136 @@
+//! The packing plan: an order in which the targets can be filled, with parking where it is needed.
+//!
+//! It comes from a search in the other direction, in which a box vanishes once it is clear of the
+//! targets. A plan only steers. No state is dropped because of it.
+
+use super::kit::Kit;
+use super::layout::Layout;
+use super::slide::{Motion, Slide};
+use crate::board::Square;
+
+/// A box comes to `to`: from anywhere, or from where the plan parked it.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    pub from: Option<Square>,
+    pub to: Square,
+}
+
+/// What a box on some square means at some stage.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    /// It can no longer be brought to any later stage's square.
+    pub stranded: u8,
+    /// It will be stranded, if it stays until the end.
+    pub exposed: u8,
+    /// The steps to the next stage's square.
+    pub distance: u8,
+}
+
+pub struct Plan {
+    stages: Vec<Stage>,
+    /// For each count of stages done, and each live square. Empty if that is too large.
+    standings: Vec<Standing>,
+    live: usize,
+    /// For each square, the stages done if the lifted box goes there; and the squares that are set.
+    gains: Vec<u16>,
+    gainful: Vec<Square>,
+}
+
+impl Plan {
+    /// Reverses the slides that cleared the board down to `left`, which are filled farthest first.
+    pub fn new(
+        kit: &mut Kit,
+        motion: Motion,
+        left: &[Square],
+        slides: &[Slide],
+        cap: usize,
+    ) -> Self {
+        let live = kit.ground.board.live();
+        kit.slider.barriers.load(&[]);
+        let depth = kit.slider.distances(motion, kit.ground.ends(motion).0);
+        let mut stages: Vec<_> = left.iter().map(|&to| Stage { from: None, to }).collect();
+        stages.sort_by_key(|stage| !depth[stage.to as usize]);
+        let undo =
+            |slide: &Slide| Stage { from: (!slide.vanishes).then_some(slide.to), to: slide.from };
+        stages.extend(
+            slides.iter().rev().filter(|slide| slide.vanishes || slide.from != slide.to).map(undo),
+        );
+        let mut plan =
+            Self { stages, standings: Vec::new(), live, gains: vec![0; live], gainful: Vec::new() };
+        if plan.len() * live <= cap {
+            plan.survey(kit, motion);
+        }
+        plan
+    }
+
+    pub fn len(&self) -> usize {
+        self.stages.len()
+    }
+
+    /// Fills in the standings, from the last stage back, with each stage's boxes as walls.
+    fn survey(&mut self, kit: &mut Kit, motion: Motion) {
+        let mut placed = Vec::new();
+        for stage in &self.stages {
+            placed.retain(|&square| Some(square) != stage.from);
+            placed.push(stage.to);
+        }
+        self.standings = vec![Standing::default(); (self.len() + 1) * self.live];
+        let (mut useful, mut safe) = (vec![false; self.live], Vec::new());
+        for (stage, row) in self.stages.iter().zip(self.standings.chunks_mut(self.live)).rev() {
+            placed.retain(|&square| square != stage.to);
+            kit.slider.barriers.load(&placed);
+            let distances = kit.slider.distances(motion.reverse(), &[stage.to]);
+            placed.extend(stage.from);
+            placed.iter().for_each(|&square| useful[square as usize] = true);
+            for (useful, &distance) in useful.iter_mut().zip(&distances) {
+                *useful |= distance != u16::MAX;
+            }
+            if safe.is_empty() && stage.from.is_none() {
+                safe = distances.iter().map(|&distance| distance != u16::MAX).collect();
+            }
+            for (square, standing) in row.iter_mut().enumerate() {
+                *standing = Standing {
+                    stranded: u8::from(!useful[square]),
+                    exposed: u8::from(safe.get(square) == Some(&false)),
+                    distance: distances[square].min(60) as u8,
+                };
+            }
+            placed.iter().for_each(|&square| row[square as usize] = Standing::default());
+        }
+    }
+
+    #[inline(always)]
+    pub fn standing(&self, done: usize, square: Square) -> Standing {
+        self.standings.get(done * self.live + square as usize).copied().unwrap_or_default()
+    }
+
+    /// The most stages after which the plan's boxes are all in the layout, without the box on
+    /// `lifted`. It also prepares [`gain`](Self::gain).
+    pub fn progress(&mut self, layout: &Layout, lifted: Option<Square>) -> usize {
+        self.gainful.drain(..).for_each(|square| self.gains[square as usize] = 0);
+        let lacks = |square: &Square| !layout.has_box(*square) || Some(*square) == lifted;
+        // While just one square lacks its box, the XOR of all such squares names it.
+        let (mut lacking, mut which, mut done) = (0, 0, 0);
+        for (count, stage) in (1..).zip(&self.stages) {
+            if let Some(from) = stage.from.filter(lacks) {
+                (lacking, which) = (lacking - 1, which ^ from);
+            }
+            if lacks(&stage.to) {
+                (lacking, which) = (lacking + 1, which ^ stage.to);
+            }
+            if lacking == 0 {
+                done = count;
+            } else if lacking == 1 {
+                self.gains[which as usize] = count;
+                self.gainful.push(which);
+            }
+        }
+        done.into()
+    }
+
+    /// The stages that are done by putting the lifted box on `square`, or 0.
+    #[inline(always)]
+    pub fn gain(&self, square: Square) -> usize {
+        self.gains[square as usize].into()
+    }
+}

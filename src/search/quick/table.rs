@@ -1,0 +1,167 @@
+//! Exact sets of states, and the allowance of memory that they grow within.
+
+use ahash::RandomState;
+
+/// The allowance is spent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Full;
+
+/// The bytes that a group of vectors may still take.
+pub struct Room {
+    left: usize,
+}
+
+impl Room {
+    /// At most 4 GiB is used, so that a `u32` can index any of the vectors.
+    pub fn new(bytes: usize) -> Self {
+        Self { left: bytes.min(u32::MAX as usize) }
+    }
+
+    /// Makes space for `more` items. While a vector moves, its old and its new block both count.
+    #[inline]
+    pub fn reserve<T>(&mut self, items: &mut Vec<T>, more: usize) -> Result<(), Full> {
+        let old = items.capacity();
+        if items.len() + more > old {
+            let new = self.enlarge::<T>(old, items.len() + more)?;
+            items.reserve_exact(new - items.len());
+        }
+        Ok(())
+    }
+
+    /// Pays for a block of at least `needed` items in place of one of `old`, and returns its size.
+    pub fn enlarge<T>(&mut self, old: usize, needed: usize) -> Result<usize, Full> {
+        let new = (2 * old).max(needed).max(16).min(self.left / size_of::<T>());
+        if new < needed {
+            return Err(Full);
+        }
+        self.left -= (new - old) * size_of::<T>();
+        Ok(new)
+    }
+
+    #[inline]
+    pub fn push<T>(&mut self, items: &mut Vec<T>, item: T) -> Result<(), Full> {
+        self.reserve(items, 1)?;
+        items.push(item);
+        Ok(())
+    }
+}
+
+/// A priority queue that yields its least item first, and grows within a [`Room`].
+pub struct Queue<T>(std::collections::BinaryHeap<std::cmp::Reverse<T>>);
+
+impl<T: Ord> Queue<T> {
+    pub fn new() -> Self {
+        Self(std::collections::BinaryHeap::new())
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T, room: &mut Room) -> Result<(), Full> {
+        let len = self.0.len();
+        if len == self.0.capacity() {
+            self.0.reserve_exact(room.enlarge::<T>(len, len + 1)? - len);
+        }
+        self.0.push(std::cmp::Reverse(item));
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        self.0.pop().map(|item| item.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Numbers distinct keys from 0. Keys are compared in full: the hash only chooses a slot.
+#[derive(Default)]
+pub struct Table {
+    words: Vec<u16>,
+    /// Where each key ends in `words`.
+    ends: Vec<u32>,
+    /// A key's hash and its number plus one, or zeros.
+    slots: Vec<(u32, u32)>,
+}
+
+impl Table {
+    pub fn len(&self) -> u32 {
+        self.ends.len() as u32
+    }
+
+    #[inline]
+    pub fn key(&self, id: u32) -> &[u16] {
+        let start = id.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.words[start as usize..self.ends[id as usize] as usize]
+    }
+
+    /// Forgets the keys, and keeps their memory.
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.ends.clear();
+        self.slots.fill((0, 0));
+    }
+
+    #[inline]
+    pub fn find(&self, key: &[u16]) -> Option<u32> {
+        if self.slots.is_empty() { None } else { self.probe(key, hash(key)).ok() }
+    }
+
+    /// The key's number, and whether it is new.
+    #[inline]
+    pub fn add(&mut self, key: &[u16], room: &mut Room) -> Result<(u32, bool), Full> {
+        if 3 * self.ends.len() >= 2 * self.slots.len() {
+            self.rehash(room)?;
+        }
+        let hash = hash(key);
+        let slot = match self.probe(key, hash) {
+            Ok(id) => return Ok((id, false)),
+            Err(slot) => slot,
+        };
+        room.reserve(&mut self.words, key.len())?;
+        room.push(&mut self.ends, (self.words.len() + key.len()) as u32)?;
+        self.words.extend_from_slice(key);
+        self.slots[slot] = (hash, self.len());
+        Ok((self.len() - 1, true))
+    }
+
+    /// The key's number, or the empty slot where it belongs.
+    #[inline]
+    fn probe(&self, key: &[u16], hash: u32) -> Result<u32, usize> {
+        let mask = self.slots.len() - 1;
+        let mut at = hash as usize & mask;
+        loop {
+            match self.slots[at] {
+                (_, 0) => return Err(at),
+                (found, id) if found == hash && self.key(id - 1) == key => return Ok(id - 1),
+                _ => at = (at + 1) & mask,
+            }
+        }
+    }
+
+    fn rehash(&mut self, room: &mut Room) -> Result<(), Full> {
+        let old = self.slots.len();
+        let size = room.enlarge::<(u32, u32)>(old, (2 * old).max(64))?;
+        for slot in std::mem::replace(&mut self.slots, vec![(0, 0); size]) {
+            let mut at = slot.0 as usize & (size - 1);
+            if slot.1 != 0 {
+                while self.slots[at].1 != 0 {
+                    at = (at + 1) & (size - 1);
+                }
+                self.slots[at] = slot;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn hash(key: &[u16]) -> u32 {
+    const HASHER: RandomState = RandomState::with_seeds(
+        0x243f_6a88_85a3_08d3,
+        0x1319_8a2e_0370_7344,
+        0xa409_3822_299f_31d0,
+        0x082e_fa98_ec4e_6c89,
+    );
+    HASHER.hash_one(key) as u32
+}
