@@ -23,3 +23,8 @@ pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
 pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status};
 pub use search::{Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir};
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

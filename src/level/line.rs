@@ -27,6 +27,11 @@ pub(super) fn classify(line: &str) -> Kind {
     if line.is_empty() {
         return Kind::Blank;
     }
+    // Most lines of most files end here.
+    let is_xsb = |byte| matches!(byte, b'#' | b' ' | b'.' | b'$' | b'@' | b'*' | b'+');
+    if line.starts_with('#') && line.bytes().all(is_xsb) {
+        return Kind::Row;
+    }
     let row = without_comment(line);
     if let Some((columns, rows)) = size(row) {
         return Kind::Size(columns, rows);

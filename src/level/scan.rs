@@ -238,7 +238,8 @@ impl Scanner {
                     || (squares > 0 && squares == length)
                     || (length == width && squares * 2 > length)
             } else {
-                (kind == Kind::Row && !after_blank) || (squares == width && length == width)
+                let fits = squares == width && length == width && !line::is_moves(row);
+                (kind == Kind::Row && !after_blank) || fits
             };
             if !is_row || length == 0 {
                 return Ok(block);

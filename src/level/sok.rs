@@ -133,8 +133,9 @@ impl Reader {
     /// whether the board above had a title line.
     fn lead_start(&self, gap: &Gap, titled: bool) -> (usize, Option<String>) {
         let none = (gap.len(), None);
-        // A rule of dashes or a code fence may lie between a title and its board.
-        let is_rule = |line: &str| line != NO_TITLE && line.bytes().all(|s| b"=-~`_ ".contains(&s));
+        // A rule, a code fence or some ornament may lie between a title and its board.
+        let is_rule =
+            |line: &str| line != NO_TITLE && line.bytes().all(|s| b"=-~`_#* ".contains(&s));
         let Some(last) = (0..gap.len()).rfind(|&index| !is_rule(gap.line(index))) else {
             return none;
         };

@@ -185,7 +185,7 @@ impl<W: Write> Writer<W> {
 
     fn text_level(&mut self, entry: &Entry, notes: &str) -> io::Result<()> {
         let is_faulty = !entry.level.as_ref().is_ok_and(|level| level.player().is_some());
-let title = entry.title.as_deref().map(one_line);
+        let title = entry.title.as_deref().map(one_line);
         let title_line = title.as_ref().map(|title| match self.format {
             Format::Sok if is_plain_text(title) => title.clone(),
             _ => format!("; {title}"),
@@ -205,7 +205,9 @@ let title = entry.title.as_deref().map(one_line);
         if rows.first().is_some_and(|row| line::classify(row) == Kind::Doubtful) {
             rows.insert(0, "-".to_owned());
         }
-        if is_faulty { keep_faulty(&mut rows); }
+        if is_faulty {
+            keep_faulty(&mut rows);
+        }
         rows.iter().try_for_each(|row| writeln!(self.out, "{row}"))?;
         self.after_text = false;
         // A note `Title: ...` would outrank the title line.
@@ -297,9 +299,10 @@ fn keep_faulty(rows: &mut Vec<String>) {
         |entry: Entry| entry.level.is_err() && entry.title.is_none() && entry.routes.is_empty();
     if !reread.is_ok_and(|file| file.level_count() == 1 && file.entries().all(is_faulty)) {
         rows.iter_mut().for_each(|row| *row = format!("; {}", one_line(row)));
-        rows.insert(0, "#@?#".to_owned()); }
-// Whatever rows it lacks, it must not take them from the next level.
-rows.push(NO_TITLE.to_owned());
+        rows.insert(0, "#@?#".to_owned());
+    }
+    // Whatever rows it lacks, it must not take them from the next level.
+    rows.push(NO_TITLE.to_owned());
 }
 
 fn is_plain_text(text: &str) -> bool {

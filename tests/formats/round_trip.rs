@@ -152,6 +152,13 @@ fn notes_survive_writing() {
 }
 
 #[test]
+fn maps_that_lack_rows_keep_their_positions_when_written() {
+    let maps = Collection::from_bytes("maps", "5 3\n#####\n5 3\n").unwrap();
+    let written = entries(rewrite(&maps, Format::Sok));
+    assert_eq!(Vec::from_iter(written.iter().map(|entry| entry.level.is_err())), [true, true]);
+}
+
+#[test]
 fn damaged_files_keep_their_positions_when_written() {
     let mut rng = Rng::with_seed(3);
     for name in ["attic.in", "rooms.xsb", "rooms.sok", "rooms.slc"] {

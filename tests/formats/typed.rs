@@ -34,6 +34,7 @@ fn titles_go_to_the_right_levels() {
         ("#1\n{}\n#2\n{}", &["#1", "#2"]),
         ("One\n=====\n{}\nTwo\n-----\n{}", &["One", "Two"]),
         ("One\n```\n{}```\n\nTwo\n```\n{}```\n", &["One", "Two"]),
+        ("One\n\n # #\n\n{}", &["One"]),
         ("{}--------\n{}========\n{}", &["", "", ""]),
         ("1 1\n{}\n10 20\n{}\n3x3\n{}", &["1 1", "10 20", "3x3"]),
         ("L1\n\n{}\nDull\n\n{}\n3D\n\n{}", &["L1", "Dull", "3D"]),
@@ -67,7 +68,7 @@ fn stored_routes_are_told_from_notes() {
         ("{}\nSolution\nRlrxlr\nlr\n", &["Rlrxlrlr"]),
         ("{}\nSolution\n*\n", &["*"]),
         ("{}\nMoves: 12\nSolution: unknown\nA dull level.\n", &[]),
-        ("5 3\n#####\n#SBT#\n#####\nR\n", &["R"]),
+        ("5 3\n#####\n#SBT#\n#####\nRRRRR\n", &["RRRRR"]),
     ];
     for (text, expected) in cases {
         let entry = entries(with_boards(text)).remove(0);
