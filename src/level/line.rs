@@ -72,7 +72,8 @@ fn is_numbered(row: &str) -> bool {
     let is_digit = |symbol: char| symbol.is_ascii_digit();
     let rest = row.trim_start_matches('#');
     let is_heading = rest.starts_with(' ') && rest.contains(is_digit) && !rest.contains(['#', '*']);
-    row.len() < JUDGED - 4 && (row.ends_with(is_digit) || is_heading)
+    let is_cut_short = row.contains("#|");
+    row.len() < JUDGED - 4 && !is_cut_short && (row.ends_with(is_digit) || is_heading)
 }
 
 fn is_damaged_row(row: &str) -> bool {

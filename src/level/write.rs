@@ -307,6 +307,7 @@ fn keep_faulty(rows: &mut Vec<String>) {
 
 fn is_plain_text(text: &str) -> bool {
     line::classify(text) == Kind::Text
+        && !line::is_slip_below_row(text, text.len())
         && !text.trim_start().starts_with(['#', '<'])
         && !stored::starts_route(text.trim())
 }

@@ -167,6 +167,16 @@ fn a_failed_conversion_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
+fn a_file_size_limit_fails_the_write_and_leaves_nothing() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -f 0; exec "$0" convert "$1" -o a.sok"#]);
+    shell.arg(env!("CARGO_BIN_EXE_sokolean")).arg(fixture("formats/rooms.xsb"));
+    assert_eq!(shell.current_dir(&dir).output().unwrap().status.code(), Some(4));
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 0);
+}
+
+#[test]
 fn output_goes_through_links_and_keeps_permissions() {
     let dir = tempfile::tempdir().unwrap();
     let (real, link) = (dir.path().join("real.xsb"), dir.path().join("link.xsb"));

@@ -152,6 +152,13 @@ fn notes_survive_writing() {
 }
 
 #[test]
+fn a_note_that_looks_like_a_mistyped_row_stays_a_note() {
+    let original = Collection::from_bytes("", "#####\n#@$.#\n#####\n\n$5 or $6\n").unwrap();
+    let level: Level = rewrite(&original, Format::Sok).parse().unwrap();
+    assert!(level.notes().ends_with("$5 or $6"));
+}
+
+#[test]
 fn maps_that_lack_rows_keep_their_positions_when_written() {
     let maps = Collection::from_bytes("maps", "5 3\n#####\n5 3\n").unwrap();
     let written = entries(rewrite(&maps, Format::Sok));

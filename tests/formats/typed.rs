@@ -140,6 +140,7 @@ fn what_has_two_readings_or_none_is_refused_with_its_place() {
         ("#####\n#@$.#", &["line 2", "open wall"]),
         ("#####\n#@$.$\n#####", &["open wall at row 2, column 5"]),
         ("5#\n#2(@$.#\n5#", &["line 2", "bracket"]),
+        ("5#|#@$.#|5", &["line 1", "count with nothing after it"]),
         ("5#\n#@$0-.#\n5#", &["line 2", "count of 0"]),
         ("Only words.", &["holds no level"]),
         ("<?xml version='1.0'?>\n<html></html>", &["holds no level"]),
