@@ -218,7 +218,7 @@ impl<W: Write> Writer<W> {
             "Author",
             if has_other { entry.author.as_deref() } else { self.own_author(entry) },
         )?;
-        if title.is_none() && notes.starts_with(';') {
+        if title.is_none() && !notes.is_empty() {
             // Just below the board, a comment would be taken for its title.
             writeln!(self.out)?;
         }
