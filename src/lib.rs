@@ -1,14 +1,13 @@
 //! A Sokoban solver that proves the shortest route in very little memory.
 
-#[allow(dead_code, unused_imports)]
 mod board;
-#[allow(dead_code, unused_imports)]
 mod bound;
 mod game;
 mod level;
 mod render;
 mod route;
 mod search;
+mod store;
 #[cfg(test)]
 mod testing;
 
@@ -21,7 +20,7 @@ pub use render::{Animation, RenderError};
 
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
-pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status};
+pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status, stuck_box};
 pub use search::{Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir};
 
 /// Runs the manual's examples as tests.

@@ -7,9 +7,17 @@ use crate::level::{Grid, Level, Position, Tile};
 /// The player and the sorted boxes.
 pub type State = (Position, Vec<Position>);
 
-/// A small level. About half can be solved; some have spare goals, and some are symmetric.
+/// A small level. Most can be solved; some have spare goals, and some are symmetric.
 pub fn random_level(seed: u64) -> Level {
     let mut rng = fastrand::Rng::with_seed(seed);
+    let small = |level: &Level| {
+        let floor = level.tiles().positions().filter(|&at| level.tiles()[at] != Tile::Wall).count();
+        crate::board::binomial(floor, level.boxes().len()) * floor as u64 <= 60_000
+    };
+    std::iter::repeat_with(|| any_level(seed, &mut rng)).find(small).unwrap()
+}
+
+fn any_level(seed: u64, rng: &mut fastrand::Rng) -> Level {
     let (width, height) = (rng.usize(3..=7), rng.usize(3..=5));
     let form = rng.u8(..12);
     let twins = |(x, y): Position| match form {

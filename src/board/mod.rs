@@ -1,11 +1,13 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
+mod choose;
 pub mod cpu;
 mod key;
 mod outline;
 mod sides;
 mod step;
 mod symmetry;
+mod terrain;
 mod walk;
 mod zobrist;
 
@@ -14,11 +16,13 @@ use std::collections::VecDeque;
 use ahash::AHashMap;
 use bitvec::vec::BitVec;
 
-pub use key::{Keys, Shape};
+pub use choose::{Ranks, binomial, choices};
+pub use key::{Keys, Shape, Stem};
 pub use outline::Settled;
 pub use sides::{Sides, Stance};
 pub use step::{Mover, Reach};
 pub use symmetry::Symmetry;
+pub use terrain::{State, Terrain};
 pub use walk::{Floor, Walker};
 pub use zobrist::Zobrist;
 
@@ -126,7 +130,7 @@ impl Board {
         let finishes =
             spread(&back, self.goals.iter().flat_map(|&goal| self.sides.stances(goal)).collect());
         if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square) as usize]) {
-            return Err(Settled::stranded(self.position(square)));
+            return Err(Settled::Stranded(self.position(square)));
         }
         let mut exits = vec![0; self.next.len()];
         for push in self.pushes() {

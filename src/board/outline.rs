@@ -14,18 +14,15 @@ pub const MAX_BOXES: usize = 1024;
 pub enum Settled {
     /// Every box starts on a goal.
     Solved,
-    /// There is no route, for this reason.
+    /// This box can reach no goal.
+    Stranded(Position),
+    /// There is no route, for another reason.
     Unsolvable(String),
     /// It is past a limit.
     TooLarge { what: &'static str, found: usize, limit: usize },
 }
 
 impl Settled {
-    pub(super) fn stranded((column, row): Position) -> Self {
-        let place = format!("column {}, row {}", column + 1, row + 1);
-        Self::Unsolvable(format!("the box at {place} can reach no target"))
-    }
-
     pub(super) fn enough_goals(goals: usize, boxes: usize, which: &str) -> Result<(), Self> {
         if goals >= boxes {
             return Ok(());
@@ -59,7 +56,7 @@ impl Outline {
 
         let reached = flood(open_squares(level), player);
         if let Some(&at) = level.boxes().iter().find(|at| !reached[**at] && !is_goal(at)) {
-            return Err(Settled::stranded(at));
+            return Err(Settled::Stranded(at));
         }
         let floor = || tiles.positions().filter(|&at| reached[at]);
         let boxes = || level.boxes().iter().copied().filter(|&at| reached[at]);

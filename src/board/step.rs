@@ -38,7 +38,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Replaces the box set with `boxes`, which ascend.
-    #[inline(always)]
+    #[inline(never)]
     pub fn place(&mut self, boxes: &[Square]) {
         for &square in &self.boxes {
             self.index[square as usize] = NO_BOX;
@@ -77,8 +77,14 @@ impl<'a> Mover<'a> {
     #[inline(always)]
     pub fn slot(&self, player: Square) -> u16 {
         let around = self.board.around(player);
-        let slot = |way: Way| self.index[around[way ^ 1] as usize] * 4 + way as u16;
+        let slot = |way: Way| self.slot_at(around[way ^ 1], way);
         slot(0).min(slot(1)).min(slot(2).min(slot(3)))
+    }
+
+    /// The slot that lies along `way` from the box on `square`.
+    #[inline(always)]
+    pub fn slot_at(&self, square: Square, way: Way) -> u16 {
+        self.index[square as usize] * 4 + way as u16
     }
 
     /// Whether `push` could have been the last one, given that a box is on its target.
@@ -90,7 +96,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The pushes that could have left the player on `player`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn arrivals(&self, player: Square, out: &mut Vec<Reach>) {
         out.clear();
         let pushes = (0..4).map(|way| Push { from: player, way });
@@ -100,7 +106,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The pushes that the nearest of `players` can walk to.
-    #[inline(always)]
+    #[inline(never)]
     pub fn pushes(&mut self, players: &[Square], out: &mut Vec<Reach>) {
         let board = self.board;
         self.candidates(out, |from, way| {
@@ -116,7 +122,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The pushes that could have been the last, after which the player can walk to `players`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn landings(&mut self, players: &[Square], out: &mut Vec<Reach>) {
         self.candidates(out, |square, way| {
             let push = Push { from: self.board.next(square, way ^ 1), way: way as u8 };
@@ -126,7 +132,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The squares beside a box that `player` can walk to. One may be listed more than once.
-    #[inline(always)]
+    #[inline(never)]
     pub fn touching(&mut self, player: Square, out: &mut Vec<Reach>) {
         self.candidates(out, |square, way| {
             let from = self.board.next(square, way ^ 1);

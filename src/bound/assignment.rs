@@ -2,6 +2,8 @@
 //!
 //! This is the Hungarian method by shortest augmenting paths. A moved box costs one path.
 
+use crate::board::cpu;
+
 /// Columns are handled eight at a time, which is one AVX2 register.
 const LANES: usize = 8;
 const FREE: u16 = u16::MAX;
@@ -81,15 +83,23 @@ impl<'a> Assignment<'a> {
 
     /// Assigns boxes on these distinct places, and returns the least total. It starts from the
     /// last answer, so a similar box set is quick.
-    #[inline(always)]
+    #[inline(never)]
     pub fn assign(&mut self, places: &[u16]) -> i32 {
         self.places.clear();
         self.places.extend_from_slice(places);
         self.settle()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn settle(&mut self) -> i32 {
+        cpu::tuned(
+            #[inline(always)]
+            || self.reassign(),
+        )
+    }
+
+    #[inline(always)]
+    fn reassign(&mut self) -> i32 {
         // A spare target's price must be 0, which only a fresh start ensures. Prices also only
         // fall, and must not overflow.
         if self.places.len() < self.costs.targets || self.price[0][0] < -FAR / 4 {
@@ -120,7 +130,7 @@ impl<'a> Assignment<'a> {
     }
 
     /// The least total if the box on `from` were on `to`. The assigned boxes stay as they are.
-    #[inline(always)]
+    #[inline(never)]
     pub fn moved(&mut self, from: u16, to: u16) -> i32 {
         if self.places.len() < self.costs.targets {
             let at = self.places.iter().position(|&place| place == from).expect("a box is there");
@@ -130,7 +140,10 @@ impl<'a> Assignment<'a> {
             return total;
         }
         let freed = self.target[from as usize] as usize;
-        let (_, length) = self.path(to, Some(freed));
+        let (_, length) = cpu::tuned(
+            #[inline(always)]
+            || self.path(to, Some(freed)),
+        );
         self.total - (self.costs.get(from, freed) - self.price.as_flattened()[freed]) + length
     }
 

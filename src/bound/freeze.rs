@@ -29,6 +29,17 @@ impl Freeze {
         if !pinned(board, square, &has_box) {
             return None;
         }
+        self.gather(board, square, has_box)
+    }
+
+    /// Collects the pinned boxes that touch the one on `square`, directly or not.
+    #[inline(never)]
+    fn gather(
+        &mut self,
+        board: &Board,
+        square: Square,
+        has_box: impl Fn(Square) -> bool,
+    ) -> Option<Square> {
         self.cluster.clear();
         self.cluster.push(square);
         self.held[square as usize] = true;

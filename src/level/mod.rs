@@ -79,6 +79,12 @@ impl Level {
         Self { tiles, boxes, players, about: About { title, ..About::default() }, course_map }
     }
 
+    /// The same level with this author and these notes.
+    pub(crate) fn described(mut self, author: Option<String>, notes: String) -> Self {
+        (self.about.author, self.about.notes) = (author, notes);
+        self
+    }
+
     /// Reads a file that holds one level, in any format. [`Collection`] reads files with several.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         Collection::open(path)?.only_level()

@@ -75,7 +75,7 @@ impl<'a> Control<'a> {
         threads: usize,
         callback: &mut dyn FnMut(&Progress),
         work: impl FnOnce() -> R + Send,
-    ) -> std::io::Result<R> {
+    ) -> Result<R, super::SearchError> {
         let mut result = None;
         let (running, ended) = channel::<()>();
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.max(1));
@@ -92,7 +92,12 @@ impl<'a> Control<'a> {
                 }
             });
         };
-        builder.build_scoped(rayon::ThreadBuilder::run, watch).map_err(std::io::Error::other)?;
+        builder.build_scoped(rayon::ThreadBuilder::run, watch).map_err(|error| {
+            super::SearchError::Io {
+                file: "starting threads".into(),
+                cause: std::io::Error::other(error),
+            }
+        })?;
         Ok(result.expect("the scope ends after its work"))
     }
 }

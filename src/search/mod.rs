@@ -1,23 +1,35 @@
 //! Finding and proving routes.
-#![allow(unused_variables)]
 
-#[allow(dead_code)]
 mod control;
+mod engine;
+mod hunt;
 mod options;
-#[allow(dead_code)]
+mod probe;
 mod quick;
+mod record;
 mod report;
-#[allow(dead_code)]
+mod session;
+mod setup;
 mod shorten;
+mod stuck;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 pub use options::{Objective, Options, WorkDir};
 pub use report::{Progress, Report, Saved, SearchError, Status};
 
+pub use stuck::stuck_box;
+
 use crate::level::Level;
 use crate::route::Route;
+use crate::store::{Directory, RealDisk, StoreError};
+use control::Control;
+use session::{Session, stored};
 
 /// The most memory that one call of [`solve_if_easy`] takes, in bytes.
 pub const EASY_MEMORY: u64 = 8 << 20;
@@ -32,13 +44,23 @@ pub fn solve(
     progress: &mut dyn FnMut(&Progress),
     stop: &AtomicBool,
 ) -> Result<Report, SearchError> {
-    todo!()
+    let control = Control::new(stop, options.time_limit);
+    Session::new(level, options, &control)?.run(options, Arc::new(RealDisk), progress)
 }
 
 /// What [`solve`] would report, if it can be had in a moment: on the calling thread alone, within
 /// [`EASY_MEMORY`] and without a work directory. Many such calls can run side by side.
 pub fn solve_if_easy(level: &Level, options: &Options, stop: &AtomicBool) -> Option<Report> {
-    todo!()
+    let control = Control::new(stop, options.time_limit);
+    let mut session = Session::new(level, options, &control).ok()?;
+    if options.objective == Objective::Any && !options.plain && session.plan.is_some() {
+        return None;
+    }
+    if let Some((terrain, setup)) = &mut session.plan {
+        *setup = setup.clone().easy(level, &terrain.board)?;
+    }
+    session.search().ok()?;
+    session.conclude(Ok(())).ok()?
 }
 
 /// Goes on with the search in `dir`. The level, objective, mode and position are the stored ones.
@@ -48,18 +70,50 @@ pub fn resume(
     progress: &mut dyn FnMut(&Progress),
     stop: &AtomicBool,
 ) -> Result<Report, SearchError> {
-    todo!()
+    let Some((record, level, _)) = stored(&directory(dir))? else {
+        return Err(SearchError::Refused {
+            dir: dir.to_owned(),
+            reason: "it holds no search".to_owned(),
+        });
+    };
+    let (objective, plain, position) = (record.objective, record.plain, record.position());
+    drop(record);
+    let options = Options {
+        objective,
+        plain,
+        position,
+        work_dir: WorkDir::At(dir.to_owned()),
+        ..options.clone()
+    };
+    solve(&level, &options, progress, stop)
 }
 
 /// Reads the search in `dir`, running or not. `None` if there is no search.
 pub fn status(dir: &Path) -> Result<Option<Saved>, SearchError> {
-    todo!()
+    let dir = directory(dir);
+    let Some((record, level, _)) = stored(&dir)? else { return Ok(None) };
+    let mut report = record.report(&level, Duration::ZERO, Some(&dir));
+    if !record.finished && dir.in_use() {
+        (report.status, report.reason) = (Status::Running, None);
+    }
+    let disk_bytes = dir.files()?.iter().map(|file| file.1).sum();
+    report.peak_disk_bytes = report.peak_disk_bytes.max(disk_bytes);
+    Ok(Some(Saved { level, report, history: record.history(), disk_bytes }))
 }
 
 /// Removes the files of the search in `dir`, damaged or not, and `dir` itself if that empties it.
 /// Returns the bytes freed, or `None` if there is no search.
 pub fn clean(dir: &Path) -> Result<Option<u64>, SearchError> {
-    todo!()
+    let dir = directory(dir);
+    // A newer format may have files that this one does not know.
+    if let Err(refusal @ StoreError::Refused { .. }) = dir.read() {
+        return Err(refusal.into());
+    }
+    Ok(dir.clean()?)
+}
+
+fn directory(path: &Path) -> Directory {
+    Directory::new(path, None, Arc::new(RealDisk))
 }
 
 /// Shortens a route that solves the level. The report is [`Status::Stopped`] only if `stop` was set.
@@ -70,5 +124,13 @@ pub fn optimize(
     progress: &mut dyn FnMut(&Progress),
     stop: &AtomicBool,
 ) -> Result<Report, SearchError> {
-    todo!()
+    let control = Control::new(stop, options.time_limit);
+    let objective =
+        if options.objective == Objective::Pushes { Objective::Pushes } else { Objective::Moves };
+    let options = Options { objective, plain: false, ..options.clone() };
+    if !record::solves(level, &route.to_string()) {
+        return Err(SearchError::NotASolution);
+    }
+    let mut session = Session::new(level, &options, &control)?;
+    control.supervise(session.threads(), progress, || session.optimize(route))
 }

@@ -1,0 +1,121 @@
+//! The corridor bound: crossing the bridges that lead to work.
+//!
+//! Bridges cut the floor into *rooms* that form a tree. The player must stand on each square that a
+//! box has to leave, and beside each square that a box has to enter. The bound is the fewest
+//! bridges that a tour of those rooms crosses: each twice, but for those on the way to the last.
+//! A step crosses no more bridges than it costs, and gets work done only in the room where it ends,
+//! so the bound is consistent. Towards the start, the work is what must have been done.
+
+use super::End;
+use crate::board::{Board, Square, Terrain};
+
+const NOWHERE: u16 = u16::MAX;
+
+pub struct Corridors {
+    /// Each square's room. Room 0 holds the start, and a room's parent has a lower number.
+    rooms: Vec<u16>,
+    parents: Vec<u16>,
+    /// For each end and live square, the room of the work if it holds a box, and if it does not.
+    filled: [Vec<u16>; 2],
+    empty: [Vec<(Square, u16)>; 2],
+    /// Whether the tour behind has one known beginning.
+    one_start: bool,
+}
+
+impl Corridors {
+    /// `None` if the floor has no bridge.
+    pub fn new(terrain: &Terrain) -> Option<Self> {
+        let board = &terrain.board;
+        let (rooms, parents) = rooms(board);
+        // The room in which the player stands after any push onto a square, if there is just one.
+        let mut entered = vec![None; board.live()];
+        for push in board.pushes() {
+            let (entry, room) =
+                (&mut entered[board.target(push) as usize], rooms[push.from as usize]);
+            *entry = Some(if entry.is_none_or(|other| other == room) { room } else { NOWHERE });
+        }
+        let enter = |square: Square| entered[square as usize].unwrap_or(NOWHERE);
+        let leave = |square: Square| rooms[square as usize];
+        let misplaced = |homes: &[Square], room: &dyn Fn(Square) -> u16| {
+            (0..board.live() as Square)
+                .map(
+                    |square| {
+                        if homes.binary_search(&square).is_ok() { NOWHERE } else { room(square) }
+                    },
+                )
+                .collect()
+        };
+        let filled = [misplaced(board.goals(), &leave), misplaced(board.boxes(), &enter)];
+        let needed = if board.goals().len() == board.boxes().len() { board.goals() } else { &[] };
+        let empty = [
+            needed.iter().map(|&goal| (goal, enter(goal))).collect(),
+            board.boxes().iter().map(|&home| (home, leave(home))).collect(),
+        ];
+        let one_start = terrain.symmetry.starts().len() == 1;
+        (parents.len() > 1).then_some(Self { rooms, parents, filled, empty, one_start })
+    }
+
+    /// The bound towards `end`. `marks` is scratch space.
+    pub fn bound(
+        &self,
+        end: End,
+        boxes: &[Square],
+        has_box: impl Fn(Square) -> bool,
+        player: Square,
+        marks: &mut Vec<[u16; 2]>,
+    ) -> u32 {
+        if end == End::Start && !self.one_start {
+            return 0;
+        }
+        // For each room: the stops at or below it, and the bridges from the player to it.
+        marks.clear();
+        marks.resize(self.parents.len(), [0, NOWHERE]);
+        let here = self.rooms[player as usize];
+        let last = if end == End::Start { 0 } else { here };
+        let filled = boxes.iter().map(|&square| self.filled[end as usize][square as usize]);
+        let empty =
+            self.empty[end as usize].iter().filter(|work| !has_box(work.0)).map(|work| work.1);
+        let stops = filled.chain(empty).filter(|&room| room != NOWHERE).chain([here, last]);
+        let total = stops.clone().map(|room| marks[room as usize][0] += 1).count() as u16;
+        let mut bridges = 0;
+        for room in (1..marks.len()).rev() {
+            let below = marks[room][0];
+            bridges += u32::from(below != 0 && below != total);
+            marks[self.parents[room] as usize][0] += below;
+        }
+        let upward = std::iter::successors(Some(here), |&room| {
+            (room != 0).then(|| self.parents[room as usize])
+        });
+        upward.zip(0..).for_each(|(room, far)| marks[room as usize][1] = far);
+        if end == End::Start {
+            return 2 * bridges - u32::from(marks[0][1]);
+        }
+        for room in 1..marks.len() {
+            marks[room][1] = marks[room][1].min(marks[self.parents[room] as usize][1] + 1);
+        }
+        2 * bridges - stops.map(|room| u32::from(marks[room as usize][1])).max().unwrap_or(0)
+    }
+}
+
+/// Each square's room, and each room's parent.
+fn rooms(board: &Board) -> (Vec<u16>, Vec<u16>) {
+    let mut bridges: Vec<_> =
+        board.sides().bridges().iter().map(|&(a, b)| (a.min(b), a.max(b))).collect();
+    bridges.sort_unstable();
+    let (mut rooms, mut parents) = (vec![NOWHERE; board.floor()], vec![0]);
+    rooms[board.player() as usize] = 0;
+    let mut pending = vec![board.player()];
+    while let Some(at) = pending.pop() {
+        for next in board.around(at) {
+            if rooms.get(next as usize) == Some(&NOWHERE) {
+                rooms[next as usize] = rooms[at as usize];
+                if bridges.binary_search(&(at.min(next), at.max(next))).is_ok() {
+                    rooms[next as usize] = parents.len() as u16;
+                    parents.push(rooms[at as usize]);
+                }
+                pending.push(next);
+            }
+        }
+    }
+    (rooms, parents)
+}

@@ -1,0 +1,193 @@
+//! The subset bound: the exact moves for a few boxes alone on the board, for the worst few.
+//!
+//! Taking the other boxes away turns every step into moves that are still legal and cost the same,
+//! so each subset's cost is consistent, and so is the greatest. "Never" is a deadlock.
+
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+
+use super::{End, Means, NEVER};
+use crate::board::{Board, Push, Ranks, Square, Terrain, binomial, choices};
+
+/// The most boxes in a subset.
+pub const MAX_SIZE: usize = 4;
+const UNREACHED: u16 = u16::MAX;
+
+type Set = [Square; MAX_SIZE];
+
+pub struct Subsets {
+    size: usize,
+    floor: usize,
+    ranks: Ranks,
+    /// The subsets of a state, as places in its list of boxes.
+    picks: Vec<Set>,
+    /// For each set of squares and each square of the player, the cost to each end. The two are
+    /// side by side, so that one cache miss fetches both.
+    cells: Vec<[AtomicU16; 2]>,
+}
+
+impl Subsets {
+    pub fn cells(board: &Board, size: usize) -> u64 {
+        binomial(board.live(), size).saturating_mul(board.floor() as u64)
+    }
+
+    /// The peak while it is built: the table, and two frontiers for each end.
+    pub fn peak(board: &Board, size: usize) -> u64 {
+        let cells = Self::cells(board, size).min(u64::MAX / 64);
+        cells * 4 + 4 * Self::frontier(cells) * size_of::<(Set, Square)>() as u64
+    }
+
+    fn frontier(cells: u64) -> u64 {
+        cells / 16 + 4096
+    }
+
+    /// `None` if it is given up, or if a frontier outgrows its room.
+    pub fn new(terrain: &Terrain, size: usize, means: Means) -> Option<Self> {
+        let Means { parallel, go_on, .. } = means;
+        let board = &terrain.board;
+        let mut picks = Vec::new();
+        choices(&(0..board.boxes().len() as Square).collect::<Vec<_>>(), size, |places| {
+            picks.push(padded(places))
+        });
+        let cells =
+            (0..Self::cells(board, size)).map(|_| [UNREACHED; 2].map(AtomicU16::new)).collect();
+        let table =
+            Self { size, floor: board.floor(), ranks: Ranks::new(board.live()), picks, cells };
+        let fill = |end| match size {
+            1 => table.fill::<1>(terrain, end, go_on),
+            2 => table.fill::<2>(terrain, end, go_on),
+            3 => table.fill::<3>(terrain, end, go_on),
+            _ => table.fill::<4>(terrain, end, go_on),
+        };
+        let (ahead, behind) = if parallel {
+            rayon::join(|| fill(End::Finish), || fill(End::Start))
+        } else {
+            (fill(End::Finish), fill(End::Start))
+        };
+        (ahead && behind).then_some(table)
+    }
+
+    /// A breadth-first search away from one end, move by move.
+    fn fill<const SIZE: usize>(
+        &self,
+        terrain: &Terrain,
+        end: End,
+        go_on: &dyn Fn() -> bool,
+    ) -> bool {
+        let board = &terrain.board;
+        let room = Self::frontier(self.cells.len() as u64) as usize;
+        let (mut frontier, mut next) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let mut fits = true;
+        let mut reach =
+            |next: &mut Vec<_>, row: usize, set: [Square; SIZE], player: Square, cost: u16| {
+                let cell = &self.cells[row + player as usize][end as usize];
+                if cell.load(Relaxed) == UNREACHED {
+                    cell.store(cost, Relaxed);
+                    fits &= next.len() < room;
+                    if fits {
+                        next.push((set, player));
+                    }
+                }
+            };
+        let (homes, players) = match end {
+            End::Finish => (board.goals(), &terrain.ends[..]),
+            End::Start => (board.boxes(), terrain.symmetry.starts()),
+        };
+        choices(homes, SIZE, |set| {
+            for &player in players.iter().filter(|player| !set.contains(player)) {
+                reach(
+                    &mut next,
+                    self.ranks.of(set) * self.floor,
+                    std::array::from_fn(|at| set[at]),
+                    player,
+                    0,
+                );
+            }
+        });
+        let mut cost = 0;
+        while !next.is_empty() && go_on() {
+            std::mem::swap(&mut frontier, &mut next);
+            // Capping a cost keeps it consistent.
+            cost = (cost + 1).min(UNREACHED - 1);
+            for (set, player) in frontier.drain(..) {
+                let row = self.ranks.of(&set) * self.floor;
+                let holds = |square: Square| {
+                    set.iter().fold(false, |found, &other| found | (other == square))
+                };
+                let mut shift =
+                    |next: &mut Vec<_>, moved: Option<(Square, Square)>, player: Square| {
+                        let Some((from, to)) = moved else {
+                            return reach(next, row, set, player, cost);
+                        };
+                        let mut set = set.map(|square| if square == from { to } else { square });
+                        set.sort_unstable();
+                        reach(next, self.ranks.of(&set) * self.floor, set, player, cost);
+                    };
+                for (way, to) in board
+                    .around(player)
+                    .into_iter()
+                    .enumerate()
+                    .filter(|step| step.1 != board.wall())
+                {
+                    if !holds(to) {
+                        shift(&mut next, None, to);
+                        let pulled = board.next(player, way ^ 1);
+                        if end == End::Finish && holds(pulled) && board.can_push(player, way ^ 1) {
+                            shift(&mut next, Some((pulled, player)), to);
+                        }
+                    } else if end == End::Start && board.can_push(to, way) {
+                        let target = board.target(Push { from: to, way: way as u8 });
+                        if !holds(target) {
+                            shift(&mut next, Some((to, target)), to);
+                        }
+                    }
+                }
+            }
+        }
+        next.is_empty() && fits
+    }
+
+    pub fn held(&self) -> u64 {
+        size_of_val(&self.cells[..]) as u64
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Where the table holds each subset of `boxes`.
+    #[inline(never)]
+    pub fn rows(&self, boxes: &[Square], rows: &mut Vec<usize>) {
+        match self.size {
+            1 => self.rows_of::<1>(boxes, rows),
+            2 => self.rows_of::<2>(boxes, rows),
+            3 => self.rows_of::<3>(boxes, rows),
+            _ => self.rows_of::<4>(boxes, rows),
+        }
+    }
+
+    #[inline(always)]
+    fn rows_of<const SIZE: usize>(&self, boxes: &[Square], rows: &mut Vec<usize>) {
+        rows.resize(self.picks.len(), 0);
+        for (row, pick) in rows.iter_mut().zip(&self.picks) {
+            *row = self.floor
+                * (0..SIZE)
+                    .map(|place| self.ranks.term(boxes[pick[place] as usize], place))
+                    .sum::<usize>();
+        }
+    }
+
+    /// The bound towards each end.
+    #[inline(always)]
+    pub fn bounds(&self, rows: &[usize], player: Square) -> [u32; 2] {
+        let mut worst = [0; 2];
+        for row in rows {
+            let cell = &self.cells[row + player as usize];
+            worst = [worst[0].max(cell[0].load(Relaxed)), worst[1].max(cell[1].load(Relaxed))];
+        }
+        worst.map(|cost| if cost == UNREACHED { NEVER } else { cost.into() })
+    }
+}
+
+fn padded(squares: &[Square]) -> Set {
+    std::array::from_fn(|at| squares.get(at).copied().unwrap_or(0))
+}

@@ -1,0 +1,126 @@
+//! Using up layers of any size, on all threads, in steps short enough to stop between.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::layer::{Layer, Stage};
+use super::{Engine, Flow};
+use crate::store::{Filing, Job, Key, PileId, Result, Scratch, Sieve};
+
+/// A wave goes on at least this long before it is cut short for a checkpoint.
+const SHORTEST_WAVE: Duration = Duration::from_millis(20);
+
+/// Takes one thread's new keys to their layers.
+pub struct Post<'a, 'b, const N: usize> {
+    filing: &'a Filing<'b, N>,
+    scratch: &'a mut Scratch<N>,
+}
+
+impl<const N: usize> Post<'_, '_, N> {
+    #[inline(always)]
+    pub fn send(&mut self, id: PileId, key: Key<N>) -> Result<()> {
+        self.scratch.outbox.push((id, key));
+        if self.scratch.outbox.len() < Filing::<N>::OUTBOX {
+            Ok(())
+        } else {
+            self.filing.deliver(self.scratch)
+        }
+    }
+}
+
+/// What a thread does with some of a layer's keys: given its own number, and where to post more.
+pub type Work<'a, const N: usize> =
+    dyn Fn(usize, Layer, &[Key<N>], &mut Post<N>) -> Result<()> + Sync + 'a;
+
+impl<const N: usize> Engine<'_, N> {
+    /// Posts keys from this thread alone.
+    pub(super) fn post(&mut self, send: impl FnOnce(&mut Post<N>) -> Result<()>) -> Result<()> {
+        let (filing, mut scratch) = (Filing::new(&mut self.store), self.crew.scratch(0));
+        send(&mut Post { filing: &filing, scratch: &mut scratch })?;
+        filing.deliver(&mut scratch)
+    }
+
+    /// Hands every distinct key of these layers to `work`, ascending. A waiting key is skipped if it
+    /// is finished already, and is finished afterwards. `settle` runs after each wave: a key is
+    /// then either untouched, or used up with all that `work` posted for it in the store.
+    pub(super) fn drain(
+        &mut self,
+        layers: &[Layer],
+        work: &Work<N>,
+        settle: &dyn Fn(&mut Self),
+    ) -> Flow {
+        let job = |layer: &Layer| Job::new(vec![(layer.id(), 0)], self.store.cursor(layer.id()));
+        let mut jobs: Vec<_> = layers.iter().map(job).collect();
+        for (layer, job) in layers.iter().zip(&jobs) {
+            if self.store.is_large(job) {
+                let elders: Vec<_> = self
+                    .store
+                    .ids(layer.elders())
+                    .filter(|_| layer.stage == Stage::Waiting)
+                    .collect();
+                self.store.flush(elders.into_iter().chain([layer.id()]), &self.crew)?;
+            }
+        }
+        while !jobs.iter().all(Job::is_done) {
+            let store = &self.store;
+            let parts = store.wave(&self.crew, &jobs, |job, Scratch { sieve, reader, .. }| {
+                // A push cannot be undone, so a repeat may lie in any earlier layer.
+                for elder in
+                    store.ids(layers[job].elders()).filter(|_| layers[job].stage == Stage::Waiting)
+                {
+                    store.scan(elder, sieve.span, reader, &mut |keys| {
+                        sieve.probe(keys, |_, mark| *mark = Sieve::<N>::STRUCK)
+                    })?;
+                }
+                Ok(sieve.survivors().to_vec())
+            })?;
+            let size = (256 / self.terrain.board.boxes().len()).clamp(1, 32);
+            let slices: Vec<_> = parts
+                .iter()
+                .flat_map(|part| part.out.chunks(size).map(|keys| (layers[part.job], keys)))
+                .collect();
+            let mut done = self.share_out(&slices, work)?;
+            for part in &parts {
+                let (layer, count) = (layers[part.job], part.out.len().min(done * size));
+                done -= count.div_ceil(size);
+                if layer.stage == Stage::Waiting {
+                    let finished = Layer { stage: Stage::Finished, ..layer }.id();
+                    self.post(|post| {
+                        part.out[..count].iter().try_for_each(|key| post.send(finished, *key))
+                    })?;
+                }
+                jobs[part.job].from = part.out.get(count).copied().unwrap_or(part.to);
+                self.store.advance(layer.id(), jobs[part.job].from);
+                if count < part.out.len() {
+                    break;
+                }
+            }
+            drop(parts);
+            settle(self);
+            self.upkeep()?;
+        }
+        Ok(())
+    }
+
+    /// Works through the slices in order, and returns how many were done before it had to pause.
+    fn share_out(&mut self, slices: &[(Layer, &[Key<N>])], work: &Work<N>) -> Result<usize> {
+        let control = self.control;
+        let pause_at = self.checkpoint_due().max(control.elapsed() + SHORTEST_WAVE);
+        let (filing, done) = (Filing::new(&mut self.store), AtomicUsize::new(0));
+        let keys: usize = slices.iter().map(|slice| slice.1.len()).sum();
+        self.crew.run(slices.len().min(keys / 24), &|worker, scratch, claim| {
+            let mut post = Post { filing: &filing, scratch };
+            let mut count = 0;
+            while let Some(&(layer, keys)) = slices.get(claim()) {
+                work(worker, layer, keys, &mut post)?;
+                count += 1;
+                if count % 4 == 0 && (control.check().is_err() || control.elapsed() > pause_at) {
+                    break;
+                }
+            }
+            done.fetch_add(count, Relaxed);
+            filing.deliver(post.scratch)
+        })?;
+        Ok(done.into_inner())
+    }
+}

@@ -1,0 +1,135 @@
+//! What the engine does next. It rests on counts alone, so it is the same for any thread count,
+//! and it is stored, so a resumed search goes on exactly as an unbroken one would.
+
+use serde::{Deserialize, Serialize};
+
+use crate::board::State;
+use crate::bound::End;
+
+/// How many typical states are kept from each end.
+const SAMPLES: usize = 24;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Schedule {
+    /// Whether the first states have been filed.
+    pub begun: bool,
+    /// The fingerprint of the bounds that filed the layers, and the width of their bands.
+    pub filed_by: u32,
+    pub grain: u32,
+    pub window: Option<Window>,
+    /// A route that has been seen, but not yet traced.
+    pub meeting: Option<Meeting>,
+    pub paces: [Pace; 2],
+    /// The work at which tables next grow, the probe next runs, and a route is next sought.
+    pub grow_at: u64,
+    pub probe_at: u64,
+    pub hunt_at: u64,
+    pub samples: [Samples; 2],
+}
+
+/// One end's turn: it expands all its layers below a priority, and then looks for the other end.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Window {
+    pub backward: bool,
+    /// The priorities that it covers. `from` falls if a wide band holds states below it.
+    pub from: i64,
+    pub below: i64,
+    /// The other end's least priority, which holds still meanwhile.
+    pub opposite: i64,
+    /// This end's work when the turn began.
+    pub work: u64,
+    /// The classes below this have been looked for.
+    pub met: u32,
+}
+
+impl Window {
+    pub fn end(&self) -> End {
+        End::BOTH[usize::from(self.backward)]
+    }
+}
+
+/// A state that both ends have reached. The least is kept, whichever thread finds it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Meeting {
+    pub cost: u32,
+    /// The part of that cost that lies before it.
+    pub from_start: u32,
+    pub key: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pace {
+    /// States expanded and steps tried, in all.
+    pub work: u64,
+    /// The last turn's width in priorities, and its work for each.
+    pub width: u64,
+    pub density: u64,
+}
+
+impl Schedule {
+    pub fn work(&self) -> u64 {
+        self.paces[0].work + self.paces[1].work
+    }
+
+    /// The end at which the bound rises more cheaply. Neither is starved, since that may change.
+    pub fn cheaper_end(&self) -> End {
+        let [forward, backward] = self.paces;
+        let starved = |one: Pace, other: Pace| one.work < other.work / 8;
+        if starved(forward, backward)
+            || !starved(backward, forward) && forward.density <= backward.density
+        {
+            End::Finish
+        } else {
+            End::Start
+        }
+    }
+
+    /// A turn wide enough to add a tenth or so to the work. Wide turns have few, large batches,
+    /// but the last one overshoots.
+    pub fn width(&self, end: End) -> u64 {
+        let pace = self.paces[end as usize];
+        ((self.work() / crate::bound::knob("WD", 10.0) as u64 + 200) / pace.density.max(1))
+            .clamp(2, 2 * pace.width.max(1))
+    }
+
+    pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
+        self.meeting = self.meeting.take().into_iter().chain(meeting).min();
+    }
+}
+
+/// The states of least hash among those offered: a fair sample that does not depend on their order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Samples(Vec<(u64, State)>);
+
+impl Samples {
+    #[inline(always)]
+    pub fn wants(&self, hash: u64) -> bool {
+        self.0.get(SAMPLES - 1).is_none_or(|last| hash < last.0)
+    }
+
+    pub fn offer(&mut self, hash: u64, state: State) {
+        let sample = (hash, state);
+        if let Err(at) = self.0.binary_search(&sample) {
+            self.0.insert(at, sample);
+            self.0.truncate(SAMPLES);
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        for (hash, state) in &other.0 {
+            if self.wants(*hash) && self.0.binary_search_by_key(hash, |sample| sample.0).is_err() {
+                self.offer(*hash, state.clone());
+            }
+        }
+    }
+
+    /// Both ends' states, in turn.
+    pub fn mixed(both: &[Self; 2]) -> Vec<State> {
+        (0..SAMPLES)
+            .flat_map(|at| {
+                both.iter().filter_map(move |samples| Some(samples.0.get(at)?.1.clone()))
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! A state's successors towards either end, with their bounds and keys.
+
+use crate::board::{Keys, Mover, Push, Reach, Square, State, Stem, Terrain};
+use crate::bound::{Bounds, End, Judge};
+use crate::store::{Key, Result};
+
+/// The step to a successor.
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// Made if the search heads for the finish, else undone.
+    pub push: Push,
+    pub cost: u32,
+    pub player: Square,
+    pub bounds: [u32; 2],
+}
+
+/// One thread's current state, and its means to step from there.
+pub struct Stepper<'a, const N: usize> {
+    terrain: &'a Terrain,
+    keys: &'a Keys<'a, N>,
+    mover: Mover<'a>,
+    judge: Judge<'a>,
+    boxes: Vec<Square>,
+    /// The player is on the nearest of these.
+    players: Vec<Square>,
+    firsts: Vec<Reach>,
+    seconds: Vec<Reach>,
+    /// How many pushes and pulls it has tried.
+    pub tried: u64,
+}
+
+impl<'a, const N: usize> Stepper<'a, N> {
+    pub fn new(terrain: &'a Terrain, keys: &'a Keys<'a, N>, bounds: &'a Bounds<'a>) -> Self {
+        let (players, firsts, seconds) = Default::default();
+        let boxes = terrain.board.boxes().to_vec();
+        Self {
+            terrain,
+            keys,
+            mover: terrain.mover(),
+            judge: Judge::new(bounds),
+            boxes,
+            players,
+            firsts,
+            seconds,
+            tried: 0,
+        }
+    }
+
+    pub fn place(&mut self, state: &State) {
+        self.boxes.copy_from_slice(&state.boxes);
+        self.enter(state.player);
+    }
+
+    /// Goes to the state of a key, and returns the player's square.
+    #[inline(always)]
+    pub fn load(&mut self, key: &Key<N>) -> Square {
+        self.keys.boxes(key, &mut self.boxes);
+        let player = self.keys.player(key, &self.boxes);
+        self.enter(player);
+        player
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, player: Square) {
+        self.players.clear();
+        self.players.push(player);
+        self.mover.place(&self.boxes);
+        self.judge.enter(&self.boxes, player);
+    }
+
+    /// Adds the player of a key with the same boxes, so that one walk serves both. Only for a
+    /// forward search without bounds.
+    #[inline(always)]
+    pub fn join(&mut self, key: &Key<N>) {
+        self.players.push(self.keys.player(key, &self.boxes));
+    }
+
+    #[inline(always)]
+    pub fn boxes(&self) -> &[Square] {
+        &self.boxes
+    }
+
+    /// The bounds of the state just entered, or `None` if no route passes through it.
+    #[inline(always)]
+    pub fn bounds(&mut self) -> Option<[u32; 2]> {
+        self.judge.own(&self.mover, self.players[0])
+    }
+
+    /// The key of the state, in which the player is beside a box.
+    pub fn key(&mut self) -> Key<N> {
+        let stem = self.keys.begin(&self.boxes);
+        self.finish_key(&stem, self.players[0])
+    }
+
+    /// Where walks cost nothing, the least square of the player's area stands for all of it.
+    #[inline(always)]
+    fn finish_key(&mut self, stem: &Stem<N>, player: Square) -> Key<N> {
+        let mut least = self.keys.finish(stem, &self.mover, player);
+        if !self.terrain.walks {
+            self.mover.touching(player, &mut self.seconds);
+            for side in &self.seconds {
+                least = least.min(self.keys.finish(stem, &self.mover, side.push.from));
+            }
+        }
+        least
+    }
+
+    /// Visits each live successor that `wanted` accepts, with its key and its boxes.
+    ///
+    /// A step forward is a walk and then a push. A step back undoes just that: it is a pull, and
+    /// then a walk to each square where a push could have left the player.
+    #[inline(always)]
+    pub fn successors(
+        &mut self,
+        end: End,
+        wanted: impl Fn(&Step) -> bool,
+        mut visit: impl FnMut(&Step, Key<N>, &[Square]) -> Result<()>,
+    ) -> Result<()> {
+        let (terrain, board) = (self.terrain, &self.terrain.board);
+        let walks_after = end == End::Start && terrain.walks;
+        match end {
+            End::Finish => self.mover.pushes(&self.players, &mut self.firsts),
+            End::Start if walks_after => self.mover.arrivals(self.players[0], &mut self.firsts),
+            End::Start => self.mover.landings(&self.players, &mut self.firsts),
+        }
+        self.tried += self.firsts.len() as u64;
+        for at in 0..self.firsts.len() {
+            let Reach { push, walk } = self.firsts[at];
+            let (from, to, player) = match end {
+                End::Finish => (push.from, board.target(push), push.from),
+                End::Start => (board.target(push), push.from, board.stand(push)),
+            };
+            self.mover.shift(from, to);
+            if self.judge.shift(&self.mover, push, end) {
+                let stem = self.keys.begin(self.mover.boxes());
+                if walks_after {
+                    self.mover.landings(&[player], &mut self.seconds);
+                    self.tried += self.seconds.len() as u64;
+                }
+                for at in 0..if walks_after { self.seconds.len() } else { 1 } {
+                    let (player, walk) = if walks_after {
+                        (self.seconds[at].push.from, self.seconds[at].walk)
+                    } else {
+                        (player, walk)
+                    };
+                    let Some(bounds) = self.judge.at(&self.mover, player) else { continue };
+                    let step = Step { push, cost: terrain.cost(walk), player, bounds };
+                    if wanted(&step) {
+                        let key = self.finish_key(&stem, player);
+                        visit(&step, key, self.mover.boxes())?;
+                    }
+                }
+            }
+            self.mover.shift(to, from);
+        }
+        Ok(())
+    }
+}

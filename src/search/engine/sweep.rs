@@ -1,0 +1,233 @@
+//! Expanding a window: all of one end's layers below a priority, cheapest first.
+//!
+//! Every step raises the cost and never lowers the priority. So each state of the window has its
+//! best predecessor in an earlier window or at a lower cost, and is expanded at its least cost.
+//! All layers of one cost can then be expanded at once.
+
+use std::sync::Mutex;
+
+use super::drain::Post;
+use super::layer::{Classes, Layer, Stage, priority};
+use super::schedule::{Meeting, Samples, Window};
+use super::steps::{Step, Stepper};
+use super::{Engine, Flow};
+use crate::board::{Keys, State, Terrain, cpu};
+use crate::bound::{Bounds, End};
+use crate::store::{Key, Result};
+
+/// What decides whether a successor is filed, and where.
+#[derive(Clone, Copy)]
+pub struct Filter {
+    pub classes: Classes,
+    /// The dearest route that is still worth finding, and the priority that it allows at this end.
+    pub ceiling: i64,
+    pub top: i64,
+}
+
+impl Filter {
+    #[inline(always)]
+    pub fn admits(&self, end: End, cost: u32, bounds: [u32; 2]) -> bool {
+        (i64::from(cost + bounds[end as usize]) <= self.ceiling)
+            & (priority(end, cost, self.classes.lean(bounds)) <= self.top)
+    }
+
+    #[inline(always)]
+    pub fn layer(&self, end: End, stage: Stage, cost: u32, bounds: [u32; 2], colour: u8) -> Layer {
+        Layer { end, stage, cost, class: self.classes.class(self.classes.lean(bounds), colour) }
+    }
+}
+
+/// One thread's share of the expanding. It is aligned so that no two share a cache line.
+#[repr(align(128))]
+pub struct Expander<'a, const N: usize> {
+    terrain: &'a Terrain,
+    keys: &'a Keys<'a, N>,
+    plain: bool,
+    pub stepper: Stepper<'a, N>,
+    expanded: u64,
+    meeting: Option<Meeting>,
+    samples: Samples,
+    /// Whether the samples have changed since the engine last took them.
+    sampled: bool,
+}
+
+impl<'a, const N: usize> Expander<'a, N> {
+    pub fn new(engine: &Engine<'a, N>, bounds: &'a Bounds<'a>) -> Self {
+        let (terrain, keys) = (engine.terrain, engine.keys);
+        let stepper = Stepper::new(terrain, keys, bounds);
+        let samples = engine
+            .record
+            .schedule
+            .window
+            .map(|window| engine.record.schedule.samples[window.end() as usize].clone());
+        Self {
+            terrain,
+            keys,
+            plain: engine.record.plain,
+            stepper,
+            expanded: 0,
+            meeting: None,
+            samples: samples.unwrap_or_default(),
+            sampled: false,
+        }
+    }
+
+    /// Files the successors of the stepper's state, which was reached at `cost`.
+    #[inline(always)]
+    pub fn file_successors(
+        &mut self,
+        end: End,
+        cost: u32,
+        filter: &Filter,
+        post: &mut Post<N>,
+    ) -> Result<()> {
+        let (board, meeting) = (&self.terrain.board, &mut self.meeting);
+        self.stepper.successors(
+            end,
+            #[inline(always)]
+            |step: &Step| filter.admits(end, cost + step.cost, step.bounds),
+            #[inline(always)]
+            |step, key, boxes| {
+                let cost = cost + step.cost;
+                if end == End::Finish
+                    && step.bounds[0] == 0
+                    && board.is_goal(boxes[0])
+                    && boxes.iter().all(|&square| board.is_goal(square))
+                {
+                    *meeting = meeting
+                        .take()
+                        .into_iter()
+                        .chain([Meeting { cost, from_start: cost, key: key.to_vec() }])
+                        .min();
+                    return Ok(());
+                }
+                post.send(
+                    filter
+                        .layer(end, Stage::Waiting, cost, step.bounds, board.colour(step.player))
+                        .id(),
+                    key,
+                )
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        end: End,
+        cost: u32,
+        mut keys: &[Key<N>],
+        filter: &Filter,
+        post: &mut Post<N>,
+    ) -> Result<()> {
+        while let Some((key, rest)) = keys.split_first() {
+            keys = rest;
+            let player = self.stepper.load(key);
+            if self.plain {
+                while let Some((twin, rest)) =
+                    keys.split_first().filter(|next| self.keys.same_boxes(key, next.0))
+                {
+                    self.stepper.join(twin);
+                    (keys, self.expanded) = (rest, self.expanded + 1);
+                }
+            } else {
+                // It may have been filed before the best route was known.
+                if filter.ceiling < i64::from(u32::MAX)
+                    && !self.stepper.bounds().is_some_and(|bounds| filter.admits(end, cost, bounds))
+                {
+                    continue;
+                }
+                let zobrist = &self.terrain.zobrist;
+                let hash = zobrist.boxes(self.stepper.boxes()) ^ zobrist.player(player);
+                if self.samples.wants(hash) {
+                    self.sampled = true;
+                    self.samples
+                        .offer(hash, State { boxes: self.stepper.boxes().to_vec(), player });
+                }
+            }
+            self.expanded += 1;
+            self.file_successors(end, cost, filter, post)?;
+        }
+        Ok(())
+    }
+
+    /// Hands its counts and its best meeting to the engine.
+    pub fn settle(&mut self, engine: &mut Engine<N>, end: End) {
+        let (expanded, tried) =
+            (std::mem::take(&mut self.expanded), std::mem::take(&mut self.stepper.tried));
+        let schedule = &mut engine.record.schedule;
+        // A plain search's steps depend on how keys were grouped, so they are not counted.
+        schedule.paces[end as usize].work +=
+            if self.plain { expanded } else { 2 * expanded + tried };
+        schedule.note_meeting(self.meeting.take());
+        if std::mem::take(&mut self.sampled) {
+            schedule.samples[end as usize].absorb(&self.samples);
+        }
+        engine.record.states_expanded += expanded;
+    }
+}
+
+impl<const N: usize> Engine<'_, N> {
+    /// The window's waiting layers of the least cost from `cost` on.
+    fn next_batch(&self, window: &Window, mut cost: u32) -> Vec<Layer> {
+        let (end, classes) = (window.end(), self.classes());
+        let last = *Layer::all(end, Stage::Waiting).end();
+        let from = |cost| Layer { end, stage: Stage::Waiting, cost, class: 0 }.id();
+        while let Some(first) = self.store.ids(from(cost)..=last).next().map(Layer::of) {
+            let peers = self.store.ids(first.peers()).map(Layer::of);
+            let due = |layer: &Layer| classes.priority(*layer) < window.below;
+            let batch: Vec<_> = if end == End::Finish {
+                peers.take_while(due).collect()
+            } else {
+                peers.rev().take_while(due).collect()
+            };
+            if !batch.is_empty() {
+                return batch;
+            }
+            cost = first.cost + 1;
+        }
+        Vec::new()
+    }
+
+    /// Expands the open window. It ends early if that proves the best route, or the layers grow too many.
+    pub(super) fn sweep(&mut self, bounds: &Bounds) -> Flow {
+        let expanders: Vec<_> =
+            (0..self.crew.size()).map(|_| Mutex::new(Expander::new(self, bounds))).collect();
+        let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
+        let mut cost = 0;
+        while let Some(mut window) = self.record.schedule.window {
+            let (end, classes) = (window.end(), self.classes());
+            let batch = self.next_batch(&window, cost);
+            let Some(least) = batch.iter().map(|&layer| classes.priority(layer)).min() else {
+                break;
+            };
+            cost = batch[0].cost;
+            window.from = window.from.min(least);
+            self.record.schedule.window = Some(window);
+            let filter = self.filter(window.opposite);
+            let work = |worker: usize, layer: Layer, keys: &[Key<N>], post: &mut Post<N>| {
+                let mut expander = expander(worker);
+                cpu::tuned(
+                    #[inline(always)]
+                    || match end {
+                        End::Finish => {
+                            expander.expand(End::Finish, layer.cost, keys, &filter, post)
+                        }
+                        End::Start => expander.expand(End::Start, layer.cost, keys, &filter, post),
+                    },
+                )
+            };
+            self.drain(&batch, &work, &|engine| {
+                (0..expanders.len()).for_each(|worker| expander(worker).settle(engine, end))
+            })?;
+            if self.trace_meeting(bounds)? {
+                window.below = window.below.min(self.filter(window.opposite).top + 1);
+                self.record.schedule.window = Some(window);
+            }
+            if self.has_too_many_layers() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Routes without a proof: finding one, and shortening it.
+
+use ahash::AHashMap;
+
+use super::control::{Control, Limits};
+use super::engine::{Break, Flow};
+use super::quick::{self, Outcome};
+use super::record::Record;
+use super::shorten::shorten;
+use crate::board::{Board, Push};
+use crate::game::Game;
+use crate::level::Level;
+
+/// Looks for routes on behalf of a record, which keeps the best.
+pub struct Hunter<'a> {
+    pub level: &'a Level,
+    pub board: &'a Board,
+    pub record: &'a mut Record,
+    pub control: &'a Control<'a>,
+}
+
+impl Hunter<'_> {
+    /// Runs the quick search. Returns the states spent, and whether a route may exist.
+    pub fn find(&mut self, limits: Limits) -> (u64, Flow<bool>) {
+        let found = quick::find(self.board, limits, self.control);
+        let outcome = match found.outcome {
+            Outcome::Route(pushes) => {
+                self.record.offer(self.level, self.board, &pushes);
+                Ok(true)
+            }
+            Outcome::Unsolvable => Ok(false),
+            Outcome::OutOfStates | Outcome::OutOfMemory => Ok(true),
+            Outcome::Halted(halt) => Err(Break::Halted(halt)),
+        };
+        (found.states, outcome)
+    }
+
+    /// Shortens the best route, if there is one. Returns the states spent.
+    pub fn shorten(&mut self, limits: Limits) -> (u64, Flow) {
+        let Some(pushes) = self.pushes() else { return (0, Ok(())) };
+        let shortened = shorten(self.board, pushes, self.record.objective, limits, self.control);
+        self.record.offer(self.level, self.board, &shortened.route);
+        (shortened.states, shortened.halted.map_or(Ok(()), |halt| Err(halt.into())))
+    }
+
+    /// The pushes of the best route.
+    fn pushes(&self) -> Option<Vec<Push>> {
+        let squares: AHashMap<_, _> =
+            self.board.squares().map(|square| (self.board.position(square), square)).collect();
+        let (mut game, mut pushes) = (Game::new(self.level).ok()?, Vec::new());
+        for step in self.record.route(self.level)?.steps() {
+            if game.step(step.direction).ok()?.push {
+                pushes.push(Push { from: squares[&game.player()], way: step.direction as u8 });
+            }
+        }
+        Some(pushes)
+    }
+}

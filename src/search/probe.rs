@@ -1,0 +1,145 @@
+//! A short forward A* in memory, deepest first among equals.
+//!
+//! Where the bound is exact, the layers would fill with ties, and this walks straight to the end.
+//! A successor waits under its parent's estimate, and is judged only when its turn comes.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ahash::AHashMap;
+
+use super::control::{Control, Halt};
+use crate::board::{Push, Square, Terrain};
+use crate::bound::{Bounds, End, Judge};
+
+pub struct Probed {
+    /// The cheapest route, if it was found.
+    pub route: Option<Vec<Push>>,
+    /// No route costs less. `None` if no other route within the ceiling is left to find.
+    pub at_least: Option<u32>,
+    pub expanded: u64,
+}
+
+/// A waiting step. The greatest is taken first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Open {
+    estimate: Reverse<u32>,
+    depth: u32,
+    parent: u32,
+    walk: Reverse<u16>,
+    from: Square,
+    way: u8,
+}
+
+struct Node {
+    parent: u32,
+    push: Push,
+    cost: u32,
+    /// The Zobrist hash of its boxes.
+    hash: u64,
+    /// The square that stands for the player's place.
+    player: Square,
+}
+
+/// Judges enough states to follow an exact bound to its end, and `extra` more.
+pub fn probe(
+    terrain: &Terrain,
+    bounds: &Bounds,
+    extra: u64,
+    ceiling: i64,
+    memory: usize,
+    control: &Control,
+) -> Result<Probed, Halt> {
+    let (board, zobrist, count) = (&terrain.board, &terrain.zobrist, terrain.board.boxes().len());
+    let (mut mover, mut judge, mut reaches) = (terrain.mover(), Judge::new(bounds), Vec::new());
+    let settled =
+        |route, nodes: &[Node]| Ok(Probed { route, at_least: None, expanded: nodes.len() as u64 });
+    mover.place(board.boxes());
+    let Some([mut estimate, _]) = judge.of(&mover, board.player()) else {
+        return settled(None, &[]);
+    };
+    let mut budget = extra + 2 * u64::from(estimate) + 4 * count as u64;
+
+    let root = Node {
+        parent: 0,
+        push: Push { from: board.player(), way: 0 },
+        cost: 0,
+        hash: zobrist.boxes(board.boxes()),
+        player: board.wall(),
+    };
+    let (mut nodes, mut boxes) = (vec![root], board.boxes().to_vec());
+    let (mut open, mut closed) = (BinaryHeap::new(), AHashMap::<u64, u32>::new());
+    loop {
+        // The mover holds the last node.
+        let (parent, node) = (nodes.len() as u32 - 1, &nodes[nodes.len() - 1]);
+        mover.pushes(&[node.push.from], &mut reaches);
+        open.extend(reaches.iter().map(|reach| Open {
+            estimate: Reverse(estimate.max(node.cost + terrain.cost(reach.walk))),
+            depth: node.cost,
+            parent,
+            walk: Reverse(reach.walk as u16),
+            from: reach.push.from,
+            way: reach.push.way,
+        }));
+        // Each list may be copied into one twice its size.
+        let full = 3
+            * (open.len() * size_of::<Open>() + nodes.len() * (size_of::<Node>() + 2 * count + 20))
+            > memory;
+        let node = loop {
+            let Some(step) = open.pop().filter(|step: &Open| i64::from(step.estimate.0) <= ceiling)
+            else {
+                return settled(None, &nodes);
+            };
+            estimate = step.estimate.0;
+            if budget == 0 || full {
+                return Ok(Probed {
+                    route: None,
+                    at_least: Some(estimate),
+                    expanded: nodes.len() as u64,
+                });
+            }
+            budget -= 1;
+            if budget % 64 == 0 {
+                control.check()?;
+            }
+            let (parent, push) =
+                (&nodes[step.parent as usize], Push { from: step.from, way: step.way });
+            let cost = parent.cost + terrain.cost(step.walk.0.into());
+            mover.place(&boxes[step.parent as usize * count..][..count]);
+            mover.shift(push.from, board.target(push));
+            if judge.is_dead(&mover, push, End::Finish) {
+                continue;
+            }
+            let Some([ahead, _]) = judge.of(&mover, push.from) else { continue };
+            if cost + ahead > estimate {
+                open.push(Open { estimate: Reverse(cost + ahead), depth: cost, ..step });
+                continue;
+            }
+            let mut player = push.from;
+            if !terrain.walks {
+                mover.touching(player, &mut reaches);
+                player = reaches.iter().fold(player, |least, side| least.min(side.push.from));
+            }
+            let hash = parent.hash ^ zobrist.shift(push.from, board.target(push));
+            debug_assert_eq!(hash, zobrist.boxes(mover.boxes()));
+            // The hash only finds a candidate. On a collision the state is expanded once more.
+            let twin =
+                *closed.entry(hash ^ zobrist.player(player)).or_insert(nodes.len() as u32) as usize;
+            if nodes.get(twin).is_none_or(|twin_node| {
+                twin_node.player != player || boxes[twin * count..][..count] != *mover.boxes()
+            }) {
+                break Node { parent: step.parent, push, cost, hash, player };
+            }
+        };
+        if mover.boxes().iter().all(|&square| board.is_goal(square)) {
+            let path = std::iter::successors(Some(&node), |node| {
+                (node.parent != 0).then(|| &nodes[node.parent as usize])
+            });
+            let mut route: Vec<_> = path.map(|node| node.push).collect();
+            route.reverse();
+            return settled(Some(route), &nodes);
+        }
+        boxes.extend_from_slice(mover.boxes());
+        nodes.push(node);
+    }
+}

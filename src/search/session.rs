@@ -1,0 +1,311 @@
+//! One run of a search, from opening its work directory to leaving it in order.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::control::{Control, Halt, Limits};
+use super::engine::{Break, Flow, Task, prove};
+use super::hunt::Hunter;
+use super::record::Record;
+use super::setup::Setup;
+use super::{Objective, Options, Progress, Report, SearchError, Status, WorkDir};
+use crate::board::{Board, Settled, Terrain, binomial};
+use crate::bound::{Bounds, Judge, Means};
+use crate::level::Level;
+use crate::route::Route;
+use crate::store::{Directory, Disk, Manifest, Name, StoreError, listed_packs};
+
+/// With spare goals the backward search starts from every way to fill them, if there are few.
+const MOST_ENDINGS: u64 = 256;
+const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
+
+pub struct Session<'a> {
+    level: &'a Level,
+    control: &'a Control<'a>,
+    record: Record,
+    /// `None` if the level is settled without a search.
+    pub plan: Option<(Terrain, Setup)>,
+    dir: Option<Directory>,
+    table: Vec<u8>,
+}
+
+/// The search that a directory holds: its record, its level and the table of its layers.
+pub fn stored(dir: &Directory) -> Result<Option<(Record, Level, Vec<u8>)>, StoreError> {
+    let Some(Manifest { head, table }) = dir.read()? else { return Ok(None) };
+    let (record, level) = Record::parse(&head, &dir.file(Name::Manifest))?;
+    Ok(Some((record, level, table)))
+}
+
+impl<'a> Session<'a> {
+    /// Checks that the level can be searched. It touches no file.
+    pub fn new(
+        level: &'a Level,
+        options: &Options,
+        control: &'a Control<'a>,
+    ) -> Result<Self, SearchError> {
+        let mut record = Record::new(level, options);
+        let plan = match Board::new(level) {
+            Ok(board) => {
+                let setup = Setup::new(level, &board, options)?;
+                let terrain =
+                    Terrain::new(board, options.objective == Objective::Moves, !options.plain);
+                let board = &terrain.board;
+                record.numbering = (
+                    board
+                        .squares()
+                        .take(board.live())
+                        .map(|square| board.position(square))
+                        .collect(),
+                    terrain.symmetry.images().len(),
+                );
+                if !options.plain {
+                    record.recipe = Bounds::first_recipe(
+                        &terrain,
+                        binomial(board.goals().len(), board.boxes().len()) <= MOST_ENDINGS,
+                    );
+                }
+                Some((terrain, setup))
+            }
+            Err(Settled::TooLarge { what, found, limit }) => {
+                return Err(SearchError::TooLarge { what, found, limit });
+            }
+            Err(Settled::Unsolvable(reason)) => {
+                record.finish(&reason, control);
+                None
+            }
+            Err(Settled::Stranded((column, row))) => {
+                record.finish(
+                    &format!(
+                        "the box at column {}, row {} can reach no target",
+                        column + 1,
+                        row + 1
+                    ),
+                    control,
+                );
+                None
+            }
+            Err(Settled::Solved) => {
+                record.keep(&Route::default());
+                record.finish("", control);
+                None
+            }
+        };
+        Ok(Self { level, control, record, plan, dir: None, table: Vec::new() })
+    }
+
+    /// Does the whole run.
+    pub fn run(
+        mut self,
+        options: &Options,
+        disk: Arc<dyn Disk>,
+        progress: &mut dyn FnMut(&Progress),
+    ) -> Result<Report, SearchError> {
+        let outcome = match self.open(options, disk) {
+            Ok(Some(report)) => return Ok(report),
+            Ok(None) => self.control.supervise(self.threads(), progress, || self.search())?,
+            Err(error) => Err(error.into()),
+        };
+        Ok(self.conclude(outcome)?.expect("only an easy search gives up"))
+    }
+
+    /// Takes up the search in the work directory, or begins one there. Returns the report if the
+    /// directory holds a finished search.
+    fn open(
+        &mut self,
+        options: &Options,
+        disk: Arc<dyn Disk>,
+    ) -> Result<Option<Report>, StoreError> {
+        let (path, named) = match &options.work_dir {
+            WorkDir::None => return Ok(None),
+            WorkDir::At(path) => (path.clone(), true),
+            WorkDir::Under(parent) => (parent.join(self.record.folder()), false),
+        };
+        let dir = self.dir.insert(Directory::new(&path, options.disk, disk));
+        let take_up = |dir: &Directory, record: &mut Record| {
+            let Some((stored, _, table)) = stored(dir)? else { return Ok(None) };
+            if let Some(what) = record.difference(&stored) {
+                let reason = format!(
+                    "it belongs to another search, with another {what}; name another directory, or clean this one"
+                );
+                return Err(StoreError::refused(dir.path(), reason));
+            }
+            if !stored.finished && stored.numbering != record.numbering {
+                return Err(StoreError::damaged(
+                    &dir.file(Name::Manifest),
+                    "its squares are not those of its level",
+                ));
+            }
+            record.continue_from(stored);
+            Ok(Some(table))
+        };
+        // Look before locking, so that a refusal touches nothing.
+        let found = take_up(dir, &mut self.record)?.is_some();
+        if found && self.record.finished {
+            // A crash may have come between the result and the removal of the layers.
+            if dir.files()?.iter().any(|file| matches!(file.0, Name::Pack(_) | Name::Draft)) {
+                dir.lock().and_then(|()| dir.sweep(&[]))?;
+            }
+            return Ok(Some(self.record.report(self.level, Duration::ZERO, Some(dir))));
+        }
+        if found || named {
+            dir.lock()?;
+            let table = take_up(dir, &mut self.record)?;
+            if !self.record.finished {
+                self.record.reason = None;
+            }
+            if table.as_ref().is_none_or(Vec::is_empty) {
+                dir.sweep(&[])?;
+            }
+            if let Some(table) = table {
+                self.table = table;
+            } else {
+                dir.commit(&Manifest {
+                    head: self.record.head(self.control, None),
+                    table: Vec::new(),
+                })?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Searches, and records the end or the stop.
+    pub fn search(&mut self) -> Flow {
+        let Some((terrain, setup)) = self.plan.as_ref().filter(|_| !self.record.finished) else {
+            return Ok(());
+        };
+        let (level, control, record) = (self.level, self.control, &mut self.record);
+        record.publish(control, self.dir.as_ref().map_or(0, Directory::used));
+        if record.objective == Objective::Any && !record.plain {
+            let (states, outcome) =
+                Hunter { level, board: &terrain.board, record, control }.find(setup.quick_limits());
+            record.states_expanded += states;
+            if let (Err(Break::Halted(halt)), Some(dir)) = (&outcome, &mut self.dir) {
+                record.reason = Some(halt.reason().to_owned());
+                if !dir.is_locked() {
+                    dir.claim()?;
+                }
+                dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
+            }
+            if outcome? && record.best().is_none() {
+                return Err(if setup.easy_only {
+                    Break::NotEasy
+                } else {
+                    StoreError::Full("the quick search needs more memory".to_owned()).into()
+                });
+            }
+        } else {
+            prove(
+                Task {
+                    level,
+                    terrain,
+                    setup,
+                    control,
+                    record,
+                    table: std::mem::take(&mut self.table),
+                },
+                &mut self.dir,
+            )?;
+        }
+        self.record.finish(EXHAUSTED, self.control);
+        match &mut self.dir {
+            Some(dir) if dir.is_locked() => {
+                dir.commit(&Manifest {
+                    head: self.record.head(self.control, Some(dir)),
+                    table: Vec::new(),
+                })?;
+                Ok(dir.sweep(&[])?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Shortens a route that solves the level. It is optimal if it meets the first bound.
+    pub fn optimize(&mut self, route: &Route) -> Report {
+        let (level, control, record) = (self.level, self.control, &mut self.record);
+        record.keep(route);
+        let mut outcome = Ok(());
+        if let Some((terrain, setup)) = &self.plan {
+            let means = Means { memory: setup.table_memory, parallel: false, go_on: &|| true };
+            let (mut mover, board) = (terrain.mover(), &terrain.board);
+            mover.place(board.boxes());
+            let first = Bounds::new(terrain, &record.recipe, means)
+                .and_then(|bounds| Judge::new(&bounds).of(&mover, board.player()));
+            record.raise(terrain.round_up(first.map_or(0, |bounds| bounds[0])), control);
+            record.publish(control, 0);
+            if record.best() > Some(record.lower_bound) {
+                let limits = Limits { states: u64::MAX, memory: setup.whole_memory() };
+                let shortened = Hunter { level, board, record, control }.shorten(limits);
+                (record.states_expanded, outcome) = shortened;
+            }
+        }
+        let mut report = record.report(level, control.elapsed(), None);
+        (report.status, report.reason) = match outcome {
+            Err(Break::Halted(Halt::Asked)) => {
+                (Status::Stopped, Some(Halt::Asked.reason().to_owned()))
+            }
+            _ if record.best() == Some(record.lower_bound) => (Status::Optimal, None),
+            _ => (Status::Solved, None),
+        };
+        report
+    }
+
+    /// How many threads the memory allows.
+    pub fn threads(&self) -> usize {
+        self.plan.as_ref().map_or(1, |plan| plan.1.threads)
+    }
+
+    /// The report of a run that ended so. `None` if it was not easy.
+    pub fn conclude(mut self, outcome: Flow) -> Result<Option<Report>, SearchError> {
+        match outcome {
+            Ok(()) => {}
+            Err(Break::Halted(halt)) => self.record.reason = Some(halt.reason().to_owned()),
+            Err(Break::NotEasy) => return Ok(None),
+            Err(Break::Failed(StoreError::Full(reason))) => self.fall_back(reason)?,
+            Err(Break::Failed(error)) => return Err(error.into()),
+        }
+        Ok(Some(self.record.report(
+            self.level,
+            self.control.elapsed(),
+            self.dir.as_ref().filter(|dir| dir.is_locked()),
+        )))
+    }
+
+    /// There is no room: go back to the last checkpoint, and add to it what can still be kept.
+    fn fall_back(&mut self, reason: String) -> Result<(), StoreError> {
+        if !self.record.finished {
+            self.record.reason = Some(reason);
+        }
+        let Some(dir) = self.dir.as_mut().filter(|dir| dir.is_locked()) else { return Ok(()) };
+        let Some((mut saved, _, table)) = stored(dir)? else { return dir.sweep(&[]) };
+        let packs = listed_packs(&table)
+            .ok_or_else(|| {
+                StoreError::damaged(&dir.file(Name::Manifest), "its list of packs is malformed")
+            })?
+            .0;
+        dir.sweep(&packs)?;
+        if !self.record.finished {
+            saved.reason = self.record.reason.take();
+            saved.learn_from(&self.record);
+            self.record = saved;
+        }
+        let (table, kept) =
+            if self.record.finished { (Vec::new(), &[][..]) } else { (table, &packs[..]) };
+        match dir.commit(&Manifest { head: self.record.head(self.control, Some(dir)), table }) {
+            Err(StoreError::Full(_)) => dir.sweep(&packs),
+            committed => committed.and_then(|()| dir.sweep(kept)),
+        }
+    }
+}
+
+impl From<StoreError> for SearchError {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Full(reason) => {
+                Self::Io { file: "the work directory".into(), cause: std::io::Error::other(reason) }
+            }
+            StoreError::Refused { dir, reason } => Self::Refused { dir, reason },
+            StoreError::Damaged { file, reason } => Self::Damaged { file, reason },
+            StoreError::Io { file, cause } => Self::Io { file, cause },
+        }
+    }
+}

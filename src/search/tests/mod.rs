@@ -1,0 +1,66 @@
+//! Whole searches, with the store and the tables squeezed so that tiny levels reach every path.
+
+mod crashes;
+mod random;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::control::Control;
+use super::session::Session;
+use super::setup::Setup;
+use super::{Options, Report, SearchError, WorkDir};
+use crate::level::Level;
+use crate::store::{Budget, Disk, RealDisk};
+
+/// A store so small that a few dozen keys spill, merge and overflow a sieve.
+const TINY: Budget =
+    Budget { workers: 1, chunk: 8, loose: 1024, runs: 512, lists: 1 << 20, chains: 2 };
+
+/// The real file system, without the wait for syncs.
+struct Unsynced;
+
+impl Disk for Unsynced {
+    fn append(&self, file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+        RealDisk.append(file, bytes)
+    }
+
+    fn truncate(&self, file: &Path, length: u64) -> std::io::Result<()> {
+        RealDisk.truncate(file, length)
+    }
+
+    fn sync(&self, _: &Path) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    fn sync_names(&self, _: &Path) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> std::io::Result<()> {
+        RealDisk.rename(from, to)
+    }
+
+    fn remove(&self, file: &Path) -> std::io::Result<()> {
+        RealDisk.remove(file)
+    }
+}
+
+fn in_dir(dir: &Path, options: &Options) -> Options {
+    Options { work_dir: WorkDir::At(dir.to_owned()), ..options.clone() }
+}
+
+/// [`super::solve`], with a chance to change the setup.
+fn solve_with(
+    level: &Level,
+    options: &Options,
+    disk: Arc<dyn Disk>,
+    stop: &AtomicBool,
+    change: impl FnOnce(&mut Setup),
+) -> Result<Report, SearchError> {
+    let control = Control::new(stop, None);
+    let mut session = Session::new(level, options, &control)?;
+    session.plan.as_mut().map(|plan| &mut plan.1).map(change);
+    session.run(options, disk, &mut |_| {})
+}

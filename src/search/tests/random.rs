@@ -1,0 +1,93 @@
+//! Random levels against an exhaustive move-by-move search.
+
+use super::*;
+use crate::search::{Objective, Status, solve_if_easy};
+use crate::testing::{Space, random_level};
+
+/// Set `SOKOLEAN_SEEDS` for a longer run.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SOKOLEAN_SEEDS").map_or(400, |count| count.parse().unwrap())
+}
+
+fn cost(report: &Report) -> Option<u32> {
+    let route = report.route.as_ref();
+    assert_eq!(report.status, if route.is_some() { Status::Optimal } else { Status::Unsolvable });
+    let cost = route.map(|route| if report.objective == Objective::Moves { route.moves() } else { route.pushes() } as u32);
+    assert_eq!(report.lower_bound, cost);
+    cost
+}
+
+fn agrees_with_exhaustive_search(objective: Objective) {
+    let (mut solvable, mut unsolvable, mut spilled) = (0, 0, 0);
+    let stop = AtomicBool::new(false);
+    for seed in seeds() {
+        let level = random_level(seed);
+        let optimum = Space::of(&level).costs_to_finish(objective == Objective::Moves)[0];
+        *if optimum.is_some() { &mut solvable } else { &mut unsolvable } += 1;
+        // As users run it; plain; the layers alone; and those with every table at once.
+        for (plain, probes, haste) in
+            [(false, true, 1), (true, true, 1), (false, false, 1), (false, false, 2000)]
+        {
+            let context =
+                format!("seed {seed}, plain {plain}, probes {probes}, haste {haste}\n{level}");
+            let options = Options { objective, plain, threads: 1, ..Options::default() };
+            let vary = |setup: &mut Setup| (setup.probes, setup.haste) = (probes, haste);
+            let roomy = solve_with(&level, &options, Arc::new(Unsynced), &stop, vary).unwrap();
+            assert_eq!(cost(&roomy), optimum, "{context}");
+
+            let dir = tempfile::tempdir().unwrap();
+            let options = Options { threads: 3, ..in_dir(dir.path(), &options) };
+            let squeezed = solve_with(&level, &options, Arc::new(Unsynced), &stop, |setup| {
+                vary(setup);
+                setup.budget = Budget { workers: 3, ..TINY };
+            });
+            let squeezed = squeezed.unwrap();
+            assert_eq!(
+                (&squeezed.route, squeezed.states_expanded),
+                (&roomy.route, roomy.states_expanded),
+                "{context}"
+            );
+            spilled += usize::from(squeezed.peak_disk_bytes > 4000);
+
+            if probes {
+                let easy = solve_if_easy(&level, &options, &stop).expect("these levels are easy");
+                assert_eq!(
+                    (easy.route, easy.states_expanded),
+                    (roomy.route, roomy.states_expanded),
+                    "{context}"
+                );
+            }
+        }
+    }
+    assert!(
+        solvable > 100 && unsolvable > 50 && spilled > 30,
+        "{solvable} solvable, {unsolvable} not, {spilled} spilled"
+    );
+}
+
+#[test]
+fn fewest_moves_agree_with_exhaustive_search() {
+    agrees_with_exhaustive_search(Objective::Moves);
+}
+
+#[test]
+fn fewest_pushes_agree_with_exhaustive_search() {
+    agrees_with_exhaustive_search(Objective::Pushes);
+}
+
+#[test]
+fn wide_bands_lose_no_route() {
+    for seed in seeds() {
+        let level = random_level(seed);
+        let options = Options { threads: 1, ..Options::default() };
+        let report =
+            solve_with(&level, &options, Arc::new(Unsynced), &AtomicBool::new(false), |setup| {
+                (setup.probes, setup.most_layers) = (false, 3 + seed as usize % 20);
+            });
+        assert_eq!(
+            cost(&report.unwrap()),
+            Space::of(&level).costs_to_finish(true)[0],
+            "seed {seed}\n{level}"
+        );
+    }
+}

@@ -1,0 +1,192 @@
+//! A block: a few thousand ascending keys, delta-coded and compressed on their own.
+//!
+//! ```text
+//! keys: u32 | a: u32 | b: u32 | tokens: a bytes of zstd | tails: b bytes of zstd | extra bits
+//! ```
+//!
+//! A key's last word is split into its *tail*, the low bits, and its *stem*. Tails have a skewed
+//! distribution of their own, so they are a byte each, apart. The stem's rise since the key before
+//! is one token: the rise itself below 64, else its length and second bit, with the rest in the
+//! extra bits, lowest first. When an earlier word changes, a token 255 comes first, the XOR of
+//! those words is added after the tails, and the stem rises from 0. The key before the first is
+//! the first itself, which the run's index holds.
+
+use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::CParameter;
+
+use super::manifest::{Fields, put_counts, put_words};
+
+const ESCAPE: u8 = 255;
+const HEADER: usize = 12;
+
+/// The most keys in a block.
+pub const fn block_keys(words: usize) -> usize {
+    if words <= 2 { 4096 } else { 4096 / words }
+}
+
+/// For each token, the least rise and the number of extra bits.
+static TOKENS: [(u64, u32); 256] = {
+    let mut tokens = [(0, 0); 256];
+    let mut token = 0;
+    while token < 180 {
+        let bits = if token < 64 { 0 } else { (token as u32 - 54) / 2 };
+        tokens[token] =
+            (if token < 64 { token as u64 } else { (2 + token as u64 % 2) << bits }, bits);
+        token += 1;
+    }
+    tokens
+};
+
+/// The compression contexts and buffers of one thread. They are made on first use.
+pub struct Codec {
+    tail_bits: u32,
+    compressor: Option<Compressor<'static>>,
+    decompressor: Option<Decompressor<'static>>,
+    tokens: Vec<u8>,
+    tails: Vec<u8>,
+    bits: Vec<u8>,
+    frame: Vec<u8>,
+}
+
+impl Codec {
+    /// The low `tail_bits` of a key, at most 8, are coded apart.
+    pub fn new(tail_bits: u32) -> Self {
+        let (tokens, tails, bits, frame) = Default::default();
+        Self { tail_bits, compressor: None, decompressor: None, tokens, tails, bits, frame }
+    }
+
+    /// Appends the block of these keys to `out`.
+    pub fn encode<const N: usize>(&mut self, keys: &[[u64; N]], out: &mut Vec<u8>) {
+        let shift = self.tail_bits;
+        self.tails.clear();
+        self.tails.extend(keys.iter().map(|key| (key[N - 1] & !(u64::MAX << shift)) as u8));
+        self.tokens.resize(2 * keys.len(), 0);
+        self.bits.resize(8 * keys.len() + 16, 0);
+        let (tokens, bits) = (&mut self.tokens[..], &mut self.bits[..]);
+        let (mut before, mut count) = (keys[0], 0);
+        let (mut pending, mut filled, mut written) = (0_u128, 0, 0);
+        for key in keys {
+            if key[..N - 1] != before[..N - 1] {
+                (tokens[count], count) = (ESCAPE, count + 1);
+                put_words(
+                    &mut self.tails,
+                    &std::array::from_fn::<_, N, _>(|at| key[at] ^ before[at])[..N - 1],
+                );
+                before[N - 1] = 0;
+            }
+            let rise = (key[N - 1] >> shift) - (before[N - 1] >> shift);
+            let long = (rise | 2).ilog2() - 1;
+            let token = std::hint::select_unpredictable(
+                rise < 64,
+                rise,
+                52 + 2 * u64::from(long) + (rise >> long),
+            );
+            let (least, extra) = TOKENS[token as u8 as usize];
+            (tokens[count], count) = (token as u8, count + 1);
+            pending |= u128::from(rise - least) << (filled & 7);
+            bits[written..written + 16].copy_from_slice(&pending.to_le_bytes());
+            filled = (filled & 7) + extra;
+            (pending, written) = (pending >> (filled & 0x78), written + filled as usize / 8);
+            before = *key;
+        }
+        let compressor = self.compressor.get_or_insert_with(|| {
+            let mut compressor = Compressor::new(1).expect("level 1 exists");
+            // Short matches in such noisy bytes cost more than they save.
+            compressor.set_parameter(CParameter::MinMatch(7)).expect("7 is in range");
+            compressor
+        });
+        let start = out.len();
+        put_counts(out, &[keys.len() as u32, 0, 0]);
+        for (at, stream) in [(4, &tokens[..count]), (8, &self.tails[..])] {
+            self.frame.clear();
+            self.frame.reserve(zstd::zstd_safe::compress_bound(stream.len()));
+            let length = compressor
+                .compress_to_buffer(stream, &mut self.frame)
+                .expect("the buffer is large enough");
+            out[start + at..][..4].copy_from_slice(&(length as u32).to_le_bytes());
+            out.extend_from_slice(&self.frame);
+        }
+        out.extend_from_slice(&bits[..written + usize::from(filled & 7 != 0)]);
+    }
+
+    /// Replaces `keys` with those of a block that begins with `first`. `None` if it is malformed.
+    pub fn decode<const N: usize>(
+        &mut self,
+        block: &[u8],
+        first: [u64; N],
+        keys: &mut Vec<[u64; N]>,
+    ) -> Option<()> {
+        let mut fields = Fields(block);
+        let (count, a, b) =
+            (fields.u32()? as usize, fields.u32()? as usize, fields.u32()? as usize);
+        let (tokens, rest) =
+            block[HEADER..].split_at_checked(a).filter(|_| count <= block_keys(N))?;
+        let (tails, bits) = rest.split_at_checked(b)?;
+        let decompressor = self.decompressor.get_or_insert_with(Decompressor::default);
+        for (frame, stream, most) in
+            [(tokens, &mut self.tokens, 2 * count), (tails, &mut self.tails, count * (8 * N - 7))]
+        {
+            stream.clear();
+            stream.reserve(most);
+            decompressor.decompress_to_buffer(frame, stream).ok()?;
+        }
+        self.bits.clear();
+        self.bits.extend_from_slice(bits);
+        self.bits.extend([0; 16]);
+
+        let (tails, changes) = self.tails.split_at_checked(count)?;
+        let (mut changes, mut tokens) = (Fields(changes), self.tokens.iter());
+        let (mut key, mut stem, mut position) = (first, first[N - 1] >> self.tail_bits, 0);
+        keys.resize(count, first);
+        for (out, &tail) in keys.iter_mut().zip(tails) {
+            let mut token = *tokens.next()?;
+            if N > 1 && token == ESCAPE {
+                for word in &mut key[..N - 1] {
+                    *word ^= changes.u64()?;
+                }
+                (token, stem) = (*tokens.next()?, 0);
+            }
+            let (least, extra) = TOKENS[token as usize];
+            let window = u128::from_le_bytes(*self.bits.get(position / 8..)?.first_chunk()?);
+            stem = stem
+                .wrapping_add(least + ((window >> (position % 8)) as u64 & !(u64::MAX << extra)));
+            position += extra as usize;
+            key[N - 1] = stem << self.tail_bits | u64::from(tail);
+            *out = key;
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn round_trips<const N: usize>() {
+        let mut rng = fastrand::Rng::with_seed(N as u64);
+        for tail_bits in 2..=8 {
+            let (mut codec, mut decoded) = (Codec::new(tail_bits), Vec::new());
+            for count in [1, 2, 50, block_keys(N)] {
+                let mut word = |at| {
+                    if at + 1 < N && rng.u8(..8) > 0 { 0 } else { rng.u64(..) >> rng.u32(..64) }
+                };
+                let mut keys: Vec<[u64; N]> =
+                    (0..count).map(|_| std::array::from_fn(&mut word)).collect();
+                keys.sort_unstable();
+                keys.dedup();
+                let mut block = Vec::new();
+                codec.encode(&keys, &mut block);
+                codec.decode(&block, keys[0], &mut decoded).unwrap();
+                assert_eq!(decoded, keys);
+            }
+        }
+    }
+
+    #[test]
+    fn keys_of_each_width_come_back() {
+        round_trips::<1>();
+        round_trips::<2>();
+        round_trips::<8>();
+        round_trips::<65>();
+    }
+}

@@ -1,0 +1,76 @@
+//! The threads that work on a store, and each one's scratch space.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+use super::run::{Reader, Run};
+use super::sieve::{Sieve, sort};
+use super::{Budget, Key, PileId, Result};
+
+pub struct Scratch<const N: usize> {
+    pub sieve: Sieve<N>,
+    pub reader: Reader<N>,
+    /// Keys on their way to their piles.
+    pub outbox: Vec<(PileId, Key<N>)>,
+    pub(super) encoded: Vec<u8>,
+}
+
+impl<const N: usize> Scratch<N> {
+    /// Sorts the sieve's keys and makes a run of them, whose bytes are in `encoded`.
+    pub(super) fn encode(&mut self) -> Run<N> {
+        let keys = &mut self.sieve.keys;
+        sort(keys);
+        keys.dedup();
+        Run::encode(keys, &mut self.reader.codec, &mut self.encoded)
+    }
+}
+
+pub struct Crew<const N: usize> {
+    scratch: Vec<Mutex<Scratch<N>>>,
+}
+
+impl<const N: usize> Crew<N> {
+    /// The low `tail_bits` of a key, at most 8, are compressed apart from the rest.
+    pub fn new(budget: &Budget, tail_bits: u32) -> Self {
+        let scratch = |_| Scratch {
+            sieve: Sieve::new(budget.chunk),
+            reader: Reader::new(tail_bits),
+            outbox: Vec::new(),
+            encoded: Vec::new(),
+        };
+        Self { scratch: (0..budget.workers).map(scratch).map(Mutex::new).collect() }
+    }
+
+    pub fn size(&self) -> usize {
+        self.scratch.len()
+    }
+
+    pub fn scratch(&self, worker: usize) -> MutexGuard<'_, Scratch<N>> {
+        self.scratch[worker].lock().expect("no thread panics")
+    }
+
+    /// Runs `work` for each of at most `wanted` workers, given its number and its scratch space.
+    /// The workers share the tasks through `claim`, which counts up from 0.
+    pub fn run(
+        &self,
+        wanted: usize,
+        work: &(dyn Fn(usize, &mut Scratch<N>, &dyn Fn() -> usize) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let run = |worker| work(worker, &mut self.scratch(worker), &|| next.fetch_add(1, Relaxed));
+        if wanted.min(self.size()) <= 1 {
+            return run(0);
+        }
+        let failure = Mutex::new(Ok(()));
+        let note = |worker| {
+            if let Err(error) = run(worker) {
+                *failure.lock().expect("no thread panics") = Err(error);
+            }
+        };
+        rayon::in_place_scope(|scope| {
+            (1..wanted.min(self.size())).for_each(|worker| scope.spawn(move |_| note(worker)));
+            note(0);
+        });
+        failure.into_inner().expect("no thread panics")
+    }
+}

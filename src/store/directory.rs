@@ -1,0 +1,263 @@
+//! A work directory: its file names, its lock, its size and its one commit point.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Disk, Manifest, Result, StoreError};
+
+const MANIFEST: &str = "sokolean.manifest";
+const DRAFT: &str = "sokolean.manifest.new";
+const LOCK: &str = "sokolean.lock";
+/// Kept free under the cap, for the directory itself and for rounding to blocks.
+const SLACK: u64 = 16 << 10;
+
+/// A file that the store writes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Name {
+    Pack(u32),
+    Draft,
+    Manifest,
+    Lock,
+}
+
+impl Name {
+    fn text(self) -> String {
+        match self {
+            Self::Pack(number) => format!("sokolean-{number:06}.pack"),
+            Self::Draft => DRAFT.to_owned(),
+            Self::Manifest => MANIFEST.to_owned(),
+            Self::Lock => LOCK.to_owned(),
+        }
+    }
+
+    fn of(text: &str) -> Option<Self> {
+        let number = text
+            .strip_prefix("sokolean-")
+            .and_then(|rest| rest.strip_suffix(".pack")?.parse().ok());
+        [Self::Draft, Self::Manifest, Self::Lock]
+            .into_iter()
+            .chain(number.map(Self::Pack))
+            .find(|name| name.text() == text)
+    }
+}
+
+pub struct Directory {
+    path: PathBuf,
+    disk: Arc<dyn Disk>,
+    /// Held from the first change on.
+    lock: Option<File>,
+    cap: u64,
+    used: u64,
+    peak: u64,
+    manifest_bytes: u64,
+    /// How large the directory could grow before the file system is full, when last asked.
+    ceiling: u64,
+}
+
+impl Directory {
+    /// Touches nothing yet.
+    pub fn new(path: &Path, cap: Option<u64>, disk: Arc<dyn Disk>) -> Self {
+        let cap = cap.unwrap_or(u64::MAX);
+        Self {
+            path: path.to_owned(),
+            disk,
+            lock: None,
+            cap,
+            used: 0,
+            peak: 0,
+            manifest_bytes: 0,
+            ceiling: u64::MAX,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn file(&self, name: Name) -> PathBuf {
+        self.path.join(name.text())
+    }
+
+    /// The store's own files and their sizes, with the lock last.
+    pub fn files(&self) -> Result<Vec<(Name, u64)>> {
+        let entries = match fs::read_dir(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) if error.kind() == ErrorKind::NotADirectory => {
+                return Err(StoreError::refused(&self.path, "it is not a directory"));
+            }
+            other => other.map_err(StoreError::io(&self.path))?,
+        };
+        let own = |entry: fs::DirEntry| {
+            Some((
+                Name::of(entry.file_name().to_str()?)?,
+                fs::metadata(entry.path()).ok().filter(|data| data.is_file())?.len(),
+            ))
+        };
+        let mut files: Vec<_> = entries.flatten().filter_map(own).collect();
+        files.sort_unstable();
+        Ok(files)
+    }
+
+    /// The last checkpoint, if there is one.
+    pub fn read(&self) -> Result<Option<Manifest>> {
+        // The first manifest is written before any pack, so look for packs first.
+        let has_packs = self.files()?.iter().any(|file| matches!(file.0, Name::Pack(_)));
+        let file = self.file(Name::Manifest);
+        match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !has_packs => Ok(None),
+            read => Manifest::parse(read.map_err(StoreError::reading(&file))?, &file).map(Some),
+        }
+    }
+
+    /// Whether some process holds the lock.
+    pub fn in_use(&self) -> bool {
+        File::open(self.file(Name::Lock))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    /// Makes the directory if need be, and takes it for this process.
+    pub fn lock(&mut self) -> Result<()> {
+        fs::create_dir_all(&self.path).map_err(StoreError::io(&self.path))?;
+        let name = self.file(Name::Lock);
+        let file = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&name)
+            .map_err(StoreError::io(&name))?;
+        // `in_use` holds the lock for an instant, and a killed process may take a moment to let go.
+        let mut tries = 0..25;
+        while let Err(TryLockError::WouldBlock) = file.try_lock() {
+            tries.next().ok_or_else(|| {
+                StoreError::refused(&self.path, "it is in use by another sokolean")
+            })?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.lock = Some(file);
+        self.measure()
+    }
+
+    /// Locks a directory that held no search when this one began.
+    pub fn claim(&mut self) -> Result<()> {
+        self.lock()?;
+        if self.read()?.is_some() {
+            self.lock = None;
+            return Err(StoreError::refused(
+                &self.path,
+                "another sokolean has begun the same search there",
+            ));
+        }
+        self.sweep(&[])
+    }
+
+    fn measure(&mut self) -> Result<()> {
+        let files = self.files()?;
+        self.used = files.iter().map(|file| file.1).sum();
+        self.peak = self.peak.max(self.used);
+        self.manifest_bytes =
+            files.iter().find(|file| file.0 == Name::Manifest).map_or(0, |file| file.1);
+        self.ask_file_system();
+        Ok(())
+    }
+
+    pub fn ask_file_system(&mut self) {
+        self.ceiling = fs4::available_space(&self.path)
+            .map_or(u64::MAX, |free| free.saturating_add(self.used));
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    /// The largest size in this run.
+    pub fn peak(&self) -> u64 {
+        self.peak
+    }
+
+    /// How much more can be written, leaving enough to replace the manifest.
+    pub fn room(&self) -> u64 {
+        self.cap.min(self.ceiling).saturating_sub(self.used + self.manifest_bytes + SLACK)
+    }
+
+    pub fn append(&mut self, name: Name, bytes: &[u8]) -> Result<()> {
+        if self.used + bytes.len() as u64 + SLACK > self.cap {
+            return Err(StoreError::Full(
+                "the work directory has reached its size limit".to_owned(),
+            ));
+        }
+        self.used += bytes.len() as u64;
+        self.peak = self.peak.max(self.used);
+        let file = self.file(name);
+        self.disk.append(&file, bytes).map_err(StoreError::io(&file))
+    }
+
+    pub fn sync(&self, name: Name) -> Result<()> {
+        let file = self.file(name);
+        self.disk.sync(&file).map_err(StoreError::io(&file))
+    }
+
+    pub fn remove(&mut self, name: Name, bytes: u64) -> Result<()> {
+        let file = self.file(name);
+        self.disk.remove(&file).map_err(StoreError::io(&file))?;
+        self.used = self.used.saturating_sub(bytes);
+        Ok(())
+    }
+
+    /// Replaces the manifest in one step. The packs that it lists have been synced.
+    pub fn commit(&mut self, manifest: &Manifest) -> Result<()> {
+        let (front, table, crc) = manifest.frame();
+        for piece in [&front[..], table, &crc] {
+            self.append(Name::Draft, piece)?;
+        }
+        self.sync(Name::Draft)?;
+        let (draft, file) = (self.file(Name::Draft), self.file(Name::Manifest));
+        // New packs must have lasting names before a manifest can list them.
+        self.disk.sync_names(&self.path).map_err(StoreError::io(&self.path))?;
+        self.disk.rename(&draft, &file).map_err(StoreError::io(&file))?;
+        self.disk.sync_names(&self.path).map_err(StoreError::io(&self.path))?;
+        self.used -= std::mem::replace(
+            &mut self.manifest_bytes,
+            (front.len() + table.len() + crc.len()) as u64,
+        );
+        Ok(())
+    }
+
+    /// Removes whatever was written after the checkpoint that lists these packs and lengths.
+    pub fn sweep(&mut self, packs: &[(u32, u64)]) -> Result<()> {
+        for (name, bytes) in self.files()? {
+            let listed =
+                packs.binary_search_by_key(&name, |pack| Name::Pack(pack.0)).map(|at| packs[at].1);
+            match (name, listed) {
+                (Name::Manifest | Name::Lock, _) => {}
+                (_, Err(_)) => self.remove(name, bytes)?,
+                (_, Ok(length)) if length < bytes => {
+                    let file = self.file(name);
+                    self.disk.truncate(&file, length).map_err(StoreError::io(&file))?;
+                }
+                _ => {}
+            }
+        }
+        self.measure()
+    }
+
+    /// Removes the store's files, and the directory if that empties it. Returns the bytes freed.
+    pub fn clean(mut self) -> Result<Option<u64>> {
+        if self.files()?.is_empty() {
+            return Ok(None);
+        }
+        self.lock()?;
+        let freed = self.used;
+        for (name, bytes) in self.files()? {
+            self.remove(name, bytes)?;
+        }
+        // It fails if the directory holds anything else, which is as it should be.
+        let _ = fs::remove_dir(&self.path);
+        Ok(Some(freed))
+    }
+}
