@@ -1,0 +1,42 @@
+//! `optimize`.
+
+use crate::support::{User, assert_names, column, corridor};
+
+#[test]
+fn a_given_route_is_shortened_and_printed_as_solve_prints_it() {
+    let user = User::with_cases();
+    assert_eq!(user.expect(0, "optimize trap_start_never_met.in --route RRLU").out, "RU\n");
+}
+
+#[test]
+fn a_stored_route_is_the_start_without_a_route_option() {
+    let user = User::with_cases();
+    let run = user.expect(0, "optimize solution_run_length.sok --json -o better.sok");
+    assert_eq!(column(&run, "moves"), ["8"]);
+    assert_eq!(column(&user.expect(0, "verify better.sok --json"), "moves"), ["16", "8"]);
+}
+
+#[test]
+fn each_level_of_a_collection_starts_from_its_own_route() {
+    let level = |length, route| format!("{}\nSolution\n{route}\n", corridor(length));
+    let user = User::with(&[level(2, "RlrR"), level(3, "RRlrR")]);
+    assert_eq!(column(&user.expect(0, "optimize levels.xsb --json"), "route"), ["RR", "RRR"]);
+    assert_names(&user.expect(2, "optimize levels.xsb --route RR").err, &["--level"]);
+}
+
+#[test]
+fn what_is_no_solution_is_refused() {
+    let user = User::with_cases();
+    for (code, arguments, named) in [
+        (1, "solution_stops_short.sok", "none of its stored routes"),
+        (1, "trap_start_never_met.in --route R", "off a goal"),
+        (1, "trap_start_never_met.in --route L", "step 1"),
+        (2, "trap_start_never_met.in --route RX", "--route"),
+        (2, "trap_start_never_met.in", "no route is stored"),
+        (2, "solution_wrapped.sok --objective any", "--objective"),
+    ] {
+        let run = user.expect(code, &format!("optimize {arguments}"));
+        assert_eq!(run.out, "");
+        assert_names(&run.err, &[named]);
+    }
+}

@@ -1,0 +1,77 @@
+//! Signals, limits and kills: the run ends cleanly, and goes on from where it was.
+
+use crate::support::{ENDLESS, MEDIUM, MEDIUM_MOVES, User, advice, assert_names, expanded};
+
+const SOLVE: &str = "solve levels.xsb --plain --threads 1 --memory 32MiB --json";
+
+#[test]
+fn each_signal_keeps_the_progress_and_prints_the_command_that_goes_on() {
+    let user = User::with(&[ENDLESS]);
+    let dir = r"'it'\''s here'";
+    let (mut command, mut states) = (format!("{SOLVE} --work-dir {dir}"), 0);
+    for signal in ["INT", "TERM", "HUP"] {
+        let job = user.start(&format!("{command} --checkpoint-every 50ms"));
+        let seen = expanded(&user.checkpoint_past(dir, states));
+        job.signal(signal);
+        let run = job.wait();
+        assert_eq!(run.code, 3, "{signal}: {}", run.err);
+        let saved = &user.expect(0, &format!("status {dir} --json")).json()[0];
+        assert_eq!(saved["status"], "stopped");
+        assert!(expanded(saved) >= seen);
+        assert_eq!(expanded(saved), expanded(&run.json()[0]));
+        assert_eq!(advice(&run), format!("resume {dir} --memory 32MiB --threads 1"));
+        (command, states) = (format!("{} --json", advice(&run)), expanded(saved));
+    }
+}
+
+#[test]
+fn nohup_outlives_a_hang_up() {
+    let user = User::with(&[ENDLESS]);
+    let job =
+        user.start_shell(&format!("exec nohup sokolean {SOLVE} --work-dir w --checkpoint-every 50ms"));
+    user.checkpoint_past("w", 0);
+    job.signal("HUP");
+    (0..3).fold(0, |states, _| expanded(&user.checkpoint_past("w", states)));
+    job.signal("TERM");
+    assert_eq!(job.wait().code, 3);
+}
+
+#[test]
+fn a_time_limit_prints_no_answer_and_the_same_command_goes_on() {
+    let user = User::with(&[ENDLESS]);
+    let run = user.expect(3, "solve levels.xsb --plain --time-limit 200ms");
+    assert_eq!(run.out, "");
+    assert_names(&run.err, &["time limit", "none has fewer than"]);
+    let first = user.expect(0, "status --json").json().remove(0);
+    let second = user.expect(3, &format!("{SOLVE} --time-limit 200ms")).json().remove(0);
+    assert_eq!(first["work_dir"], second["work_dir"]);
+    assert!(second["seconds"].as_f64().unwrap() >= 0.4);
+    assert!(expanded(&second) >= expanded(&first));
+}
+
+#[test]
+fn a_killed_search_is_finished_from_a_moved_directory_without_its_level_file() {
+    let user = User::with(&[MEDIUM]);
+    let job = user.start(&format!("{SOLVE} --work-dir w --checkpoint-every 50ms"));
+    user.checkpoint_past("w", 0);
+    job.signal("KILL");
+    job.wait();
+    std::fs::rename(user.path("w"), user.path("moved")).unwrap();
+    std::fs::remove_file(user.path("levels.xsb")).unwrap();
+    let done = user.expect(0, "resume moved --memory 64MiB --threads 2 --json").json().remove(0);
+    assert_eq!((&done["status"], &done["moves"]), (&"optimal".into(), &MEDIUM_MOVES.into()));
+    assert_eq!(user.expect(0, "status moved --json").json()[0]["route"], done["route"]);
+    assert_eq!(user.expect(0, "resume moved").out.trim_end(), done["route"]);
+}
+
+#[test]
+fn want_of_room_stops_the_search_and_it_goes_on_once_there_is_room() {
+    let solve = format!("sokolean {SOLVE} --work-dir w --checkpoint-every 50ms");
+    for script in [format!("ulimit -f 16; exec {solve}"), format!("exec {solve} --disk 20kB")] {
+        let user = User::with(&[MEDIUM]);
+        let run = user.start_shell(&script).wait();
+        assert_eq!(run.code, 3, "{script}: {}", run.err);
+        let done = user.expect(0, &format!("{} --json", advice(&run)));
+        assert_eq!(done.json()[0]["moves"], MEDIUM_MOVES);
+    }
+}
