@@ -38,7 +38,8 @@ fn results_come_in_order_on_any_number_of_threads_and_shards_concatenate() {
         let run = user.expect(0, &format!("solve levels.xsb --json --threads {threads}"));
         assert_eq!(column(&run, "moves"), moves);
     }
-    let script = "for part in 1-700 701 702-1500; do sokolean solve levels.xsb --json --level $part; done";
+    let script =
+        "for part in 1-700 701 702-1500; do sokolean solve levels.xsb --json --level $part; done";
     let shards = user.start_shell(script).wait();
     assert_eq!(column(&shards, "moves"), moves);
     assert!(column(&shards, "level").into_iter().eq((1..=1500).map(|level| level.to_string())));
@@ -149,7 +150,10 @@ fn a_journal_of_this_format_is_read_and_a_newer_one_refused() {
     assert_eq!(run.json()[0]["seconds"], 12.5);
 
     let newer = r#"{"version":2}"#;
-    user.write("w/sokolean.journal", format!("{:08x} {newer}\n", crc32fast::hash(newer.as_bytes())));
+    user.write(
+        "w/sokolean.journal",
+        format!("{:08x} {newer}\n", crc32fast::hash(newer.as_bytes())),
+    );
     for command in ["resume w", "status w", "clean w", "solve levels.xsb --work-dir w"] {
         assert_names(&user.expect(2, command).err, &["newer"]);
     }
@@ -174,7 +178,8 @@ fn the_whole_directory_keeps_to_the_disk_cap() {
 #[test]
 fn a_closed_pipe_ends_the_run_quietly_even_in_a_long_search() {
     let user = User::with(&[&corridor(1), ENDLESS]);
-    let script = "{ sokolean solve levels.xsb --plain --time-limit 1h; echo $? >code; } | head -n 1";
+    let script =
+        "{ sokolean solve levels.xsb --plain --time-limit 1h; echo $? >code; } | head -n 1";
     let run = user.start_shell(script).wait();
     assert!(run.out.starts_with("1\toptimal"));
     assert_eq!((run.err.as_str(), user.read("code").as_str()), ("", "0\n"));

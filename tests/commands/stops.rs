@@ -27,8 +27,8 @@ fn each_signal_keeps_the_progress_and_prints_the_command_that_goes_on() {
 #[test]
 fn nohup_outlives_a_hang_up() {
     let user = User::with(&[ENDLESS]);
-    let job =
-        user.start_shell(&format!("exec nohup sokolean {SOLVE} --work-dir w --checkpoint-every 50ms"));
+    let job = user
+        .start_shell(&format!("exec nohup sokolean {SOLVE} --work-dir w --checkpoint-every 50ms"));
     user.checkpoint_past("w", 0);
     job.signal("HUP");
     (0..3).fold(0, |states, _| expanded(&user.checkpoint_past("w", states)));
