@@ -90,7 +90,7 @@ impl Record {
             format!("a route of {moves} move{s} and {pushes} push{es}")
         });
         let unit = units::cost_unit(self.objective);
-        match (self.status, route, self.lower_bound) {
+        match (self.status, route, self.lower_bound.filter(|&bound| bound > 0)) {
             (Standing::Unsolvable | Standing::Invalid, ..) => "no route".to_owned(),
             (Standing::Optimal, Some(route), _) => format!("{route}; none has fewer {unit}"),
             (_, Some(route), Some(bound)) => format!("{route}; none has fewer than {bound} {unit}"),

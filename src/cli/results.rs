@@ -23,6 +23,10 @@ impl Tally {
         *self.0.entry(status).or_default() += 1;
     }
 
+    pub fn total(&self) -> u64 {
+        self.0.values().sum()
+    }
+
     pub fn has(&self, status: Standing) -> bool {
         self.0.contains_key(&status)
     }
@@ -31,8 +35,7 @@ impl Tally {
 impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = self.0.iter().map(|(status, &n)| format!("{} {status}", units::count(n)));
-        let total = units::count(self.0.values().sum());
-        write!(f, "{total} levels: {}", parts.collect::<Vec<_>>().join(", "))
+        f.write_str(&parts.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -148,7 +151,8 @@ impl Results {
         self.meter.clear();
         if self.several && !self.pipe_is_closed() {
             let time = units::duration(self.meter.elapsed());
-            terminal::note(format_args!("{}, in {time}", self.tally));
+            let levels = units::count(self.tally.total());
+            terminal::note(format_args!("{levels} levels: {}, in {time}", self.tally));
         }
         // A hang-up takes the terminal with it, and the run is still one that a signal stopped.
         let hung_up = |error: &io::Error| {

@@ -103,7 +103,9 @@ impl<W: Write> Page<W> {
         if !in_full {
             return writeln!(out, "  {}, {disk}", summary(&record));
         }
-        let reason = record.reason.as_deref().map(|reason| format!(": {}", safe(reason)));
+        let is_running = record.status == Standing::Running;
+        let reason = is_running.then_some("the figures are from its last checkpoint");
+        let reason = reason.or(record.reason.as_deref()).map(|text| format!(": {}", safe(text)));
         let (tiles, boxes) = (saved.level.tiles(), saved.level.boxes().len());
         let (expanded, stored) = (record.states_expanded, record.states_stored);
         let rows = [
@@ -179,9 +181,10 @@ impl<W: Write> Page<W> {
             (false, true) => "stopped",
             (false, false) => "finished",
         };
-        let waiting = (waiting > 0).then(|| format!("; {} to come", units::count(waiting)));
-        let (name, waiting) = (safe(folder.name()), waiting.unwrap_or_default());
-        writeln!(self.out, "  {name}, {state}: {tally}{waiting}")?;
+        let begun = (tally.total() > 0).then(|| tally.to_string());
+        let to_come = (waiting > 0).then(|| format!("{} to come", units::count(waiting)));
+        let counts: Vec<_> = begun.into_iter().chain(to_come).collect();
+        writeln!(self.out, "  {}, {state}: {}", safe(folder.name()), counts.join(", "))?;
         if state == "stopped" {
             writeln!(self.out, "  to go on: {}", safe(&resume::command(dir)))?;
         }
