@@ -24,7 +24,10 @@ mod status;
 
 mod completions;
 mod convert;
+mod export;
 mod list;
+mod play;
+mod replay;
 mod verify;
 
 use std::io::{self, IsTerminal};
@@ -67,6 +70,9 @@ enum Command {
     Optimize(optimize::Args),
 
     Verify(verify::Args),
+    Export(export::Args),
+    Play(play::Args),
+    Replay(replay::Args),
 
     List(list::Args),
     Convert(convert::Args),
@@ -92,6 +98,9 @@ fn run(cli: Cli) -> Result<Exit, Failure> {
         Some(Command::Optimize(args)) => optimize::run(&args),
 
         Some(Command::Verify(args)) => verify::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Play(args)) => play::run(&args),
+        Some(Command::Replay(args)) => replay::run(&args),
 
         Some(Command::List(args)) => list::run(&args),
         Some(Command::Convert(args)) => convert::run(&args),

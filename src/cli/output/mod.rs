@@ -11,9 +11,9 @@ use sokolean::{RenderError, StoredRoute, WriteError, Writer};
 
 pub use file::OutputFile;
 
-use super::failure::Failure;
+use super::failure::{Exit, Failure};
 use super::json::{Record, Standing};
-use super::terminal;
+use super::{signals, terminal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -77,15 +77,21 @@ impl Output {
         }
         OutputFile::check(path)?;
         let about = source.filter(|_| kind == Kind::Sok).map(Collection::about).transpose()?;
-        let stem = source.and_then(|source| Path::new(source.name()).file_stem());
-        Ok(Self {
+        let output = Self {
             path: path.to_owned(),
             kind,
             about: about.unwrap_or_default(),
-            source: stem.map(|stem| stem.to_string_lossy().into_owned()),
+            source: None,
             owed: replaced.map_or(0, Collection::level_count),
             sink: None,
-        })
+        };
+        Ok(output.named(source.map_or("", Collection::name)))
+    }
+
+    /// Names untitled levels after this file.
+    pub fn named(self, file: &str) -> Self {
+        let stem = Path::new(file).file_stem().filter(|&stem| stem != "standard input");
+        Self { source: stem.map(|stem| stem.to_string_lossy().into_owned()), ..self }
     }
 
     /// Adds a level's result. Give it every level in order, the faulty and unsolved ones too.
@@ -136,6 +142,11 @@ impl Output {
         Ok(())
     }
 
+    /// The failure of a command that a signal stopped before the file was whole.
+    pub fn interrupted(&self) -> Failure {
+        Failure::new(Exit::Stopped, format!("{}: not written: interrupted", self.path.display()))
+    }
+
     fn write_route(
         &self,
         file: &mut OutputFile,
@@ -162,6 +173,7 @@ impl Output {
         let caption = caption.join(" · ");
         let written = Animation::new(level, &route).and_then(|animation| {
             let animation = animation.title(&title).caption(&caption);
+            let file = Interruptible { file, signalled_before: signals::received() };
             match self.kind {
                 Kind::Gif => animation.write_gif(file),
                 Kind::Html => animation.write_html(file),
@@ -169,9 +181,33 @@ impl Output {
             }
         });
         written.map_err(|error| match error {
+            RenderError::Io(error) if error.kind() == INTERRUPTED => self.interrupted(),
             RenderError::Io(error) => failed(error),
             other => unfit(other.to_string()),
         })
+    }
+}
+
+/// Ends a long write at a signal, so that the temporary file is removed. A signal that came before
+/// it has stopped a search, whose best route is still wanted.
+struct Interruptible<'a> {
+    file: &'a mut OutputFile,
+    signalled_before: bool,
+}
+
+/// Not `Interrupted`, which `write_all` would retry for ever.
+const INTERRUPTED: io::ErrorKind = io::ErrorKind::ConnectionAborted;
+
+impl Write for Interruptible<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if signals::received() && !self.signalled_before {
+            return Err(INTERRUPTED.into());
+        }
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

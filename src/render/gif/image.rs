@@ -39,7 +39,7 @@ pub struct Font(FontWeight, RasterHeight);
 
 impl Font {
     pub const HEADING: Self = Self(FontWeight::Bold, RasterHeight::Size24);
-    pub const SMALL: Self = Self(FontWeight::Regular, RasterHeight::Size16);
+    pub const SMALL: Self = Self(FontWeight::Regular, RasterHeight::Size20);
 
     /// The width of every letter.
     pub fn advance(self) -> usize {

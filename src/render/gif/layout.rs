@@ -10,10 +10,10 @@ use crate::render::RenderError;
 
 pub const MARGIN: usize = 24;
 /// The height of a line of small text, with the space below it.
-pub const LINE: usize = 22;
-pub const FOOTER: usize = 32;
+pub const LINE: usize = 24;
+pub const FOOTER: usize = 34;
 const GAP: usize = 16;
-const MIN_WIDTH: usize = 400;
+const MIN_WIDTH: usize = 480;
 /// The room for the board that leaves the picture within a laptop's screen.
 const ROOM: [usize; 2] = [1150, 640];
 /// Squares smaller than this are hard to make out.

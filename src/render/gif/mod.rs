@@ -17,9 +17,9 @@ use image::{BLANK, Font, Image, Ink, TRANSPARENT};
 use layout::{FOOTER, LINE, Layout, MARGIN};
 use sprites::{Look, Sprites};
 
-/// A frame with running counts reaches from the player to the footer. Past this many pixels in all
-/// frames together, which take seconds to compress, the footer gives the totals and stays still.
-const COUNTED_PIXELS: u64 = 1_500_000_000;
+/// A frame with new counts reaches from the player to the footer, and is slow to compress. Such
+/// frames may have this many pixels together; past that, the counts change only every few moves.
+const COUNTED_PIXELS: u64 = 200_000_000;
 /// The most compressed frames to keep for reuse. Each is a few kilobytes at most.
 const CACHED_FRAMES: usize = 512;
 /// How long the first and last frames stay, in hundredths of a second.
@@ -32,6 +32,8 @@ pub fn write(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderErr
     // About 20 seconds in all, but never sluggish. Browsers slow down any delay under 2.
     let delay = (2000 / moves.max(1)).clamp(3, 16) as u16;
     let [width, height] = painter.layout.size.map(|side| side as u16);
+    let pixels = u64::from(width) * u64::from(height) * moves as u64;
+    let count_every = pixels.div_ceil(COUNTED_PIXELS);
     let palette = painter.sprites.palette.as_flattened();
     let mut encoder = Encoder::new(out, width, height, palette).map_err(failed)?;
     encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
@@ -49,7 +51,8 @@ pub fn write(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderErr
         let changed = playback.advance(step.direction)?;
         squares.extend(changed.map(|at| (painter.layout.corner(at), painter.look(at, &playback))));
         let mut corner = [usize::MAX; 2];
-        let footer_corner = painter.counted.then(|| painter.layout.footer());
+        let counted = ((moves - playback.moves) as u64).is_multiple_of(count_every);
+        let footer_corner = counted.then(|| painter.layout.footer());
         for at in squares.iter().map(|&(at, _)| at).chain(footer_corner) {
             corner = [corner[0].min(at[0]), corner[1].min(at[1])];
         }
@@ -109,8 +112,6 @@ struct Painter<'a> {
     scenery: Scenery<'a>,
     layout: Layout,
     sprites: Sprites,
-    /// Whether the footer follows the route.
-    counted: bool,
 }
 
 impl<'a> Painter<'a> {
@@ -129,8 +130,7 @@ impl<'a> Painter<'a> {
         let layout = Layout::new([tiles.width(), tiles.height()], header, max_tile)?;
         let scenery = Scenery::of(animation.level);
         let sprites = Sprites::new(&scenery.grounds(), layout.tile);
-        let counted = (layout.size[0] * layout.size[1]) as u64 * moves as u64 <= COUNTED_PIXELS;
-        Ok(Self { animation, scenery, layout, sprites, counted })
+        Ok(Self { animation, scenery, layout, sprites })
     }
 
     fn look(&self, at: Position, playback: &Playback) -> Look {
@@ -167,15 +167,9 @@ impl<'a> Painter<'a> {
 
     fn footer(&self, playback: &Playback) -> Image {
         const BAR: usize = 5;
-        let (width, top) = (self.layout.text_width(), FOOTER - 18);
+        let (width, top) = (self.layout.text_width(), FOOTER - 20);
         let mut image = Image::new([width, FOOTER], BLANK);
         let (moves, pushes) = (self.animation.route.moves(), self.animation.pushes);
-        if !self.counted {
-            let totals = format!("moves {moves}   pushes {pushes}");
-            image.print([0, top], &totals, Font::SMALL, Ink::Text);
-            return image;
-        }
-
         let solved = playback.moves == moves && playback.game().is_solved();
         let done = (width * playback.moves).checked_div(moves).unwrap_or(width);
         let ink = if solved { Ink::Green } else { Ink::Amber };
@@ -195,9 +189,9 @@ impl<'a> Painter<'a> {
                 x += text.len() * Font::SMALL.advance();
             }
         }
-        if solved {
-            let x = width - "Solved".len() * Font::SMALL.advance();
-            image.print([x, top], "Solved", Font::SMALL, Ink::Green);
+        let right = width - "Solved".len() * Font::SMALL.advance();
+        if solved && x <= right {
+            image.print([right, top], "Solved", Font::SMALL, Ink::Green);
         }
         image
     }

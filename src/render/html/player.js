@@ -37,11 +37,12 @@ function seek(moves) {
   }
 }
 
-// The board. Where the level is too large to be legible, the view follows the player, beside a map.
+// The board. Where the level is too large to be legible, the view follows the player, beside a map,
+// or shows it whole, cut into strips if it is long.
 
 const canvas = $("board");
 const pen = canvas.getContext("2d");
-const view = { tile: 0, whole: false, follows: false, centre: null, sprites: new Map() };
+const view = { tile: 0, whole: false, follows: false, strips: 1, centre: null, sprites: new Map() };
 const newCanvas = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
 const place = (square) => [square % width, Math.floor(square / width)];
 
@@ -77,17 +78,30 @@ const map = (() => {
   return image;
 })();
 
+const long = Number(height > width);
+
+// The squares across and down when the level is cut into strips, with one square between them.
+function folded(strips) {
+  const size = [width, height].map((length) => strips * (length + 1) - 1);
+  size[long] = Math.ceil([width, height][long] / strips);
+  return size;
+}
+
 function resize() {
   const ratio = devicePixelRatio;
   canvas.width = canvas.clientWidth * ratio;
   canvas.height = canvas.clientHeight * ratio;
-  const fit = Math.min(canvas.width / width, canvas.height / height, 88 * ratio);
-  const large = fit < 14 * ratio;
+  const fit = (strips) => Math.min(canvas.width / folded(strips)[0], canvas.height / folded(strips)[1]);
+  const large = fit(1) < 14 * ratio;
   $("fit").hidden = !large;
   $("fit").setAttribute("aria-pressed", view.whole);
   view.follows = large && !view.whole;
+  view.strips = 1;
+  for (let strips = 2; large && view.whole && strips <= 24; strips++) {
+    if (fit(strips) > Math.max(fit(view.strips), 2 * fit(1), 4)) view.strips = strips;
+  }
   const across = Math.max(canvas.width / (width + 2), canvas.height / height);
-  const tile = view.follows ? clamp(across, 24 * ratio, 36 * ratio) : fit;
+  const tile = view.follows ? clamp(across, 24 * ratio, 36 * ratio) : Math.min(fit(view.strips), 88 * ratio);
   view.tile = tile >= 4 ? Math.floor(tile) : tile;
   view.sprites.clear();
   wake();
@@ -100,14 +114,17 @@ function drawMap(left, top, scale, player) {
     pen.fillStyle = colour;
     pen.fillRect(left + (x + 0.5) * scale - size / 2, top + (y + 0.5) * scale - size / 2, size, size);
   };
+  // A few boxes are worth enlarging, but a crowd of them would hide the level.
+  const size = Math.max(scale, data.boxes.length < 1000 ? 2 : 0);
   for (let at = boxes.indexOf(1); at >= 0; at = boxes.indexOf(1, at + 1)) {
-    dot(place(at), Math.max(scale, 2), onGoal(at) ? "#1fa563" : "#e08a12");
+    dot(place(at), size, onGoal(at) ? "#1fa563" : "#e08a12");
   }
   dot(player, Math.max(scale, 5 * devicePixelRatio), "#3b82f6");
 }
 
 function drawOverview(left, top, player) {
-  const scale = Math.min(canvas.width / width, canvas.height / height, Math.sqrt(canvas.width * canvas.height / 16 / boxes.length), 4 * devicePixelRatio);
+  const sixteenth = Math.sqrt((canvas.width * canvas.height) / 16 / boxes.length);
+  const scale = Math.min(canvas.width / width, canvas.height / height, sixteenth, 4 * devicePixelRatio);
   const [w, h, gap] = [width * scale, height * scale, 6 * devicePixelRatio];
   const x = Math.max(0, Math.min(canvas.width - w, left + width * view.tile + 6 * gap));
   const y = Math.max(0, Math.min(canvas.height - h, top + height * view.tile + 6 * gap));
@@ -129,7 +146,8 @@ function draw(lag) {
   const sliding = (square) => place(square).map((at, axis) => at - lag * [[0, 0, -1, 1], [-1, 1, 0, 0]][axis][facing]);
   const player = sliding(game.player);
   view.centre ??= player;
-  const [left, top] = [[canvas.width, width], [canvas.height, height]].map(([room, length], axis) => {
+  const [left, top] = [canvas.width, canvas.height].map((room, axis) => {
+    const length = folded(view.strips)[axis];
     if (length * tile <= room + 1) return Math.round((room - length * tile) / 2);
     const slack = room / tile / 6;
     view.centre[axis] = clamp(view.centre[axis], player[axis] - slack, player[axis] + slack);
@@ -138,13 +156,17 @@ function draw(lag) {
   pen.clearRect(0, 0, canvas.width, canvas.height);
   if (tile < 4) return drawMap(left, top, tile, player);
 
-  const stamp = (art, [x, y]) => {
+  const span = folded(view.strips)[long];
+  const stamp = (art, at) => {
+    const strip = Math.floor(Math.round(at[long]) / span);
+    const [x, y] = at.map((it, axis) => it + strip * (axis === long ? -span : [width, height][axis] + 1));
     if (!view.sprites.has(art)) view.sprites.set(art, sprite(art, tile));
     pen.drawImage(view.sprites.get(art), Math.round(left + x * tile), Math.round(top + y * tile));
   };
   const visible = [];
-  for (let y = Math.max(0, Math.floor(-top / tile)); y < height && top + y * tile < canvas.height; y++) {
-    for (let x = Math.max(0, Math.floor(-left / tile)); x < width && left + x * tile < canvas.width; x++) {
+  const [right, bottom] = view.follows ? [(canvas.width - left) / tile, (canvas.height - top) / tile] : [width, height];
+  for (let y = Math.max(0, Math.floor(-top / tile)); y < Math.min(height, bottom); y++) {
+    for (let x = Math.max(0, Math.floor(-left / tile)); x < Math.min(width, right); x++) {
       stamp(data.groundArt[grounds[y * width + x]], [x, y]);
       if (boxes[y * width + x]) visible.push(y * width + x);
     }
@@ -272,8 +294,8 @@ addEventListener("keydown", (event) => {
 data.boxes.forEach((square) => setBox(square, 1));
 let allPushes = 0;
 for (let move = 0; move < route.length; move++) allPushes += isPush(move);
-for (const [count, all, total] of [["moves", "all-moves", route.length], ["pushes", "all-pushes", allPushes], ["placed", "all-boxes", data.boxes.length]]) {
-  $(all).textContent = total;
+for (const [count, total] of Object.entries({ moves: route.length, pushes: allPushes, placed: data.boxes.length })) {
+  $(`all-${count}`).textContent = total;
   $(count).style.minWidth = `${String(total).length}ch`;
 }
 $("scrub").max = route.length;

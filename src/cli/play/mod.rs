@@ -1,0 +1,113 @@
+//! `sokolean play`.
+
+mod attempt;
+mod full;
+mod hint;
+pub mod lines;
+pub mod screen;
+pub mod view;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use sokolean::{Collection, Direction, Entry, Game, Level, Route};
+
+use super::failure::{Exit, Failure};
+use super::input::{self, RouteArgs};
+use super::{levels, terminal};
+
+const EXAMPLES: &str = "\
+Keys:
+  arrows or i j k l   move          click   walk there, or push a box beside you
+  u, y                undo, redo    r       restart
+  h                   hint          n, p    next and previous level
+  q                   quit
+
+Examples:
+  sokolean play levels.xsb --level 3
+  sokolean play levels.xsb --level 3 --route rrUUl      Carry on from a printed route
+  printf 'lli\\n0302\\nq\\n' | sokolean play map.in        Play from a script";
+
+/// Play a level by hand
+///
+/// Quitting prints the route so far, and --route carries on from it.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The level file, or - for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// The level to start at, by position from 1 [default: 1]
+    #[arg(long, value_name = "N", value_parser = levels::position)]
+    level: Option<usize>,
+    #[command(flatten)]
+    route: RouteArgs,
+    /// Read moves a line at a time and print the board after each; the default without a terminal
+    #[arg(long)]
+    lines: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    args.route.refuse_shared_stdin(&args.file)?;
+    let stdin_is_taken = args.file == Path::new("-") || args.route.origin() == "standard input";
+    let has_keys = stdin_is_taken || io::stdin().is_terminal();
+    let full_screen = !args.lines && has_keys && screen::is_available();
+    if stdin_is_taken && !full_screen {
+        return Err(Failure::bad_input(
+            "line mode reads its moves from standard input: give the level and the route as files",
+        ));
+    }
+
+    let collection = input::open(&args.file)?;
+    let entry = input::one_entry(&collection, args.level.or(Some(1)))?;
+    let mut game = start(&collection, &entry)?;
+    let level = entry.level.as_ref().map_err(Clone::clone)?;
+    for step in args.route.route(level)?.iter().flat_map(Route::steps) {
+        game.step(step.direction).map_err(|error| Failure::new(Exit::Unsolved, error))?;
+    }
+
+    if full_screen {
+        full::play(&collection, entry, game)?;
+    } else {
+        lines::play(&mut game).map_err(Failure::stdout)?;
+        print_route(level, &game)?;
+    }
+    Ok(Exit::Done)
+}
+
+/// The entry's level at its start.
+pub fn start(collection: &Collection, entry: &Entry) -> Result<Game, Failure> {
+    Game::new(entry.level.as_ref().map_err(Clone::clone)?).map_err(|error| {
+        Failure::bad_input(format!("{}: level {}: {error}", collection.name(), entry.position))
+    })
+}
+
+/// What the top of the screen calls a level.
+pub fn heading(collection: &Collection, entry: &Entry) -> String {
+    let title = terminal::safe(entry.title.as_deref().unwrap_or(collection.name()));
+    match collection.level_count() {
+        1 => title.into_owned(),
+        count => format!("Level {} of {count}: {title}", entry.position),
+    }
+}
+
+fn direction_of(letter: char) -> Option<Direction> {
+    "ikjl".find(letter).map(|index| Direction::ALL[index])
+}
+
+fn solved_text(game: &Game) -> String {
+    let (moves, pushes) = (game.steps().len(), game.steps().iter().filter(|it| it.push).count());
+    let (s, es) = (if moves == 1 { "" } else { "s" }, if pushes == 1 { "" } else { "es" });
+    format!("Solved in {moves} move{s} and {pushes} push{es}!")
+}
+
+/// The moves so far, in the notation that `solve` would use.
+fn route_text(level: &Level, game: &Game) -> String {
+    let route: Route = game.steps().iter().copied().collect();
+    if level.is_course_map() { route.to_capitals() } else { route.to_string() }
+}
+
+fn print_route(level: &Level, game: &Game) -> Result<(), Failure> {
+    writeln!(io::stdout(), "{}", route_text(level, game)).map_err(Failure::stdout)
+}
