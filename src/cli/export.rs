@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Route, Saved};
+use sokolean::{Entry, Objective, Route, Saved};
 
 use super::collection::{self, Folder};
 use super::failure::{Exit, Failure};
@@ -94,7 +94,7 @@ fn write(
     for entry in entries {
         entry.warnings.iter().for_each(terminal::warn);
         let outcome = match (&entry.level, &given) {
-            (Ok(level), Some(text)) => unproved(&entry, &solution(level, text, &args.route)?),
+            (Ok(level), Some(text)) => unproved(&entry, &args.route.solution(level, text)?),
             _ => find(&entry),
         };
         exit = exit.max(explain(&name, &outcome));
@@ -119,9 +119,7 @@ pub fn stored_or_solved(name: &str, entry: &Entry) -> Outcome {
         Ok(level) => level,
         Err(fault) => return origin.faulty(entry, fault),
     };
-    let verdicts = entry.routes.iter().flat_map(|stored| sokolean::verify(level, &stored.moves));
-    let solutions = verdicts.filter(|verdict| verdict.is_solved()).map(|verdict| verdict.route);
-    if let Some(route) = solutions.min_by_key(|route| (route.moves(), route.pushes())) {
+    if let Some(route) = input::best_stored(entry, options.objective) {
         return unproved(entry, &route);
     }
     if !entry.routes.is_empty() {
@@ -169,17 +167,6 @@ fn chosen_among(args: &Args, held: Levels) -> Result<Levels, Failure> {
             "{}: level {missing} is not in this search, which has {held}",
             args.source.display()
         ))),
-    }
-}
-
-/// The route that the user gave, if it solves the level.
-fn solution(level: &Level, text: &str, args: &RouteArgs) -> Result<Route, Failure> {
-    let origin = args.origin();
-    let verdict = sokolean::verify(level, text)
-        .map_err(|error| Failure::bad_input(format!("{origin}: {error}")))?;
-    match verdict.reason {
-        None => Ok(verdict.route),
-        Some(reason) => Err(Failure::new(Exit::Unsolved, format!("{origin}: {reason}"))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Collection, Entry, Level, Route};
+use sokolean::{Collection, Entry, Level, Objective, Route};
 
 use super::failure::{Exit, Failure};
 use super::{levels, terminal};
@@ -35,6 +35,17 @@ pub fn one_entry(collection: &Collection, position: Option<usize>) -> Result<Ent
         collection.get(position).ok_or_else(|| levels::no_such_level(collection, position))?;
     entry.warnings.iter().for_each(terminal::warn);
     Ok(entry)
+}
+
+/// The best of the solutions stored with a level.
+pub fn best_stored(entry: &Entry, objective: Objective) -> Option<Route> {
+    let level = entry.level.as_ref().ok()?;
+    let verdicts = entry.routes.iter().flat_map(|stored| sokolean::verify(level, &stored.moves));
+    let solutions = verdicts.filter(|verdict| verdict.is_solved()).map(|verdict| verdict.route);
+    solutions.min_by_key(|route| match objective {
+        Objective::Pushes => (route.pushes(), route.moves()),
+        _ => (route.moves(), route.pushes()),
+    })
 }
 
 /// The route options, for `#[command(flatten)]`.
@@ -76,6 +87,17 @@ impl RouteArgs {
             let exit = if unreadable { Exit::BadInput } else { Exit::Unsolved };
             Failure::new(exit, format!("{}: {error}", self.origin()))
         })
+    }
+
+    /// The route in the given `text`, if it solves the level.
+    pub fn solution(&self, level: &Level, text: &str) -> Result<Route, Failure> {
+        let origin = self.origin();
+        let verdict = sokolean::verify(level, text)
+            .map_err(|error| Failure::bad_input(format!("{origin}: {error}")))?;
+        match verdict.reason {
+            None => Ok(verdict.route),
+            Some(reason) => Err(Failure::new(Exit::Unsolved, format!("{origin}: {reason}"))),
+        }
     }
 
     /// What messages call the route.

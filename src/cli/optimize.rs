@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Options, Progress, Route};
+use sokolean::{Entry, Level, Objective, Options, Progress, Route, StoredRoute};
 
 use super::failure::{Exit, Failure};
 use super::input::{self, RouteArgs};
@@ -69,8 +69,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             Err(fault) => origin.faulty(&entry, fault),
             Ok(level) => {
                 let start = match &given {
-                    Some(text) => Ok(solution(level, text, &args.route.origin())?),
-                    None => best_stored(&entry, level, args.objective),
+                    Some(text) => Ok(args.route.solution(level, text)?),
+                    None => stored_start(&entry, args.objective),
                 };
                 options.position = entry.position;
                 match start {
@@ -102,29 +102,11 @@ fn shorten(
         .searched(entry, sokolean::optimize(level, route, options, &mut show, signals::stop_flag()))
 }
 
-/// The route in `text`, which messages call `name`, if it solves the level.
-fn solution(level: &Level, text: &str, name: &str) -> Result<Route, Failure> {
-    let verdict = sokolean::verify(level, text)
-        .map_err(|error| Failure::bad_input(format!("{name}: {error}")))?;
-    match verdict.reason {
-        None => Ok(verdict.route),
-        Some(reason) => Err(Failure::new(Exit::Unsolved, format!("{name}: {reason}"))),
-    }
-}
-
-fn best_stored(
-    entry: &Entry,
-    level: &Level,
-    objective: Objective,
-) -> Result<Route, (Exit, &'static str)> {
-    let mut stored = entry.routes.iter().filter(|stored| !stored.is_reverse()).peekable();
-    if stored.peek().is_none() {
+/// The route to start from when none is given.
+fn stored_start(entry: &Entry, objective: Objective) -> Result<Route, (Exit, &'static str)> {
+    if entry.routes.iter().all(StoredRoute::is_reverse) {
         return Err((Exit::BadInput, "no route is stored: give one with --route or --route-file"));
     }
-    let cost = |route: &Route| match objective {
-        Objective::Pushes => (route.pushes(), route.moves()),
-        _ => (route.moves(), route.pushes()),
-    };
-    let solutions = stored.filter_map(|stored| solution(level, &stored.moves, "").ok());
-    solutions.min_by_key(cost).ok_or((Exit::Unsolved, "none of its stored routes solves it"))
+    input::best_stored(entry, objective)
+        .ok_or((Exit::Unsolved, "none of its stored routes solves it"))
 }
