@@ -74,11 +74,6 @@ impl Corrals {
         usize::from(self.numbers[square as usize]).checked_sub(1)
     }
 
-    /// How many squares are shut off.
-    pub fn size(&self) -> usize {
-        self.squares.len()
-    }
-
     /// The boxes around a corral, with repeats.
     pub fn rim(&self, corral: usize) -> &[Square] {
         &self.rims[corral.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[corral]]

@@ -4,7 +4,7 @@ use super::kit::Kit;
 use super::plan::Plan;
 use super::slide::{Motion, Slide, Stop};
 use super::style::Style;
-use super::tune;
+
 use crate::board::Square;
 
 /// Measures of a state, at these indices. Less is better.
@@ -21,12 +21,12 @@ pub const CIRCUITS: usize = 3;
 pub const EXPOSED: usize = 4;
 /// Pairs in which one box stands in the other's way to the targets.
 pub const BLOCKS: usize = 5;
-/// Boxes that are not on a target.
+/// Boxes that are not on a target or, when clearing, that are still on their own end.
 pub const ASTRAY: usize = 6;
 /// The boxes' distances from where they are wanted.
 pub const DISTANCE: usize = 7;
 
-/// Once a state has this many slides, its other boxes get single steps only.
+/// Once a state has cost about this many slides, its other boxes get single steps only.
 pub const PLENTY: usize = 6000;
 
 /// What a search is after.
@@ -55,6 +55,8 @@ pub struct Guide {
     is_target: Vec<bool>,
     /// The targets that count toward a quota: those where no box begins.
     is_sink: Vec<bool>,
+/// The squares that count toward [`ASTRAY`].
+is_astray: Vec<bool>,
     /// For each two live squares, how many boxes on them block the other. Empty if too large.
     blocks: Vec<u8>,
     /// For each live square, its blocks with all boxes of the current state.
@@ -78,10 +80,10 @@ impl Guide {
         kit.slider.barriers.load(&[]);
         let mut distances = kit.slider.distances(motion.reverse(), targets);
         let wanted = style.weights[BLOCKS] > 0 && live * live <= cap;
-        let blocks = if wanted { blocks(kit, motion, &distances) } else { Vec::new() };
-        if matches!(aim, Aim::Clear { .. }) {
-            kit.slider.barriers.load(&[]);
-            distances = kit.slider.distances(motion, origins);
+        let blocks = if wanted { blocks(kit, motion, &distances, style.detour) } else { Vec::new() };
+        let mut is_astray: Vec<_> = is_target.iter().map(|is_target| !is_target).collect();
+if matches!(aim, Aim::Clear { .. }) { kit.slider.barriers.load(&[]); distances = kit.slider.distances(motion, origins);
+is_astray = distances.iter().map(|&away| away == 0).collect();
             distances.iter_mut().for_each(|away| *away = 40_u16.saturating_sub(*away));
         }
         let (load, sums, movers, offers) = (vec![0; live], Vec::new(), Vec::new(), Vec::new());
@@ -90,8 +92,7 @@ impl Guide {
             style,
             aim,
             is_target,
-            is_sink,
-            blocks,
+            is_sink, is_astray, blocks,
             load,
             distances,
             sums,
@@ -125,12 +126,19 @@ impl Guide {
         };
         let mut movers = std::mem::take(&mut self.movers);
         movers.clear();
-        movers.extend(boxes.iter().filter(|&&square| layout.sides(square) != 0));
+        movers.extend(boxes.iter().filter(|&&square| layout.steps(self.motion, square).next().is_some()));
         if movers.len() * layout.board.live() > PLENTY {
             movers.sort_by_key(|&at| (self.is_target[at as usize], self.distances[at as usize]));
         }
         self.offers.clear();
-        movers.iter().for_each(|&from| self.offer_slides(kit, from, &now));
+        for (count, &from) in movers.iter().enumerate() {
+    if self.offers.len() + count * kit.layout.boxes().len() / 2 < PLENTY {
+        self.offer_slides(kit, from, &now);
+    } else {
+        let unranked = |slide| Offer { score: u32::MAX, slide, improves: 0 };
+        self.offers.extend(kit.layout.steps(self.motion, from).map(unranked));
+    }
+}
         kit.effort += (20 * self.offers.len() + 20 * kit.layout.boxes().len()) as u64;
         self.movers = movers;
         now
@@ -140,7 +148,7 @@ impl Guide {
         let (boxes, live) = (kit.layout.boxes(), self.load.len());
         let mut now = [0; 8];
         now[AREAS] = kit.corrals.count() as i32;
-        now[ASTRAY] = boxes.iter().filter(|&&at| !self.is_target[at as usize]).count() as i32;
+        now[ASTRAY] = boxes.iter().filter(|&&at| self.is_astray[at as usize]).count() as i32;
         if !self.blocks.is_empty() {
             self.load.fill(0);
             for &square in boxes {
@@ -182,27 +190,13 @@ impl Guide {
 
     /// Offers every slide of the box on `from`.
     fn offer_slides(&mut self, kit: &mut Kit, from: Square, now: &Features) {
-        let (layout, board) = (&kit.layout, kit.ground.board);
-        let sides = layout.sides(from);
-        let can_step = |side: usize| match self.motion {
-            Motion::Push => {
-                board.can_push(from, side ^ 1) && layout.is_free(board.next(from, side ^ 1))
-            }
-            Motion::Pull => {
-                let to = board.next(from, side);
-                board.can_push(to, side ^ 1) && layout.is_free(board.next(to, side))
-            }
-        };
-        if !(0..4).any(|side| sides >> side & 1 == 1 && can_step(side)) {
-            return;
-        }
+        let layout = &kit.layout; let sides = layout.sides(from);
         kit.slider.barriers.lift(from);
-        let reach = if self.offers.len() < PLENTY { u16::MAX } else { 1 };
-        let stops = kit.slider.spread_within(self.motion, &[from], sides, reach);
+        let stops = kit.slider.spread(self.motion, &[from], sides);
         let mut lifted = *now;
         lifted[AREAS] -= i32::from(stops[0].areas) - 1;
         lifted[CIRCUITS] -= i32::from(stops[0].circuits);
-        lifted[ASTRAY] -= i32::from(!self.is_target[from as usize]);
+        lifted[ASTRAY] -= i32::from(self.is_astray[from as usize]);
         lifted[BLOCKS] -= i32::from(self.load[from as usize]);
         lifted[DISTANCE] -= i32::from(self.distances[from as usize]);
         let slide = |stop: &Stop| Slide { from, to: stop.square, side: stop.side, vanishes: false };
@@ -227,7 +221,7 @@ impl Guide {
             let (to, mut next) = (stop.square as usize, lifted);
             next[AREAS] += i32::from(stop.areas) - 1;
             next[CIRCUITS] += i32::from(stop.circuits);
-            next[ASTRAY] += i32::from(!self.is_target[to]);
+            next[ASTRAY] += i32::from(self.is_astray[to]);
             next[BLOCKS] +=
                 i32::from(self.load[to]) - self.blocks.get(row + to).map_or(0, |&own| own.into());
             next[DISTANCE] += i32::from(self.distances[to]);
@@ -251,10 +245,10 @@ impl Guide {
     #[inline(always)]
     fn offer(&mut self, slide: Slide, now: &Features, next: &Features) {
         let mut improves = (0..8).fold(0, |bits, at| bits | u8::from(next[at] < now[at]) << at);
-        if next[TO_GO] > now[TO_GO] || next[STRANDED] > now[STRANDED] && self.style.tunes[0] == 1 {
+        if next[TO_GO] > now[TO_GO] || next[STRANDED] > now[STRANDED] {
             improves = 0;
         } else if next[AREAS] > now[AREAS] {
-            improves &= self.style.tunes[1] as u8;
+            improves &= 1 << TO_GO;
         }
         let score = self.style.score(next, slide);
         self.offers.push(Offer { score, slide, improves: improves & self.style.advisors });
@@ -269,16 +263,16 @@ fn sum(plan: &Plan, done: usize, boxes: &[Square]) -> [i32; 3] {
     })
 }
 
-/// One box blocks another if it lengthens the other's way to the targets.
-fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16]) -> Vec<u8> {
+/// One box blocks another if it lengthens the other's way to the targets by more than `detour`.
+fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16], detour: u16) -> Vec<u8> {
     let (live, targets) = (alone.len(), kit.ground.ends(motion).1);
     let mut blocks = vec![0; live * live];
     for wall in (0..live).filter(|&square| alone[square] > 0) {
         kit.slider.barriers.load(&[wall as Square]);
         let distances = kit.slider.distances(motion.reverse(), targets);
-        let slack = tune(2, 1000) as u16;
+        
         for other in
-            (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(slack))
+            (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(detour))
         {
             blocks[wall * live + other] += 1;
             blocks[other * live + wall] += 1;

@@ -7,19 +7,20 @@ use super::pen::Pens;
 use super::ring::Rings;
 use super::slide::{Motion, Slide, Slider};
 use crate::board::{Board, Floor, Push, Square};
-use crate::bound::Freeze;
+
 
 /// What all searches of one level share.
 pub struct Ground<'a> {
     pub board: &'a Board,
     pub floor: Floor,
     pub rings: Rings,
+
 }
 
 impl<'a> Ground<'a> {
     pub fn new(board: &'a Board) -> Self {
         Self { board, floor: Floor::new(board), rings: Rings::new(board) }
-    }
+}
 
     /// Whether every goal needs a box.
     pub fn is_exact(&self) -> bool {
@@ -38,9 +39,7 @@ pub struct Kit<'a> {
     pub layout: Layout<'a>,
     pub slider: Slider<'a>,
     pub corrals: Corrals,
-    freeze: Freeze,
-    pens: Pens<'a>,
-    pairing: Pairing,
+    pairing: Pairing, pens: Pens<'a>,
     /// Work that no tool counts. All work is in nanoseconds, as estimated from sizes.
     pub effort: u64,
 }
@@ -54,18 +53,16 @@ impl<'a> Kit<'a> {
             layout: Layout::new(board, &ground.floor),
             slider: Slider::new(board, &ground.rings),
             corrals: Corrals::default(),
-            freeze: Freeze::new(board),
-            pens: Pens::new(board, &ground.floor, memory / 2),
-            pairing: Pairing::new(memory / 2),
+            pairing: Pairing::new(board, memory / 2), pens: Pens::new(board, &ground.floor, memory / 2),
             effort: 0,
         }
     }
 
     /// The work done so far, in states.
     pub fn states(&self) -> u64 {
-        let tools = self.slider.barriers.effort + self.corrals.effort + self.pairing.effort;
-        (self.effort + tools + self.pens.effort()) / 1000
-    }
+let rules = self.pairing.effort + self.pens.effort();
+(self.effort + self.slider.barriers.effort + self.corrals.effort + rules) / 750
+}
 
     /// Puts the layout in the state that follows `slide`.
     pub fn play(&mut self, before: &[Square], slide: Slide) {
@@ -78,30 +75,24 @@ impl<'a> Kit<'a> {
         self.effort += 100 + self.layout.effort();
     }
 
-    /// Whether the layout is proved dead, now that a box has been pushed to `moved`.
-    pub fn is_dead(&mut self, moved: Square) -> bool {
-        let (layout, board) = (&self.layout, self.ground.board);
-        if layout.has_box(moved)
-            && self.freeze.stuck(board, moved, |at| layout.has_box(at)).is_some()
-            || self.pairing.condemn(layout, &mut self.freeze, &mut self.slider)
-        {
-            return true;
-        }
-        self.corrals.survey(layout);
-        self.pens.condemn(layout, &self.corrals, moved)
-    }
-
-    /// Lifts the box on `from` out of the layout's boxes, and finds its stops.
-    pub fn spread(&mut self, motion: Motion, from: Square) {
-        self.slider.barriers.load(self.layout.boxes());
-        self.slider.barriers.lift(from);
-        self.slider.spread(motion, &[from], self.layout.sides(from));
-    }
+    /// Whether the layout is proved dead, now that a box has come to `moved`. If it is not, the
+    /// corrals are the layout's.
+    pub fn is_dead(&mut self, motion: Motion, moved: Square) -> bool {
+// The rules are for pushes. Their mirror images cut too little to pay.
+let is_push = motion == Motion::Push;
+if is_push && self.pairing.condemn(&self.layout, &mut self.slider) {
+    return true;
+}
+self.corrals.survey(&self.layout);
+is_push && self.pens.condemn(&self.layout, &self.corrals, moved)
+}
 
     /// The pushes of a slide from the state `before`, from the slide's end to its start.
     pub fn steps(&mut self, motion: Motion, before: &[Square], slide: Slide) -> Vec<Push> {
         self.layout.enter(before);
-        self.spread(motion, slide.from);
+        self.slider.barriers.load(self.layout.boxes());
+self.slider.barriers.lift(slide.from);
+self.slider.spread(motion, &[slide.from], self.layout.sides(slide.from));
         self.slider.steps(motion, slide).collect()
     }
 }

@@ -3,11 +3,11 @@
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
-use super::slide::Motion;
-use super::style::Attempt;
+use super::slide::{Motion, Slide};
+use super::style::{Attempt, Style};
 use super::table::Full;
 use super::tree::{Tree, Turn};
-use super::{Outcome, tune};
+use super::Outcome;
 use crate::board::{Board, Square};
 use crate::search::control::Control;
 
@@ -16,13 +16,15 @@ const LARGEST_TABLE: usize = 250_000;
 
 pub struct Lane<'a> {
     pub kit: Kit<'a>,
-    index: usize,
-    /// The bytes for a tree, and the entries for a table.
+    /// Its number, and how many lanes there are.
+index: usize, lanes: usize,
+/// The bytes for a tree, and the entries for a table.
     memory: usize,
     cap: usize,
     attempts: u32,
     attempt: Attempt,
-    /// The search for the plan, and then the search itself.
+    
+/// The search for the plan, and then the search itself.
     tree: Option<Tree>,
     /// The count of states at which the tree is given up.
     deadline: u64,
@@ -39,15 +41,14 @@ impl<'a> Lane<'a> {
     }
 
     /// `memory` is on top of the overhead.
-    pub fn new(ground: &'a Ground<'a>, index: usize, memory: usize) -> Self {
+    pub fn new(ground: &'a Ground<'a>, index: usize, lanes: usize, memory: usize) -> Self {
         Self {
             kit: Kit::new(ground, memory / 4),
-            index,
-            memory: memory / 8 * 5,
+            index, lanes, memory: memory / 8 * 5,
             cap: LARGEST_TABLE.min(memory / 64),
             attempts: 0,
-            attempt: Attempt::new(index, 0, ground.is_exact()),
-            tree: None,
+            attempt: Attempt::new(index, lanes, 0, ground.is_exact()),
+             tree: None,
             deadline: 0,
             compared: 0,
         }
@@ -80,44 +81,19 @@ impl<'a> Lane<'a> {
             match turn {
                 Ok(Turn::Going) => {}
                 _ if tree.guide.is_clearing() => {
-                    let end = if let Ok(Turn::Done(id)) = turn { id } else { tree.best.1 };
-                    let (left, slides) = tree.slides(end);
-                    if tune(9, 0) > 0 {
-                        eprintln!(
-                            "plan: {turn:?} left {} slides {} at {}",
-                            left.len(),
-                            slides.len(),
-                            self.kit.states()
-                        );
-                        if tune(9, 0) > 1 {
-                            let b = self.kit.ground.board;
-                            for s in slides.iter().rev() {
-                                eprint!(
-                                    "{:?}{} ",
-                                    b.position(s.from),
-                                    if s.vanishes {
-                                        String::new()
-                                    } else {
-                                        format!("<{:?}", b.position(s.to))
-                                    }
-                                );
-                            }
-                            eprintln!();
-                        }
-                    }
+                    let end = if let Ok(Turn::Done(id)) = turn { Some(id) } else { None };
+                    let draft = tree.slides(end.unwrap_or(tree.best.1));
                     self.tree = None;
-                    let plan =
-                        Plan::new(&mut self.kit, self.attempt.motion, &left, &slides, self.cap);
-                    self.search(Aim::Follow(plan));
-                }
+if end.is_some() || self.attempt.drafts == 0 {
+    self.follow(&draft.0, &draft.1);
+} else {
+    self.attempt.quota /= 3;
+    self.draft();
+}
+}
                 Ok(Turn::Done(id)) => return Some(Outcome::Route(tree.pushes(&mut self.kit, id))),
                 Ok(Turn::Dry) => return Some(Outcome::Unsolvable),
-                Err(Full) => {
-                    if tune(9, 0) > 0 {
-                        tree.dump(&mut self.kit);
-                    }
-                    self.tree = None
-                }
+                Err(Full) => self.tree = None,
             }
         }
         None
@@ -126,30 +102,43 @@ impl<'a> Lane<'a> {
     /// Starts the next attempt, with the search for its plan if it wants one.
     fn begin(&mut self) {
         let (ground, board) = (self.kit.ground, self.kit.ground.board);
-        self.attempt = Attempt::new(self.index, self.attempts, ground.is_exact());
+        self.attempt = Attempt::new(self.index, self.lanes, self.attempts, ground.is_exact());
         self.attempts = self.attempts.saturating_add(1);
         self.kit.effort += 5000;
-        let Some((style, percent)) = self.attempt.planning else { return self.search(Aim::Fill) };
-        let motion = self.attempt.motion;
-        if board.boxes().len() * board.live() > LARGEST_TABLE {
-            if !ground.is_exact() {
-                return self.search(Aim::Fill);
-            }
-            let plan = Plan::new(&mut self.kit, motion, ground.ends(motion).1, &[], self.cap);
-            return self.search(Aim::Follow(plan));
+// A large level needs more slides, and each costs more to choose.
+let size = board.boxes().len() * PLENTY.min(board.boxes().len() * board.live());
+self.attempt.states *= (size as u64 / 50_000).max(1);
+        let is_large = board.boxes().len() * board.live() > LARGEST_TABLE;
+        if self.attempt.drafts == 0 || is_large && !ground.is_exact() {
+            self.search(Aim::Fill);
+        } else if is_large {
+            self.follow(ground.ends(self.attempt.motion).1, &[]);
+        } else {
+            self.draft();
         }
-        let targets =
-            if ground.is_exact() { ground.ends(motion).1.to_vec() } else { self.choose_goals() };
-        let aim = Aim::Clear { quotas: quotas(&mut self.kit, motion.reverse(), percent) };
+    }
+
+    /// Starts a search for a plan.
+    fn draft(&mut self) {
+        let (ground, motion) = (self.kit.ground, self.attempt.motion);
+        let targets = if ground.is_exact() { ground.ends(motion).1.to_vec() } else { self.choose_goals() };
+        let aim = Aim::Clear { quotas: quotas(&mut self.kit, motion.reverse(), self.attempt.quota) };
+        let style = Style::for_plans(&mut self.attempt.rng);
         let guide = Guide::new(&mut self.kit, motion.reverse(), aim, style, self.cap);
-        self.plant(guide, &targets, self.attempt.states / 2);
+        self.attempt.drafts -= 1;
+        self.plant(guide, &targets, self.attempt.states / 4);
+    }
+
+    fn follow(&mut self, left: &[Square], slides: &[Slide]) {
+        let plan = Plan::new(&mut self.kit, self.attempt.motion, left, slides, self.cap);
+        self.search(Aim::Follow(plan));
     }
 
     /// Among spare goals, gives each box the nearest that is left, beginning with a random box.
     fn choose_goals(&mut self) -> Vec<Square> {
         let board = self.kit.ground.board;
         let mut boxes = board.boxes().to_vec();
-        fastrand::Rng::with_seed(self.attempt.style.seed.into()).shuffle(&mut boxes);
+        self.attempt.rng.shuffle(&mut boxes);
         let (mut chosen, mut left) = (Vec::new(), board.goals().to_vec());
         self.kit.slider.barriers.load(&[]);
         for square in boxes {

@@ -1,5 +1,6 @@
 //! One position at a time: its boxes, and the area that the player can walk in.
 
+use super::slide::{Motion, Slide};
 use crate::board::{Board, Floor, Square, Walker};
 
 /// A state is stored as its boxes, ascending, and then the first square of the player's area.
@@ -123,7 +124,13 @@ impl<'a> Layout<'a> {
         (0..4).fold(0, |sides, way| sides | u8::from(self.reached(around[way])) << way)
     }
 
-    pub fn all_on_goals(&self) -> bool {
-        self.boxes.iter().all(|&square| self.board.is_goal(square))
-    }
+    /// The single steps that the box on `from` can make now.
+#[inline(always)]
+pub fn steps(&self, motion: Motion, from: Square) -> impl Iterator<Item = Slide> {
+    (0..4).filter_map(move |side| {
+        let (to, other) = motion.step(self.board, from, side)?;
+        (self.is_free(to) && self.is_free(other) && self.reached(self.board.next(from, side)))
+            .then_some(Slide { from, to, side: side as u8, vanishes: false })
+    })
+}
 }

@@ -1,5 +1,6 @@
 //! The quick search: any route, as soon as possible. `docs/quick.md` explains it.
 
+mod cells;
 mod corral;
 mod guide;
 mod kit;
@@ -24,16 +25,20 @@ pub(super) use kit::Ground;
 use kit::Kit;
 use lane::Lane;
 use slide::Motion;
+use style::ROLES;
 
 /// The most searches that run side by side. Their number never depends on the threads.
-const LANES: usize = 8;
-/// A lane is added only if each then has this many bytes.
-const LANE_MEMORY: usize = 4 << 20;
+const LANES: usize = 32;
+/// The bytes that each lane must have, for there to be one for each role, and for there to be more.
+const LANE_MEMORY: (usize, usize) = (4 << 20, 128 << 20);
+/// A further lane joins once the search has spent this many states for each lane.
+const JOIN: u64 = 3_000_000;
 /// The states that a lane gets in the first round, and in the longest.
 const ROUNDS: (u64, u64) = (250, 20_000);
 
-pub(super) fn tune(_: usize, default: i32) -> i32 {
-    default
+pub(super) fn tune(index: usize, default: i32) -> i32 {
+    static T: std::sync::OnceLock<Vec<Option<i32>>> = std::sync::OnceLock::new();
+    T.get_or_init(|| (0..128).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect())[index].unwrap_or(default)
 }
 
 /// How the quick search ended.
@@ -60,7 +65,8 @@ pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
     // The ground is largest while it is built. An eighth is left for the allocator's own waste.
     let memory = (limits.memory / 8 * 7).saturating_sub(200 * board.floor());
     let overhead = Lane::overhead(board);
-    let count = (memory / (overhead + LANE_MEMORY)).clamp(1, tune(4, LANES as i32) as usize);
+    let count = (memory / (overhead + LANE_MEMORY.0)).clamp(1, tune(4, ROLES.len() as i32) as usize);
+    let count = count.max(LANES.min(memory / LANE_MEMORY.1) * usize::from(count > 1));
     let Some(share) = (memory / count).checked_sub(overhead).filter(|&share| share >= 64 << 10)
     else {
         return Found { outcome: Outcome::OutOfMemory, states: 0 };
@@ -74,8 +80,8 @@ pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
             return Found { outcome: Outcome::Halted(halt), states };
         }
         // Lanes join one by one, so that an easy level pays for few.
-        if lanes.len() < count {
-            lanes.push((Lane::new(&ground, lanes.len(), share), 0));
+        if lanes.len() < count && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64) {
+            lanes.push((Lane::new(&ground, lanes.len(), count, share), 0));
         }
         let allowance = round.min((limits.states - states).div_ceil(lanes.len() as u64));
         round = (round + round / 2).min(ROUNDS.1);

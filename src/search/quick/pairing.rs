@@ -7,52 +7,57 @@
 use super::layout::Layout;
 use super::slide::{Motion, Slider};
 use super::table::{Full, Room, Table};
-use crate::board::Square;
+use crate::board::{Board, Square};
 use crate::bound::Freeze;
 
-/// A set of goals, by their index. The rule is not applied to a level with more.
+/// A set of goals, by their index. On a level with more, only frozen boxes are looked for.
 type Goals = u64;
 
 /// Pairs boxes with goals. It remembers the reach of a box for each set of frozen boxes.
 pub struct Pairing {
-    memory: usize,
-    room: Room,
-    known: Table,
-    /// For each known set, live square and side of the player: the goals within reach.
-    reach: Vec<[Goals; 4]>,
+    freeze: Freeze,
+    reaches: Reaches,
     wishes: Vec<Goals>,
     pub effort: u64,
 }
 
+struct Reaches {
+    memory: usize,
+    room: Room,
+    known: Table,
+    /// For each known set, live square and side of the player: the goals within reach.
+    goals: Vec<[Goals; 4]>,
+}
+
 impl Pairing {
-    pub fn new(memory: usize) -> Self {
-        let (known, reach, wishes) = Default::default();
-        Self { memory, room: Room::new(memory), known, reach, wishes, effort: 0 }
+    pub fn new(board: &Board, memory: usize) -> Self {
+        Self { freeze: Freeze::new(board), reaches: Reaches::new(memory), wishes: Vec::new(), effort: 0 }
     }
 
     /// Whether the position is proved dead. It changes the slider's boxes.
-    pub fn condemn(&mut self, layout: &Layout, freeze: &mut Freeze, slider: &mut Slider) -> bool {
+    pub fn condemn(&mut self, layout: &Layout, slider: &mut Slider) -> bool {
         let board = layout.board;
-        if board.goals().len() > Goals::BITS as usize {
-            return false;
-        }
-        let frozen = freeze.frozen(board, layout.boxes());
+        self.effort += 15 * layout.boxes().len() as u64;
+        let frozen = self.freeze.frozen(board, layout.boxes());
         if frozen.iter().any(|&square| !board.is_goal(square)) {
             return true;
         }
-        let Ok(first) = self.learn(layout, frozen, slider) else {
-            *self = Self { effort: self.effort, ..Self::new(self.memory) };
+        if board.goals().len() > Goals::BITS as usize {
+            return false;
+        }
+        let Ok(first) = self.reaches.learn(board, frozen, slider) else {
+            self.reaches = Reaches::new(self.reaches.memory);
             return false;
         };
         self.wishes.clear();
         for &square in layout.boxes().iter().filter(|at| frozen.binary_search(at).is_err()) {
-            let reach = self.reach[first + square as usize];
+            let reach = self.reaches.goals[first + square as usize];
             self.wishes.push(match layout.sides(square) {
                 0 => reach.into_iter().fold(0, |all, goals| all | goals),
                 sides => reach[sides.trailing_zeros() as usize],
             });
         }
-        self.effort += 30 * layout.boxes().len() as u64;
+        self.effort += 15 * layout.boxes().len() as u64;
         let (mut owners, mut taken) = ([0; Goals::BITS as usize], 0);
         !(0..self.wishes.len()).all(|at| self.seat(at, &mut owners, &mut taken, &mut 0))
     }
@@ -73,21 +78,21 @@ impl Pairing {
             }
         }
     }
+}
+
+impl Reaches {
+    fn new(memory: usize) -> Self {
+        Self { memory, room: Room::new(memory), known: Table::default(), goals: Vec::new() }
+    }
 
     /// Where the table for these frozen boxes starts.
-    fn learn(
-        &mut self,
-        layout: &Layout,
-        frozen: &[Square],
-        slider: &mut Slider,
-    ) -> Result<usize, Full> {
-        let board = layout.board;
+    fn learn(&mut self, board: &Board, frozen: &[Square], slider: &mut Slider) -> Result<usize, Full> {
         let (id, is_new) = self.known.add(frozen, &mut self.room)?;
         let first = id as usize * board.live();
         if is_new {
-            self.room.reserve(&mut self.reach, board.live())?;
-            self.reach.resize(first + board.live(), [0; 4]);
-            let reach = &mut self.reach[first..];
+            self.room.reserve(&mut self.goals, board.live())?;
+            self.goals.resize(first + board.live(), [0; 4]);
+            let reach = &mut self.goals[first..];
             slider.barriers.load(frozen);
             for (index, &goal) in board.goals().iter().enumerate() {
                 if frozen.binary_search(&goal).is_ok() {

@@ -5,20 +5,23 @@
 //! anything off. If that never leaves all the rest on goals, no position with this pen is solvable.
 
 use super::corral::Corrals;
+
 use super::layout::Layout;
+use super::slide::{Motion, Slide};
 use super::table::{Full, Queue, Room, Table};
-use super::tune;
+
 use crate::board::{Board, Floor, Square};
 use crate::bound::Freeze;
 
 /// The most boxes in a pen.
 const LARGEST: usize = 24;
+/// The most states that one small search expands.
+const EXPANSIONS: usize = 30;
 /// The memory of one small search.
 const SCRATCH: usize = 96 << 10;
 
 /// Judges pens, and remembers its verdicts for as long as its memory lasts.
-pub struct Pens<'a> {
-    layout: Layout<'a>,
+pub struct Pens<'a> { layout: Layout<'a>,
     corrals: Corrals,
     freeze: Freeze,
     memory: usize,
@@ -34,9 +37,7 @@ pub struct Pens<'a> {
 }
 
 impl<'a> Pens<'a> {
-    pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self {
-        Self {
-            layout: Layout::new(board, floor),
+    pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self { Self { layout: Layout::new(board, floor),
             corrals: Corrals::default(),
             freeze: Freeze::new(board),
             memory,
@@ -65,40 +66,22 @@ impl<'a> Pens<'a> {
         let mut near: Vec<_> = near.collect();
         near.sort_unstable();
         near.dedup();
-        let mut pen = Vec::new();
-        for &corral in &near {
-            pen.clear();
-            pen.extend(corrals.rim(corral));
-            if self.judge(position, &mut pen) {
-                return true;
-            }
-        }
-        // Then the corrals that share boxes with those, all together.
-        let mut done = 0;
-        pen.clear();
-        while let Some(&corral) = near.get(done).filter(|_| pen.len() < 4 * LARGEST) {
-            done += 1;
-            pen.extend(corrals.rim(corral));
-            for next in corrals.rim(corral).iter().flat_map(|&square| board.around(square)) {
-                near.extend(corrals.at(next).filter(|corral| !near.contains(corral)));
-            }
-        }
-        tune(0, 1) == 1 && near.len() > 1 && self.judge(position, &mut pen)
+        near.into_iter().any(|corral| self.judge(position, corrals.rim(corral)))
     }
 
-    /// Whether the boxes of `pen`, and those next to them, are dead by themselves.
-    fn judge(&mut self, position: &Layout, pen: &mut Vec<Square>) -> bool {
-        for at in 0..pen.len() {
-            let around = position.board.around(pen[at]);
-            pen.extend(around.into_iter().filter(|&next| position.has_box(next)));
-        }
+    /// Whether the boxes of `rim`, and those next to them, are dead by themselves.
+fn judge(&mut self, position: &Layout, rim: &[Square]) -> bool {
+if rim.len() > 4 * LARGEST { return false; }
+let around = rim.iter().flat_map(|&square| position.board.around(square));
+let mut pen: Vec<_> = around.filter(|&next| position.has_box(next)).collect();
+pen.extend(rim);
         pen.sort_unstable();
         pen.dedup();
         self.effort += 30 * pen.len() as u64;
         if pen.len() > LARGEST {
             return false;
         }
-        self.layout.load(pen);
+        self.layout.load(&pen);
         self.layout.walk(position.player());
         self.effort += self.layout.effort();
         if !self.reduce() {
@@ -147,24 +130,18 @@ impl<'a> Pens<'a> {
         self.seen.clear();
         self.seen.add(&self.key, &mut self.scratch)?;
         waiting.push((0, !0_u32), &mut room)?;
-        for _ in 0..tune(1, 60) {
+        for _ in 0..EXPANSIONS {
             let Some((_, newest)) = waiting.pop() else { break };
             self.layout.enter(self.seen.key(!newest));
             self.corrals.survey(&self.layout);
             let layout = &self.layout;
-            for &from in self.corrals.urgent(layout, false) {
-                let legal = |&way: &usize| {
-                    board.can_push(from, way)
-                        && layout.is_free(board.next(from, way))
-                        && layout.reached(board.next(from, way ^ 1))
-                };
-                pushes.extend((0..4).filter(legal).map(|way| (from, board.next(from, way))));
-            }
-            self.effort += (1 + pushes.len() as u64) * self.layout.effort();
-            for (from, to) in pushes.drain(..) {
-                self.layout.shift(from, to);
-                if self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
-                    self.layout.walk(from);
+let movers = self.corrals.urgent(layout, false);
+pushes.extend(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)));
+self.effort += (1 + pushes.len() as u64) * self.layout.effort();
+for Slide { from, to, .. } in pushes.drain(..) {
+    self.layout.shift(from, to);
+    if  self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
+        self.layout.walk(from);
                     if !self.reduce() {
                         return Ok(false);
                     }

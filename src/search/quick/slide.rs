@@ -11,6 +11,19 @@ pub enum Motion {
 }
 
 impl Motion {
+    /// Where a box on `from` goes when the player moves it from `side`, and the one more square
+    /// that must be free for that. `None` if no route makes that step.
+    #[inline(always)]
+    pub fn step(self, board: &Board, from: Square, side: Way) -> Option<(Square, Square)> {
+        if self == Self::Push {
+            let to = board.next(from, side ^ 1);
+            board.can_push(from, side ^ 1).then(|| (to, board.next(from, side)))
+        } else {
+            let to = board.next(from, side);
+            board.can_push(to, side ^ 1).then(|| (to, board.next(to, side)))
+        }
+    }
+
     pub fn reverse(self) -> Self {
         if self == Self::Push { Self::Pull } else { Self::Push }
     }
@@ -64,17 +77,6 @@ impl<'a> Slider<'a> {
     /// Every stop of a box that starts on any of the free squares `starts`, with the player on any
     /// of `sides`. The starts come first.
     pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] {
-        self.spread_within(motion, starts, sides, u16::MAX)
-    }
-
-    /// Likewise, for at most `reach` steps.
-    pub fn spread_within(
-        &mut self,
-        motion: Motion,
-        starts: &[Square],
-        sides: u8,
-        reach: u16,
-    ) -> &[Stop] {
         self.stops.drain(..).for_each(|stop| self.seen[stop.square as usize].0 = 0);
         for &square in starts {
             for side in (0..4).filter(|side| sides >> side & 1 == 1) {
@@ -84,21 +86,16 @@ impl<'a> Slider<'a> {
             }
         }
         let (board, mut done) = (self.board, 0);
-        while let Some(&stop) = self.stops.get(done).filter(|stop| stop.steps < reach) {
+        while let Some(&stop) = self.stops.get(done) {
             let mut sides = stop.sides;
             while sides != 0 {
                 let side = sides.trailing_zeros() as Way & 3;
                 sides &= sides - 1;
-                let (to, legal) = if motion == Motion::Push {
-                    let to = board.next(stop.square, side ^ 1);
-                    (to, board.can_push(stop.square, side ^ 1) & self.barriers.is_free(to))
-                } else {
-                    let to = board.next(stop.square, side);
-                    (to, board.can_push(to, side ^ 1) & self.barriers.is_free(board.next(to, side)))
-                };
-                if legal {
-                    self.arrive(to, side, stop.steps + 1, done as u16);
-                }
+if let Some((to, other)) = motion.step(board, stop.square, side)
+    && self.barriers.is_free(to) & self.barriers.is_free(other)
+{
+    self.arrive(to, side, stop.steps + 1, done as u16);
+}
             }
             done += 1;
         }

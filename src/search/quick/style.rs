@@ -1,80 +1,135 @@
 //! The portfolio: which search each lane runs at each attempt.
 
-use super::guide::Features;
+use fastrand::Rng;
+
+use super::guide::{AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO};
 use super::slide::{Motion, Slide};
 use super::tune;
 
-/// How a search ranks states.
+/// How a search ranks states and shares out its time.
 #[derive(Clone, Copy)]
 pub struct Style {
     /// What each feature adds to a state's score.
     pub weights: Features,
     /// A bit for each feature that has an advisor.
     pub advisors: u8,
+    /// One more feature that tells cells apart.
+    pub axis: Option<usize>,
+    /// How much longer a cell waits for each that is better.
+    pub patience: u64,
+    /// A box blocks another if it costs it more than this many steps.
+    pub detour: u16,
     /// Scores get up to this mask of noise, from the seed.
-    pub noise: u32,
-    pub seed: u32,
-    pub tunes: [i32; 16],
+    noise: u32,
+    seed: u32,
 }
 
 impl Style {
+    /// Each feature comes with its weight, and whether it has an advisor.
+    fn new(features: &[(usize, i32, bool)], noise: u32, rng: &mut Rng) -> Self {
+        let (mut weights, mut advisors) = ([0; 8], 0);
+        for &(feature, weight, is_advised) in features {
+            weights[feature] = weight;
+            advisors |= u8::from(is_advised) << feature;
+        }
+        Self { weights, advisors, axis: None, patience: tune(33, 16) as u64, detour: 1000, noise, seed: rng.u32(..) }
+    }
+
+    pub fn for_plans(rng: &mut Rng) -> Self {
+        Self::new(&[(TO_GO, 1 << 16, true), (AREAS, 1 << 13, true), (DISTANCE, 16, false)], tune(29, 31) as u32, rng)
+    }
+
+    fn for_following(rng: &mut Rng) -> Self {
+        let features = [
+            (STRANDED, 1 << 17, true),
+            (TO_GO, 1 << 16, true),
+            (AREAS, 1 << 13, true),
+            (EXPOSED, 1 << 11, true),
+            (CIRCUITS, 1 << 10, true),
+            (BLOCKS, 64, true),
+        ];
+        Self::new(&features, 15, rng)
+    }
+
+    fn for_filling(rng: &mut Rng) -> Self {
+        let features = [
+            (TO_GO, 1 << 16, true),
+            (AREAS, 1 << 13, true),
+            (CIRCUITS, 1 << 10, true),
+            (BLOCKS, 64, true),
+            (DISTANCE, 16, true),
+        ];
+        Self::new(&features, 15, rng)
+    }
+
+    /// No one style suits every level, so later attempts draw theirs by lot.
+    fn vary(&mut self, rng: &mut Rng) {
+        self.axis = [None, None, Some(BLOCKS), Some(BLOCKS), Some(CIRCUITS), Some(ASTRAY)][rng.usize(..6)];
+        self.patience = [4, 16, 16, 64][rng.usize(..4)];
+        self.detour = [0, 1000][rng.usize(..2)];
+        self.noise = [15, 15, 255][rng.usize(..3)];
+    }
+
     #[inline(always)]
     pub fn score(&self, features: &Features, slide: Slide) -> u32 {
-        let sum = (0..8)
-            .fold(0_i32, |sum, at| sum.wrapping_add(features[at].wrapping_mul(self.weights[at])));
-        let mixed = ((u32::from(slide.from) << 16 | u32::from(slide.to)) ^ self.seed)
-            .wrapping_mul(0x9e37_79b1);
-        (sum as u32).wrapping_add(1 << 24).wrapping_add(mixed >> 16 & self.noise)
+        let terms = features.iter().zip(self.weights).map(|(value, weight)| value.wrapping_mul(weight));
+        let mixed = (u32::from(slide.from) << 16 | u32::from(slide.to)) ^ self.seed;
+        let noise = mixed.wrapping_mul(0x9e37_79b1) >> 16 & self.noise;
+        // The offset keeps a sum that is a little negative in its place.
+        (terms.fold(1 << 24, i32::wrapping_add) as u32).wrapping_add(noise)
     }
 }
 
+/// For each lane: its direction, whether it follows plans, and the states of its first attempt.
+/// Fewer lanes take these in turn, and more lanes repeat them.
+pub const ROLES: [(Motion, bool, u64); 8] = [
+    (Motion::Push, true, 100_000),
+    (Motion::Pull, true, 100_000),
+    (Motion::Push, false, 400_000),
+    (Motion::Push, true, 30_000),
+    (Motion::Pull, false, 400_000),
+    (Motion::Push, true, 1_000_000),
+    (Motion::Pull, true, 500_000),
+    (Motion::Push, true, 60_000),
+];
+
 /// One attempt of a lane.
-#[derive(Clone, Copy)]
 pub struct Attempt {
     pub motion: Motion,
     pub style: Style,
-    /// How to search for a plan, if it follows one: the style, and the quota in percent.
-    pub planning: Option<(Style, u32)>,
-    /// The states that it may spend.
+    /// How many more searches for a plan it may make, and their quota in percent.
+    pub drafts: u32,
+    pub quota: u32,
+    /// The states that it may spend. They grow without end, so that some attempt is complete.
     pub states: u64,
+    pub rng: Rng,
 }
 
 impl Attempt {
-    pub fn new(lane: usize, number: u32, can_pull: bool) -> Self {
-        let mut rng = fastrand::Rng::with_seed(
-            (lane as u64) << 32 | u64::from(number) | (tune(3, 0) as u64) << 40,
-        );
-        let t = |base: usize, d: &[i32]| -> Vec<i32> {
-            d.iter().enumerate().map(|(i, &d)| tune(base + i, d)).collect()
-        };
-        let kind = if tune(4, 8) == 1 { tune(5, 0) } else { [0, 2, 1, 0, 3, 0, 0, 0][lane] };
-        let tunes = t(30, &[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0]).try_into().unwrap();
-        let weights = if kind & 1 == 0 {
-            t(10, &[65536, 131072, 8192, 1024, 2048, 64, 0, 0])
-        } else {
-            t(10, &[65536, 0, 8192, 1024, 0, 64, 0, 16])
-        };
-        let style = Style {
-            weights: weights.try_into().unwrap(),
-            advisors: tune(18, if kind & 1 == 0 { 0b0011_1111 } else { 0b1010_1101 }) as u8,
-            noise: tune(19, 15) as u32,
-            seed: rng.u32(..),
-            tunes,
-        };
-        let tunes = t(50, &[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0]).try_into().unwrap();
-        let planning = Style {
-            weights: t(20, &[65536, 0, 8192, 0, 0, 0, 0, 16]).try_into().unwrap(),
-            advisors: tune(28, 0b0101) as u8,
-            noise: tune(29, 31) as u32,
-            seed: rng.u32(..),
-            tunes,
-        };
-        let percent = if number == 0 && lane == 0 { tune(6, 50) as u32 } else { rng.u32(10..90) };
+    /// Attempt `number` of `lane`, which is one of `lanes`. With spare goals it cannot pull: there
+    /// are too many ends to pull from.
+    pub fn new(lane: usize, lanes: usize, number: u32, can_pull: bool) -> Self {
+        let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number) | (tune(3, 0) as u64) << 40);
+        let turn = lane + number as usize * lanes.min(ROLES.len());
+        let (motion, has_plan, states) = ROLES[turn % ROLES.len()];
+        let (motion, has_plan, states) = if tune(4, 8) == 1 { ROLES[tune(5, 0) as usize] } else { (motion, has_plan, states) };
+        let mut style = if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
+        let mut quota = 50;
+        if turn > 2 {
+            style.vary(&mut rng);
+            quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
+        }
+        for i in 0..8 { style.weights[i] = tune(10 + i, style.weights[i]); }
+        style.advisors = tune(18, style.advisors.into()) as u8;
+        if tune(40, -1) >= 0 { style.axis = Some(tune(40, 0) as usize); }
+        let age = (turn / ROLES.len()).min(1 << 14) as u64;
         Self {
-            motion: if kind & 2 != 0 && can_pull { Motion::Pull } else { Motion::Push },
+            motion: if can_pull { motion } else { Motion::Push },
             style,
-            planning: (kind & 1 == 0).then_some((planning, percent)),
-            states: (tune(7, 300_000) as u64) << (number / tune(8, 2) as u32).min(30),
+            drafts: if has_plan { 2 } else { 0 },
+            quota,
+            states: tune(7, states as i32) as u64 * (16 + age * age) / 16,
+            rng,
         }
     }
 }

@@ -1,25 +1,22 @@
 //! Feature-space search.
 //!
-//! States are filed in *cells* by their main features, and the cells take turns. In its turn a cell
-//! plays the lightest slide that any of its states still has. A slide weighs what its state does,
-//! plus one unless an *advisor* chose it as the best way to improve some feature. Every slide is
-//! played in the end, so a tree that runs dry has shown that there is no route.
+//! In its turn a cell plays the lightest slide that any of its states still has. A slide weighs
+//! what its state does, plus one unless an *advisor* chose it as the best way to improve some
+//! feature. A state that shows its cell something new weighs nothing. Every slide is played in
+//! the end, so a tree that runs dry has shown that there is no route.
 
-use std::collections::BTreeMap;
-
-use super::guide::{AREAS, Features, Guide, Offer, STRANDED, TO_GO};
+use super::cells::Cells;
+use super::guide::{Guide, Offer, TO_GO};
 use super::kit::Kit;
 use super::layout::split;
 use super::slide::{Motion, Slide};
-use super::table::{Full, Queue, Room, Table};
+use super::table::{Full, Room, Table};
 use crate::board::{Push, Square};
 
 /// A state keeps this many slides at first. It lists more when they are used up.
 const BATCH: usize = 6;
 /// How many slides an advisor tries, to find one that is not dead.
 const TRIES: usize = 4;
-/// The most cells. Later features share the last.
-const CELLS: usize = 2048;
 const NONE: u32 = u32::MAX;
 
 /// How a turn ended.
@@ -41,23 +38,13 @@ struct Node {
     listed: u32,
 }
 
-struct Cell {
-    features: [i32; 3],
-    /// The weight and score of each state's next slide, and the state.
-    states: Queue<(u32, u32, u32)>,
-}
-
 pub struct Tree {
     pub guide: Guide,
     room: Room,
     pub states: Table,
     nodes: Vec<Node>,
     offers: Vec<Offer>,
-    cells: Vec<Cell>,
-    numbers: BTreeMap<[i32; 3], usize>,
-    /// The cells that have slides, by when their turn is due.
-    turns: Queue<(u64, usize)>,
-    clock: u64,
+    cells: Cells,
     /// The roots that are yet to be added, as squares of the player.
     roots: Vec<Square>,
     origins: Vec<Square>,
@@ -81,10 +68,7 @@ impl Tree {
             states: Table::default(),
             nodes: Vec::new(),
             offers: Vec::new(),
-            cells: Vec::new(),
-            numbers: BTreeMap::new(),
-            turns: Queue::new(),
-            clock: 0,
+cells: Cells::default(),
             roots,
             origins: origins.to_vec(),
             best: (i32::MAX, NONE),
@@ -105,9 +89,7 @@ impl Tree {
                 self.add(kit, NONE, Slide::default(), 0)
             };
         }
-        let Some((due, cell)) = self.turns.pop() else { return Ok(Turn::Dry) };
-        self.clock = due;
-        let (weight, _, id) = self.cells[cell].states.pop().expect("it has a turn");
+        let Some((cell, (weight, _, id))) = self.cells.next() else { return Ok(Turn::Dry) };
         let node = &mut self.nodes[id as usize];
         let slide = self.offers[node.waiting.start as usize].slide;
         node.waiting.start += 1;
@@ -117,46 +99,19 @@ impl Tree {
             self.guide.survey(kit);
             self.list(kit, id)?;
         }
-        self.enqueue(cell, id)?;
+        self.file(cell, id)?;
+        self.cells.end_turn(cell, self.guide.style.patience, &mut self.room)?;
         kit.play(self.states.key(id), slide);
-        kit.effort += 150;
-        let is_new = !self.is_known(kit) && self.is_alive(kit, slide);
-        if !self.cells[cell].states.is_empty() {
-            let stride = self.stride(cell);
-            let stride = if is_new { stride } else { stride / self.guide.style.tunes[2] as u64 };
-            self.turns.push((due + stride, cell), &mut self.room)?;
+        kit.effort += 250;
+        if self.is_known(kit) || kit.is_dead(self.guide.motion, slide.to) {
+            return Ok(Turn::Going);
         }
-        if is_new { self.add(kit, id, slide, weight) } else { Ok(Turn::Going) }
-    }
-
-    /// How long a cell waits for its next turn: longer for each cell that is better in every way.
-    fn stride(&self, cell: usize) -> u64 {
-        let own = self.cells[cell].features;
-        let beats = |other: &&Cell| (0..3).all(|at| other.features[at] <= own[at]);
-        let tunes = &self.guide.style.tunes;
-        let better =
-            self.cells.iter().take(256).filter(|other| !other.states.is_empty()).filter(beats);
-        let (mut all, mut same) = (0, 0);
-        for other in better {
-            all += 1;
-            same += u64::from(other.features[0] == own[0]);
-        }
-        let same = same.max(1) - 1;
-        64 + all * tunes[3] as u64 + same * same * tunes[4] as u64
+        self.add(kit, id, slide, weight)
     }
 
     fn is_known(&mut self, kit: &Kit) -> bool {
         kit.layout.key(&mut self.key);
         self.states.find(&self.key).is_some()
-    }
-
-    /// If so, the kit's corrals are the layout's.
-    fn is_alive(&self, kit: &mut Kit, slide: Slide) -> bool {
-        if self.guide.motion == Motion::Pull {
-            kit.corrals.survey(&kit.layout);
-            return true;
-        }
-        !kit.is_dead(slide.to)
     }
 
     /// Adds the layout, whose key is in `key`.
@@ -170,22 +125,21 @@ impl Tree {
         }
         let features = self.guide.survey(kit);
         self.best = self.best.min((features[TO_GO], id));
-        self.advise(kit, id)?;
-        self.list(kit, id)?;
-        self.nodes[id as usize].waiting.start = first;
-        let cell = self.cell(&features)?;
-        let was_idle = self.cells[cell].states.is_empty();
-        self.enqueue(cell, id)?;
-        if was_idle && !self.cells[cell].states.is_empty() {
-            self.turns.push((self.clock + 32, cell), &mut self.room)?;
-        }
-        kit.effort += 400;
+        let cell = self.cells.find(&features, self.guide.style.axis, &mut self.room)?;
+if self.cells.is_novel(cell, &kit.layout, &mut self.room)? {
+    self.nodes[id as usize].weight = 0;
+}
+self.advise(kit, id)?;
+self.list(kit, id)?;
+self.nodes[id as usize].waiting.start = first;
+self.file(cell, id)?;
+self.cells.wake(cell, &mut self.room)?;
+        kit.effort += 400 + 20 * self.key.len() as u64;
         Ok(Turn::Going)
     }
 
     /// Keeps, for each advisor, the best slide that improves its feature and is not dead.
     fn advise(&mut self, kit: &mut Kit, id: u32) -> Result<(), Full> {
-        let first = self.offers.len();
         let mut open = self.guide.offers.iter().fold(0, |all, offer| all | offer.improves);
         let mut tries = [0; 8];
         let mut advice: Vec<_> =
@@ -193,14 +147,11 @@ impl Tree {
         while let Some(at) = (0..advice.len()).min_by_key(|&at| advice[at].score) {
             let offer = advice.swap_remove(at);
             kit.play(self.states.key(id), offer.slide);
-            let is_known = self.is_known(kit);
-            if !is_known && self.is_alive(kit, offer.slide) {
+            if !self.is_known(kit) && !kit.is_dead(self.guide.motion, offer.slide.to) {
                 self.room.push(&mut self.offers, offer)?;
                 open &= !offer.improves;
             }
-            if is_known && self.guide.style.tunes[5] == 1 {
-                open &= !offer.improves;
-            }
+            
             for (feature, tries) in tries.iter_mut().enumerate() {
                 *tries += usize::from(offer.improves >> feature & 1);
                 open &= !(u8::from(*tries >= TRIES) << feature);
@@ -208,7 +159,7 @@ impl Tree {
             kit.effort += 4 * advice.len() as u64;
             advice.retain(|offer| offer.improves & open != 0);
         }
-        debug_assert!(self.offers[first..].is_sorted_by_key(|offer| offer.score));
+        
         Ok(())
     }
 
@@ -231,33 +182,13 @@ impl Tree {
     }
 
     /// Files the state's next slide, if it has one.
-    fn enqueue(&mut self, cell: usize, id: u32) -> Result<(), Full> {
+    fn file(&mut self, cell: usize, id: u32) -> Result<(), Full> {
         let node = &self.nodes[id as usize];
-        if node.waiting.is_empty() {
+        let Some(offer) = node.waiting.clone().next().map(|at| self.offers[at as usize]) else {
             return Ok(());
-        }
-        let offer = self.offers[node.waiting.start as usize];
-        let tunes = &self.guide.style.tunes;
-        let rank = if node.listed == NONE { 32 } else { node.listed };
-        let extra = if offer.improves != 0 {
-            tunes[7] as u32
-        } else {
-            tunes[8] as u32 + tunes[6] as u32 * (rank.ilog2() / 2 - 1)
         };
-        self.cells[cell].states.push((node.weight + extra, offer.score, id), &mut self.room)
-    }
-
-    fn cell(&mut self, features: &Features) -> Result<usize, Full> {
-        let features =
-            [features[TO_GO], features[AREAS], features[STRANDED] * self.guide.style.tunes[9]];
-        if let Some(&cell) = self.numbers.get(&features) {
-            return Ok(cell);
-        }
-        if self.cells.len() < CELLS {
-            self.numbers.insert(features, self.cells.len());
-            self.room.push(&mut self.cells, Cell { features, states: Queue::new() })?;
-        }
-        Ok(self.cells.len() - 1)
+        let weight = node.weight + u32::from(offer.improves == 0);
+        self.cells.file(cell, (weight, offer.score, id), &mut self.room)
     }
 
     /// Each state before `id`, and the slide that was played in it, from the last to the first.
@@ -289,36 +220,4 @@ impl Tree {
         pushes
     }
 
-    pub fn dump(&self, kit: &mut Kit) {
-        eprintln!("nodes {} cells {} best {:?}", self.nodes.len(), self.cells.len(), self.best);
-        if self.best.1 == NONE {
-            return;
-        }
-        kit.layout.enter(self.states.key(self.best.1));
-        let board = kit.ground.board;
-        let mut rows = vec![vec![b'#'; 24]; 22];
-        let mut h = 0;
-        for s in board.squares() {
-            let (x, y) = board.position(s);
-            if x >= 24 || y >= 22 {
-                continue;
-            }
-            h = h.max(y + 2);
-            rows[y][x] = match (kit.layout.has_box(s), board.is_goal(s)) {
-                (true, true) => b'*',
-                (true, false) => b'$',
-                (false, true) => b'.',
-                _ => {
-                    if kit.layout.reached(s) {
-                        b' '
-                    } else {
-                        b'-'
-                    }
-                }
-            };
-        }
-        for row in &rows[..h.min(22)] {
-            eprintln!("{}", String::from_utf8_lossy(row));
-        }
-    }
 }
