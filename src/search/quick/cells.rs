@@ -42,19 +42,33 @@ impl Default for Cells {
 
 impl Cells {
     /// The cell of these features. `axis` is one more feature that tells cells apart.
-    pub fn find(&mut self, all: &Features, axis: Option<usize>, room: &mut Room) -> Result<usize, Full> {
-        let features = [all[TO_GO], all[AREAS], all[STRANDED], axis.map_or(0, |at| all[at])].map(|value| value as u16);
+    pub fn find(
+        &mut self,
+        all: &Features,
+        axis: Option<usize>,
+        room: &mut Room,
+    ) -> Result<usize, Full> {
+        let features = [all[TO_GO], all[AREAS], all[STRANDED], axis.map_or(0, |at| all[at])]
+            .map(|value| value as u16);
         let (number, is_new) = self.numbers.add(&features, room)?;
         if is_new {
             let (entries, seen) = (Queue::new(), Vec::new());
-            room.push(&mut self.cells, Cell { features, entries, seen, is_awake: false, turns: 0, stride: 0 })?;
+            room.push(
+                &mut self.cells,
+                Cell { features, entries, seen, is_awake: false, turns: 0, stride: 0 },
+            )?;
         }
         Ok(number as usize)
     }
 
     /// Whether the layout is the cell's first with a box on some square, or the player on some
     /// side of one.
-    pub fn is_novel(&mut self, cell: usize, layout: &Layout, room: &mut Room) -> Result<bool, Full> {
+    pub fn is_novel(
+        &mut self,
+        cell: usize,
+        layout: &Layout,
+        room: &mut Room,
+    ) -> Result<bool, Full> {
         let seen = &mut self.cells[cell].seen;
         if seen.is_empty() {
             room.reserve(seen, layout.board.live())?;
@@ -94,7 +108,9 @@ impl Cells {
     pub fn end_turn(&mut self, number: usize, patience: u64, room: &mut Room) -> Result<(), Full> {
         let own = &self.cells[number];
         if own.turns.is_multiple_of(16) {
-            let beats = |other: &&Cell| other.is_awake && (0..4).all(|at| other.features[at] <= own.features[at]);
+            let beats = |other: &&Cell| {
+                other.is_awake && (0..4).all(|at| other.features[at] <= own.features[at])
+            };
             let rivals = self.cells.iter().rev().take(RIVALS).filter(beats);
             let (all, level) = rivals.fold((0, 0_u64), |(all, level), other| {
                 (all + 1, level + u64::from(other.features[0] == own.features[0]))
@@ -104,6 +120,10 @@ impl Cells {
         let cell = &mut self.cells[number];
         cell.turns = cell.turns.wrapping_add(1);
         cell.is_awake = !cell.entries.is_empty();
-        if cell.is_awake { self.agenda.push((self.clock + cell.stride, number), room) } else { Ok(()) }
+        if cell.is_awake {
+            self.agenda.push((self.clock + cell.stride, number), room)
+        } else {
+            Ok(())
+        }
     }
 }

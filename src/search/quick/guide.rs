@@ -23,7 +23,7 @@ pub const EXPOSED: usize = 4;
 pub const BLOCKS: usize = 5;
 /// Boxes that are not on a target or, when clearing, that are still on their own end.
 pub const ASTRAY: usize = 6;
-/// The boxes' distances from where they are wanted.
+/// The boxes' distances from where they are wanted. Under a ceiling, the least pushes of a route.
 pub const DISTANCE: usize = 7;
 
 /// Once a state has cost about this many slides, its other boxes get single steps only.
@@ -46,6 +46,8 @@ pub struct Offer {
     pub score: u32,
     pub slide: Slide,
     pub improves: u8,
+    /// Its pushes or pulls. They count only under a ceiling.
+    pub steps: u8,
 }
 
 pub struct Guide {
@@ -55,8 +57,8 @@ pub struct Guide {
     is_target: Vec<bool>,
     /// The targets that count toward a quota: those where no box begins.
     is_sink: Vec<bool>,
-/// The squares that count toward [`ASTRAY`].
-is_astray: Vec<bool>,
+    /// The squares that count toward [`ASTRAY`].
+    is_astray: Vec<bool>,
     /// For each two live squares, how many boxes on them block the other. Empty if too large.
     blocks: Vec<u8>,
     /// For each live square, its blocks with all boxes of the current state.
@@ -80,10 +82,13 @@ impl Guide {
         kit.slider.barriers.load(&[]);
         let mut distances = kit.slider.distances(motion.reverse(), targets);
         let wanted = style.weights[BLOCKS] > 0 && live * live <= cap;
-        let blocks = if wanted { blocks(kit, motion, &distances, style.detour) } else { Vec::new() };
+        let blocks =
+            if wanted { blocks(kit, motion, &distances, style.detour) } else { Vec::new() };
         let mut is_astray: Vec<_> = is_target.iter().map(|is_target| !is_target).collect();
-if matches!(aim, Aim::Clear { .. }) { kit.slider.barriers.load(&[]); distances = kit.slider.distances(motion, origins);
-is_astray = distances.iter().map(|&away| away == 0).collect();
+        if matches!(aim, Aim::Clear { .. }) {
+            kit.slider.barriers.load(&[]);
+            distances = kit.slider.distances(motion, origins);
+            is_astray = distances.iter().map(|&away| away == 0).collect();
             distances.iter_mut().for_each(|away| *away = 40_u16.saturating_sub(*away));
         }
         let (load, sums, movers, offers) = (vec![0; live], Vec::new(), Vec::new(), Vec::new());
@@ -92,7 +97,9 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
             style,
             aim,
             is_target,
-            is_sink, is_astray, blocks,
+            is_sink,
+            is_astray,
+            blocks,
             load,
             distances,
             sums,
@@ -114,10 +121,13 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
                 || layout.reached(layout.board.player()))
     }
 
-    /// Lists the layout's slides in `offers`, and returns its features. The kit's corrals must be
-    /// the layout's.
-    pub fn survey(&mut self, kit: &mut Kit) -> Features {
-        let now = self.measure(kit);
+    /// Lists the slides of the layout, which `spent` steps have led to, in `offers`, and returns its
+    /// features. The kit's corrals must be the layout's.
+    pub fn survey(&mut self, kit: &mut Kit, spent: u32) -> Features {
+        let mut now = self.measure(kit);
+        if let Some(ceiling) = kit.ceiling.as_mut().filter(|_| !self.is_clearing()) {
+            now[DISTANCE] = ceiling.enter(self.motion, &kit.layout, spent);
+        }
         let fill = kit.ground.is_exact() && !self.is_clearing();
         let layout = &kit.layout;
         let boxes = match self.motion {
@@ -126,19 +136,21 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
         };
         let mut movers = std::mem::take(&mut self.movers);
         movers.clear();
-        movers.extend(boxes.iter().filter(|&&square| layout.steps(self.motion, square).next().is_some()));
+        movers.extend(
+            boxes.iter().filter(|&&square| layout.steps(self.motion, square).next().is_some()),
+        );
         if movers.len() * layout.board.live() > PLENTY {
             movers.sort_by_key(|&at| (self.is_target[at as usize], self.distances[at as usize]));
         }
         self.offers.clear();
         for (count, &from) in movers.iter().enumerate() {
-    if self.offers.len() + count * kit.layout.boxes().len() / 2 < PLENTY {
-        self.offer_slides(kit, from, &now);
-    } else {
-        let unranked = |slide| Offer { score: u32::MAX, slide, improves: 0 };
-        self.offers.extend(kit.layout.steps(self.motion, from).map(unranked));
-    }
-}
+            if self.offers.len() + count * kit.layout.boxes().len() / 2 < PLENTY {
+                self.offer_slides(kit, from, &now);
+            } else {
+                let unranked = |slide| Offer { score: u32::MAX, slide, improves: 0, steps: 1 };
+                self.offers.extend(kit.layout.steps(self.motion, from).map(unranked));
+            }
+        }
         kit.effort += (20 * self.offers.len() + 20 * kit.layout.boxes().len()) as u64;
         self.movers = movers;
         now
@@ -190,7 +202,8 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
 
     /// Offers every slide of the box on `from`.
     fn offer_slides(&mut self, kit: &mut Kit, from: Square, now: &Features) {
-        let layout = &kit.layout; let sides = layout.sides(from);
+        let layout = &kit.layout;
+        let sides = layout.sides(from);
         kit.slider.barriers.lift(from);
         let stops = kit.slider.spread(self.motion, &[from], sides);
         let mut lifted = *now;
@@ -212,12 +225,21 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
                 if let Some(stop) = sinks.nth(quotas[from as usize].into()) {
                     lifted[TO_GO] -= 1;
                     lifted[DISTANCE] = now[DISTANCE] + i32::from(stop.steps) - 40;
-                    return self.offer(Slide { vanishes: true, ..slide(stop) }, now, &lifted);
+                    return self.offer(Slide { vanishes: true, ..slide(stop) }, 0, now, &lifted);
                 }
             }
         }
         let row = from as usize * self.load.len();
-        for stop in &stops[1..] {
+        let ceiling = kit.ceiling.as_mut().filter(|_| !self.is_clearing()).map(|ceiling| {
+            ceiling.follow(self.motion, layout.board, stops);
+            &*ceiling
+        });
+        for (at, stop) in stops.iter().enumerate().skip(1) {
+            if ceiling
+                .is_some_and(|ceiling| ceiling.least[at] >= ceiling.pushes || stop.steps > 255)
+            {
+                continue;
+            }
             let (to, mut next) = (stop.square as usize, lifted);
             next[AREAS] += i32::from(stop.areas) - 1;
             next[CIRCUITS] += i32::from(stop.circuits);
@@ -238,12 +260,13 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
                 Aim::Fill => next[TO_GO] = next[ASTRAY],
                 Aim::Clear { .. } => {}
             }
-            self.offer(slide(stop), now, &next);
+            next[DISTANCE] = ceiling.map_or(next[DISTANCE], |ceiling| ceiling.least[at]);
+            self.offer(slide(stop), stop.steps as u8, now, &next);
         }
     }
 
     #[inline(always)]
-    fn offer(&mut self, slide: Slide, now: &Features, next: &Features) {
+    fn offer(&mut self, slide: Slide, steps: u8, now: &Features, next: &Features) {
         let mut improves = (0..8).fold(0, |bits, at| bits | u8::from(next[at] < now[at]) << at);
         if next[TO_GO] > now[TO_GO] || next[STRANDED] > now[STRANDED] {
             improves = 0;
@@ -251,7 +274,7 @@ is_astray = distances.iter().map(|&away| away == 0).collect();
             improves &= 1 << TO_GO;
         }
         let score = self.style.score(next, slide);
-        self.offers.push(Offer { score, slide, improves: improves & self.style.advisors });
+        self.offers.push(Offer { score, slide, improves: improves & self.style.advisors, steps });
     }
 }
 
@@ -270,7 +293,7 @@ fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16], detour: u16) -> Vec<u8> 
     for wall in (0..live).filter(|&square| alone[square] > 0) {
         kit.slider.barriers.load(&[wall as Square]);
         let distances = kit.slider.distances(motion.reverse(), targets);
-        
+
         for other in
             (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(detour))
         {

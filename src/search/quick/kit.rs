@@ -1,5 +1,6 @@
 //! The tools that one search works with, and the count of the work that they have done.
 
+use super::ceiling::Ceiling;
 use super::corral::Corrals;
 use super::layout::{Layout, split};
 use super::pairing::Pairing;
@@ -8,19 +9,17 @@ use super::ring::Rings;
 use super::slide::{Motion, Slide, Slider};
 use crate::board::{Board, Floor, Push, Square};
 
-
 /// What all searches of one level share.
 pub struct Ground<'a> {
     pub board: &'a Board,
     pub floor: Floor,
     pub rings: Rings,
-
 }
 
 impl<'a> Ground<'a> {
     pub fn new(board: &'a Board) -> Self {
         Self { board, floor: Floor::new(board), rings: Rings::new(board) }
-}
+    }
 
     /// Whether every goal needs a box.
     pub fn is_exact(&self) -> bool {
@@ -39,7 +38,9 @@ pub struct Kit<'a> {
     pub layout: Layout<'a>,
     pub slider: Slider<'a>,
     pub corrals: Corrals,
-    pairing: Pairing, pens: Pens<'a>,
+    pub ceiling: Option<Ceiling<'a>>,
+    pub pairing: Pairing,
+    pub pens: Pens<'a>,
     /// Work that no tool counts. All work is in nanoseconds, as estimated from sizes.
     pub effort: u64,
 }
@@ -53,16 +54,20 @@ impl<'a> Kit<'a> {
             layout: Layout::new(board, &ground.floor),
             slider: Slider::new(board, &ground.rings),
             corrals: Corrals::default(),
-            pairing: Pairing::new(board, memory / 2), pens: Pens::new(board, &ground.floor, memory / 2),
+            ceiling: None,
+            pairing: Pairing::new(board, memory / 2),
+            pens: Pens::new(board, &ground.floor, memory / 2),
             effort: 0,
         }
     }
 
     /// The work done so far, in states.
     pub fn states(&self) -> u64 {
-let rules = self.pairing.effort + self.pens.effort();
-(self.effort + self.slider.barriers.effort + self.corrals.effort + rules) / 750
-}
+        let rules = self.pairing.effort
+            + self.pens.effort()
+            + self.ceiling.as_ref().map_or(0, |ceiling| ceiling.effort);
+        (self.effort + self.slider.barriers.effort + self.corrals.effort + rules) / 750
+    }
 
     /// Puts the layout in the state that follows `slide`.
     pub fn play(&mut self, before: &[Square], slide: Slide) {
@@ -78,21 +83,21 @@ let rules = self.pairing.effort + self.pens.effort();
     /// Whether the layout is proved dead, now that a box has come to `moved`. If it is not, the
     /// corrals are the layout's.
     pub fn is_dead(&mut self, motion: Motion, moved: Square) -> bool {
-// The rules are for pushes. Their mirror images cut too little to pay.
-let is_push = motion == Motion::Push;
-if is_push && self.pairing.condemn(&self.layout, &mut self.slider) {
-    return true;
-}
-self.corrals.survey(&self.layout);
-is_push && self.pens.condemn(&self.layout, &self.corrals, moved)
-}
+        // The rules are for pushes. Their mirror images cut too little to pay.
+        let is_push = motion == Motion::Push;
+        if is_push && self.pairing.condemn(&self.layout, &mut self.slider) {
+            return true;
+        }
+        self.corrals.survey(&self.layout);
+        is_push && self.pens.condemn(&self.layout, &self.corrals, moved)
+    }
 
     /// The pushes of a slide from the state `before`, from the slide's end to its start.
     pub fn steps(&mut self, motion: Motion, before: &[Square], slide: Slide) -> Vec<Push> {
         self.layout.enter(before);
         self.slider.barriers.load(self.layout.boxes());
-self.slider.barriers.lift(slide.from);
-self.slider.spread(motion, &[slide.from], self.layout.sides(slide.from));
+        self.slider.barriers.lift(slide.from);
+        self.slider.spread(motion, &[slide.from], self.layout.sides(slide.from));
         self.slider.steps(motion, slide).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! A lane runs one attempt after another, each with a new style and a larger budget.
 
+use super::Outcome;
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
@@ -7,24 +8,25 @@ use super::slide::{Motion, Slide};
 use super::style::{Attempt, Style};
 use super::table::Full;
 use super::tree::{Tree, Turn};
-use super::Outcome;
 use crate::board::{Board, Square};
 use crate::search::control::Control;
 
 /// The most entries in a table that is built in one go, which takes about 30 ns for each.
-const LARGEST_TABLE: usize = 250_000;
+pub const LARGEST_TABLE: usize = 250_000;
 
 pub struct Lane<'a> {
     pub kit: Kit<'a>,
     /// Its number, and how many lanes there are.
-index: usize, lanes: usize,
-/// The bytes for a tree, and the entries for a table.
+    index: usize,
+    lanes: usize,
+    /// The bytes for a tree, and the entries for a table.
     memory: usize,
     cap: usize,
-    attempts: u32,
+    /// How many attempts have begun.
+    pub attempts: u32,
     attempt: Attempt,
-    
-/// The search for the plan, and then the search itself.
+
+    /// The search for the plan, and then the search itself.
     tree: Option<Tree>,
     /// The count of states at which the tree is given up.
     deadline: u64,
@@ -44,11 +46,13 @@ impl<'a> Lane<'a> {
     pub fn new(ground: &'a Ground<'a>, index: usize, lanes: usize, memory: usize) -> Self {
         Self {
             kit: Kit::new(ground, memory / 4),
-            index, lanes, memory: memory / 8 * 5,
+            index,
+            lanes,
+            memory: memory / 8 * 5,
             cap: LARGEST_TABLE.min(memory / 64),
             attempts: 0,
             attempt: Attempt::new(index, lanes, 0, ground.is_exact()),
-             tree: None,
+            tree: None,
             deadline: 0,
             compared: 0,
         }
@@ -80,20 +84,24 @@ impl<'a> Lane<'a> {
             };
             match turn {
                 Ok(Turn::Going) => {}
+                // Boxes that vanish only make the level easier, so a draft that runs dry is a proof
+                // too, unless it began from a mere choice of goals.
+                Ok(Turn::Dry) if !tree.guide.is_clearing() || self.kit.ground.is_exact() => {
+                    return Some(Outcome::Unsolvable);
+                }
                 _ if tree.guide.is_clearing() => {
                     let end = if let Ok(Turn::Done(id)) = turn { Some(id) } else { None };
                     let draft = tree.slides(end.unwrap_or(tree.best.1));
                     self.tree = None;
-if end.is_some() || self.attempt.drafts == 0 {
-    self.follow(&draft.0, &draft.1);
-} else {
-    self.attempt.quota /= 3;
-    self.draft();
-}
-}
+                    if end.is_some() || self.attempt.drafts == 0 {
+                        self.follow(&draft.0, &draft.1);
+                    } else {
+                        self.attempt.quota /= 3;
+                        self.draft();
+                    }
+                }
                 Ok(Turn::Done(id)) => return Some(Outcome::Route(tree.pushes(&mut self.kit, id))),
-                Ok(Turn::Dry) => return Some(Outcome::Unsolvable),
-                Err(Full) => self.tree = None,
+                Ok(Turn::Dry) | Err(Full) => self.tree = None,
             }
         }
         None
@@ -103,11 +111,14 @@ if end.is_some() || self.attempt.drafts == 0 {
     fn begin(&mut self) {
         let (ground, board) = (self.kit.ground, self.kit.ground.board);
         self.attempt = Attempt::new(self.index, self.lanes, self.attempts, ground.is_exact());
+        if self.kit.ceiling.is_some() {
+            self.attempt.style.save();
+        }
         self.attempts = self.attempts.saturating_add(1);
         self.kit.effort += 5000;
-// A large level needs more slides, and each costs more to choose.
-let size = board.boxes().len() * PLENTY.min(board.boxes().len() * board.live());
-self.attempt.states *= (size as u64 / 50_000).max(1);
+        // A large level needs more slides, and each costs more to choose.
+        let size = board.boxes().len() * PLENTY.min(board.boxes().len() * board.live());
+        self.attempt.states *= (size as u64 / 50_000).max(1);
         let is_large = board.boxes().len() * board.live() > LARGEST_TABLE;
         if self.attempt.drafts == 0 || is_large && !ground.is_exact() {
             self.search(Aim::Fill);
@@ -121,8 +132,10 @@ self.attempt.states *= (size as u64 / 50_000).max(1);
     /// Starts a search for a plan.
     fn draft(&mut self) {
         let (ground, motion) = (self.kit.ground, self.attempt.motion);
-        let targets = if ground.is_exact() { ground.ends(motion).1.to_vec() } else { self.choose_goals() };
-        let aim = Aim::Clear { quotas: quotas(&mut self.kit, motion.reverse(), self.attempt.quota) };
+        let targets =
+            if ground.is_exact() { ground.ends(motion).1.to_vec() } else { self.choose_goals() };
+        let aim =
+            Aim::Clear { quotas: quotas(&mut self.kit, motion.reverse(), self.attempt.quota) };
         let style = Style::for_plans(&mut self.attempt.rng);
         let guide = Guide::new(&mut self.kit, motion.reverse(), aim, style, self.cap);
         self.attempt.drafts -= 1;

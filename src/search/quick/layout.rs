@@ -125,12 +125,12 @@ impl<'a> Layout<'a> {
     }
 
     /// The single steps that the box on `from` can make now.
-#[inline(always)]
-pub fn steps(&self, motion: Motion, from: Square) -> impl Iterator<Item = Slide> {
-    (0..4).filter_map(move |side| {
-        let (to, other) = motion.step(self.board, from, side)?;
-        (self.is_free(to) && self.is_free(other) && self.reached(self.board.next(from, side)))
-            .then_some(Slide { from, to, side: side as u8, vanishes: false })
-    })
-}
+    #[inline(always)]
+    pub fn steps(&self, motion: Motion, from: Square) -> impl Iterator<Item = Slide> {
+        (0..4).filter_map(move |side| {
+            let (to, other) = motion.step(self.board, from, side)?;
+            (self.is_free(to) && self.is_free(other) && self.reached(self.board.next(from, side)))
+                .then_some(Slide { from, to, side: side as u8, vanishes: false })
+        })
+    }
 }

@@ -1,5 +1,6 @@
 //! The quick search: any route, as soon as possible. `docs/quick.md` explains it.
 
+mod ceiling;
 mod cells;
 mod corral;
 mod guide;
@@ -14,13 +15,14 @@ pub(super) mod slide;
 mod style;
 pub(super) mod table;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod tree;
 
 use rayon::prelude::*;
 
 use super::control::{Control, Halt, Limits};
 use crate::board::{Board, Push};
+use ceiling::{Ceiling, Tolls};
 pub(super) use kit::Ground;
 use kit::Kit;
 use lane::Lane;
@@ -35,11 +37,6 @@ const LANE_MEMORY: (usize, usize) = (4 << 20, 128 << 20);
 const JOIN: u64 = 3_000_000;
 /// The states that a lane gets in the first round, and in the longest.
 const ROUNDS: (u64, u64) = (250, 20_000);
-
-pub(super) fn tune(index: usize, default: i32) -> i32 {
-    static T: std::sync::OnceLock<Vec<Option<i32>>> = std::sync::OnceLock::new();
-    T.get_or_init(|| (0..128).map(|i| std::env::var(format!("T{i}")).ok().map(|v| v.parse().unwrap())).collect())[index].unwrap_or(default)
-}
 
 /// How the quick search ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,15 +60,45 @@ pub struct Found {
 /// Looks for any route. Unless it is halted, the result depends on the board and the limits alone.
 pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
     // The ground is largest while it is built. An eighth is left for the allocator's own waste.
-    let memory = (limits.memory / 8 * 7).saturating_sub(200 * board.floor());
+    match (limits.memory / 8 * 7).checked_sub(200 * board.floor()) {
+        Some(memory) => race(&Ground::new(board), None, Limits { memory, ..limits }, control),
+        None => Found { outcome: Outcome::OutOfMemory, states: 0 },
+    }
+}
+
+/// Looks for a route of fewer than `pushes` pushes. Each `seed` gives other attempts. Here
+/// [`Outcome::Unsolvable`] means that there is no such route.
+pub fn undercut(
+    ground: &Ground,
+    pushes: u32,
+    seed: u32,
+    limits: Limits,
+    control: &Control,
+) -> Found {
+    let board = ground.board;
+    let memory = limits.memory.checked_sub(Tolls::bytes(board));
+    let Some(memory) = memory.filter(|_| board.goals().len() * board.live() <= lane::LARGEST_TABLE)
+    else {
+        return Found { outcome: Outcome::OutOfMemory, states: 0 };
+    };
+    race(ground, Some((&Tolls::new(ground), pushes, seed)), Limits { memory, ..limits }, control)
+}
+
+/// Advances the lanes in rounds, until one has an answer.
+fn race(
+    ground: &Ground,
+    ceiling: Option<(&Tolls, u32, u32)>,
+    limits: Limits,
+    control: &Control,
+) -> Found {
+    let (board, memory) = (ground.board, limits.memory);
     let overhead = Lane::overhead(board);
-    let count = (memory / (overhead + LANE_MEMORY.0)).clamp(1, tune(4, ROLES.len() as i32) as usize);
-    let count = count.max(LANES.min(memory / LANE_MEMORY.1) * usize::from(count > 1));
+    let count = (memory / (overhead + LANE_MEMORY.0)).clamp(1, ROLES.len());
+    let count = count.max(LANES.min(memory / LANE_MEMORY.1));
     let Some(share) = (memory / count).checked_sub(overhead).filter(|&share| share >= 64 << 10)
     else {
         return Found { outcome: Outcome::OutOfMemory, states: 0 };
     };
-    let ground = Ground::new(board);
     // Each lane, and the count of states that it has been told to reach.
     let mut lanes: Vec<(Lane, u64)> = Vec::new();
     let (mut states, mut round) = (0, ROUNDS.0);
@@ -80,8 +107,13 @@ pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
             return Found { outcome: Outcome::Halted(halt), states };
         }
         // Lanes join one by one, so that an easy level pays for few.
-        if lanes.len() < count && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64) {
-            lanes.push((Lane::new(&ground, lanes.len(), count, share), 0));
+        if lanes.len() < count && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64)
+        {
+            let mut lane = Lane::new(ground, lanes.len(), count, share);
+            if let Some((tolls, pushes, seed)) = ceiling {
+                (lane.kit.ceiling, lane.attempts) = (Some(Ceiling::new(tolls, pushes)), seed);
+            }
+            lanes.push((lane, 0));
         }
         let allowance = round.min((limits.states - states).div_ceil(lanes.len() as u64));
         round = (round + round / 2).min(ROUNDS.1);
@@ -100,7 +132,8 @@ pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
             _ => usize::MAX,
         };
         let outcome = outcomes.into_iter().flatten().min_by_key(rank);
-        if let Some(outcome) = outcome.or_else(|| meet(&ground, &mut lanes).map(Outcome::Route)) {
+        let meeting = || meet(ground, &mut lanes).map(Outcome::Route);
+        if let Some(outcome) = if ceiling.is_some() { outcome } else { outcome.or_else(meeting) } {
             return Found { outcome, states };
         }
     }

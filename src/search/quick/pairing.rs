@@ -31,7 +31,12 @@ struct Reaches {
 
 impl Pairing {
     pub fn new(board: &Board, memory: usize) -> Self {
-        Self { freeze: Freeze::new(board), reaches: Reaches::new(memory), wishes: Vec::new(), effort: 0 }
+        Self {
+            freeze: Freeze::new(board),
+            reaches: Reaches::new(memory),
+            wishes: Vec::new(),
+            effort: 0,
+        }
     }
 
     /// Whether the position is proved dead. It changes the slider's boxes.
@@ -86,7 +91,12 @@ impl Reaches {
     }
 
     /// Where the table for these frozen boxes starts.
-    fn learn(&mut self, board: &Board, frozen: &[Square], slider: &mut Slider) -> Result<usize, Full> {
+    fn learn(
+        &mut self,
+        board: &Board,
+        frozen: &[Square],
+        slider: &mut Slider,
+    ) -> Result<usize, Full> {
         let (id, is_new) = self.known.add(frozen, &mut self.room)?;
         let first = id as usize * board.live();
         if is_new {

@@ -21,7 +21,8 @@ const EXPANSIONS: usize = 30;
 const SCRATCH: usize = 96 << 10;
 
 /// Judges pens, and remembers its verdicts for as long as its memory lasts.
-pub struct Pens<'a> { layout: Layout<'a>,
+pub struct Pens<'a> {
+    layout: Layout<'a>,
     corrals: Corrals,
     freeze: Freeze,
     memory: usize,
@@ -37,7 +38,9 @@ pub struct Pens<'a> { layout: Layout<'a>,
 }
 
 impl<'a> Pens<'a> {
-    pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self { Self { layout: Layout::new(board, floor),
+    pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self {
+        Self {
+            layout: Layout::new(board, floor),
             corrals: Corrals::default(),
             freeze: Freeze::new(board),
             memory,
@@ -70,11 +73,13 @@ impl<'a> Pens<'a> {
     }
 
     /// Whether the boxes of `rim`, and those next to them, are dead by themselves.
-fn judge(&mut self, position: &Layout, rim: &[Square]) -> bool {
-if rim.len() > 4 * LARGEST { return false; }
-let around = rim.iter().flat_map(|&square| position.board.around(square));
-let mut pen: Vec<_> = around.filter(|&next| position.has_box(next)).collect();
-pen.extend(rim);
+    fn judge(&mut self, position: &Layout, rim: &[Square]) -> bool {
+        if rim.len() > 4 * LARGEST {
+            return false;
+        }
+        let around = rim.iter().flat_map(|&square| position.board.around(square));
+        let mut pen: Vec<_> = around.filter(|&next| position.has_box(next)).collect();
+        pen.extend(rim);
         pen.sort_unstable();
         pen.dedup();
         self.effort += 30 * pen.len() as u64;
@@ -135,13 +140,13 @@ pen.extend(rim);
             self.layout.enter(self.seen.key(!newest));
             self.corrals.survey(&self.layout);
             let layout = &self.layout;
-let movers = self.corrals.urgent(layout, false);
-pushes.extend(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)));
-self.effort += (1 + pushes.len() as u64) * self.layout.effort();
-for Slide { from, to, .. } in pushes.drain(..) {
-    self.layout.shift(from, to);
-    if  self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
-        self.layout.walk(from);
+            let movers = self.corrals.urgent(layout, false);
+            pushes.extend(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)));
+            self.effort += (1 + pushes.len() as u64) * self.layout.effort();
+            for Slide { from, to, .. } in pushes.drain(..) {
+                self.layout.shift(from, to);
+                if self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
+                    self.layout.walk(from);
                     if !self.reduce() {
                         return Ok(false);
                     }

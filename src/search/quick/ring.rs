@@ -166,7 +166,7 @@ impl<'a> Barriers<'a> {
             }
         }
         // Links lead upward, so from the top down each takes one step.
-for cell in boxes().chain(wall as Cell..names.len() as Cell).rev() {
+        for cell in boxes().chain(wall as Cell..names.len() as Cell).rev() {
             names[cell as usize] = root(names, cell);
         }
         self.effort += (20 * self.boxes.len() + 2 * (names.len() - wall)) as u64;

@@ -69,11 +69,6 @@ impl<'a> Slider<'a> {
         Self { board, barriers: Barriers::new(rings), seen, stops: Vec::new() }
     }
 
-    /// The stops of the last search, nearest first.
-    pub fn stops(&self) -> &[Stop] {
-        &self.stops
-    }
-
     /// Every stop of a box that starts on any of the free squares `starts`, with the player on any
     /// of `sides`. The starts come first.
     pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] {
@@ -91,11 +86,11 @@ impl<'a> Slider<'a> {
             while sides != 0 {
                 let side = sides.trailing_zeros() as Way & 3;
                 sides &= sides - 1;
-if let Some((to, other)) = motion.step(board, stop.square, side)
-    && self.barriers.is_free(to) & self.barriers.is_free(other)
-{
-    self.arrive(to, side, stop.steps + 1, done as u16);
-}
+                if let Some((to, other)) = motion.step(board, stop.square, side)
+                    && self.barriers.is_free(to) & self.barriers.is_free(other)
+                {
+                    self.arrive(to, side, stop.steps + 1, done as u16);
+                }
             }
             done += 1;
         }

@@ -4,7 +4,6 @@ use fastrand::Rng;
 
 use super::guide::{AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO};
 use super::slide::{Motion, Slide};
-use super::tune;
 
 /// How a search ranks states and shares out its time.
 #[derive(Clone, Copy)]
@@ -32,11 +31,11 @@ impl Style {
             weights[feature] = weight;
             advisors |= u8::from(is_advised) << feature;
         }
-        Self { weights, advisors, axis: None, patience: tune(33, 16) as u64, detour: 1000, noise, seed: rng.u32(..) }
+        Self { weights, advisors, axis: None, patience: 16, detour: 1000, noise, seed: rng.u32(..) }
     }
 
     pub fn for_plans(rng: &mut Rng) -> Self {
-        Self::new(&[(TO_GO, 1 << 16, true), (AREAS, 1 << 13, true), (DISTANCE, 16, false)], tune(29, 31) as u32, rng)
+        Self::new(&[(TO_GO, 1 << 16, true), (AREAS, 1 << 13, true), (DISTANCE, 16, false)], 31, rng)
     }
 
     fn for_following(rng: &mut Rng) -> Self {
@@ -62,9 +61,17 @@ impl Style {
         Self::new(&features, 15, rng)
     }
 
+    /// Under a ceiling, wasted pushes count.
+    pub fn save(&mut self) {
+        self.weights[DISTANCE] = 1 << 14;
+        self.advisors &= !(1 << DISTANCE);
+        self.axis = Some(DISTANCE);
+    }
+
     /// No one style suits every level, so later attempts draw theirs by lot.
     fn vary(&mut self, rng: &mut Rng) {
-        self.axis = [None, None, Some(BLOCKS), Some(BLOCKS), Some(CIRCUITS), Some(ASTRAY)][rng.usize(..6)];
+        self.axis =
+            [None, None, Some(BLOCKS), Some(BLOCKS), Some(CIRCUITS), Some(ASTRAY)][rng.usize(..6)];
         self.patience = [4, 16, 16, 64][rng.usize(..4)];
         self.detour = [0, 1000][rng.usize(..2)];
         self.noise = [15, 15, 255][rng.usize(..3)];
@@ -72,7 +79,8 @@ impl Style {
 
     #[inline(always)]
     pub fn score(&self, features: &Features, slide: Slide) -> u32 {
-        let terms = features.iter().zip(self.weights).map(|(value, weight)| value.wrapping_mul(weight));
+        let terms =
+            features.iter().zip(self.weights).map(|(value, weight)| value.wrapping_mul(weight));
         let mixed = (u32::from(slide.from) << 16 | u32::from(slide.to)) ^ self.seed;
         let noise = mixed.wrapping_mul(0x9e37_79b1) >> 16 & self.noise;
         // The offset keeps a sum that is a little negative in its place.
@@ -109,26 +117,23 @@ impl Attempt {
     /// Attempt `number` of `lane`, which is one of `lanes`. With spare goals it cannot pull: there
     /// are too many ends to pull from.
     pub fn new(lane: usize, lanes: usize, number: u32, can_pull: bool) -> Self {
-        let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number) | (tune(3, 0) as u64) << 40);
+        let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number));
         let turn = lane + number as usize * lanes.min(ROLES.len());
         let (motion, has_plan, states) = ROLES[turn % ROLES.len()];
-        let (motion, has_plan, states) = if tune(4, 8) == 1 { ROLES[tune(5, 0) as usize] } else { (motion, has_plan, states) };
-        let mut style = if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
+        let mut style =
+            if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
         let mut quota = 50;
         if turn > 2 {
             style.vary(&mut rng);
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
         }
-        for i in 0..8 { style.weights[i] = tune(10 + i, style.weights[i]); }
-        style.advisors = tune(18, style.advisors.into()) as u8;
-        if tune(40, -1) >= 0 { style.axis = Some(tune(40, 0) as usize); }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
         Self {
             motion: if can_pull { motion } else { Motion::Push },
             style,
             drafts: if has_plan { 2 } else { 0 },
             quota,
-            states: tune(7, states as i32) as u64 * (16 + age * age) / 16,
+            states: states * (16 + age * age) / 16,
             rng,
         }
     }

@@ -165,3 +165,20 @@ fn hash(key: &[u16]) -> u32 {
     );
     HASHER.hash_one(key) as u32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_fills_its_room_and_then_keeps_what_it_has() {
+        let (mut table, mut room) = (Table::default(), Room::new(100_000));
+        let key = |id: u32| vec![id as u16; 1 + id as usize % 5];
+        let count = (0..).find(|&id| table.add(&key(id), &mut room) != Ok((id, true))).unwrap();
+        let bytes =
+            2 * table.words.capacity() + 4 * table.ends.capacity() + 8 * table.slots.capacity();
+        assert!((40_000..=100_000).contains(&bytes), "{bytes}");
+        assert!((0..count).all(|id| table.find(&key(id)) == Some(id)));
+        assert_eq!(table.find(&key(count)), None);
+    }
+}

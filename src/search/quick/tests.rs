@@ -1,1 +1,245 @@
+//! Each pruning rule and each kind of search, against the exhaustive move-by-move search.
 
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicBool;
+
+use super::slide::Slide;
+use super::*;
+use crate::board::Square;
+use crate::game::Game;
+use crate::level::{Collection, Level};
+use crate::testing::{Space, random_level};
+
+/// Two rooms and a store with one door, which the first few rounds do not solve.
+pub const DEPOT: &str = "
+################
+#...  #    #   #
+#...    $$ $ $ #
+#...  # $ #  # #
+##### #$  $  $ #
+#     #  # $ # #
+#   @    #     #
+################";
+
+pub const AMPLE: Limits = Limits { states: 10_000_000, memory: 64 << 20 };
+static GO_ON: AtomicBool = AtomicBool::new(false);
+
+pub fn control() -> Control<'static> {
+    Control::new(&GO_ON, None)
+}
+
+pub fn level(text: &str) -> Level {
+    Collection::from_bytes("test", text).unwrap().get(1).unwrap().level.unwrap()
+}
+
+/// Replays the pushes by the plain rules, and returns the count of moves.
+pub fn replay(level: &Level, board: &Board, pushes: &[Push]) -> usize {
+    let mut game = Game::new(level).unwrap();
+    board.moves(pushes).unwrap().into_iter().for_each(|way| _ = game.step(way).unwrap());
+    assert!(game.is_solved(), "{level:?}");
+    game.steps().len()
+}
+
+pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// The random levels that need a search.
+pub fn boards(count: u64) -> impl Iterator<Item = (Level, Board)> {
+    (0..count)
+        .map(random_level)
+        .filter_map(|level| Board::new(&level).ok().map(|board| (level, board)))
+}
+
+/// The fewest pushes to finish, for each state of the level with its boxes on live squares.
+fn exhaust(level: &Level, board: &Board) -> HashMap<Vec<Square>, Option<u32>> {
+    let squares: HashMap<_, _> =
+        board.squares().map(|square| (board.position(square), square)).collect();
+    let space = Space::of(level);
+    let states = space.states.iter().zip(space.costs_to_finish(false));
+    let keyed = states.filter_map(|((player, boxes), cost)| {
+        let mut key: Vec<_> = boxes.iter().filter_map(|at| squares.get(at).copied()).collect();
+        key.sort_unstable();
+        let is_live = key.iter().all(|&square| usize::from(square) < board.live());
+        key.push(squares[player]);
+        is_live.then_some((key, cost))
+    });
+    keyed.collect()
+}
+
+/// Calls `check` with the kit's layout in each state of the random levels, once for each area.
+fn each_state(
+    levels: u64,
+    mut check: impl FnMut(&mut Kit, Option<u32>, &HashMap<Vec<Square>, Option<u32>>),
+) {
+    for (level, board) in boards(levels) {
+        let (ground, costs) = (Ground::new(&board), exhaust(&level, &board));
+        // So little memory that the rules must forget and start again.
+        let mut kit = Kit::new(&ground, 8 << 10);
+        for key in costs.keys().collect::<BTreeSet<_>>() {
+            kit.layout.enter(key);
+            if key.last() == Some(&kit.layout.player()) {
+                kit.corrals.survey(&kit.layout);
+                check(&mut kit, costs[key], &costs);
+            }
+        }
+    }
+}
+
+#[test]
+fn no_deadlock_rule_condemns_a_solvable_state() {
+    let (mut unpaired, mut penned) = (0, 0);
+    each_state(400, |kit, cost, _| {
+        let (layout, board) = (&kit.layout, kit.ground.board);
+        let mut freeze = crate::bound::Freeze::new(board);
+        let is_frozen = freeze.frozen(board, layout.boxes()).iter().any(|&at| !board.is_goal(at));
+        let by_pairing = kit.pairing.condemn(layout, &mut kit.slider);
+        let by_pens = layout.boxes().iter().any(|&at| kit.pens.condemn(layout, &kit.corrals, at));
+        assert!(cost.is_none() || !(is_frozen || by_pairing || by_pens), "{:?}", layout.boxes());
+        unpaired += u32::from(by_pairing && !is_frozen);
+        penned += u32::from(by_pens && !by_pairing);
+    });
+    assert!(unpaired > 100 && penned > 100, "{unpaired} and {penned} are too few to tell");
+}
+
+#[test]
+fn a_fence_keeps_a_push_of_a_shortest_route() {
+    let mut pruned = 0;
+    each_state(400, |kit, cost, costs| {
+        let Some(rest) = cost.and_then(|cost| cost.checked_sub(1)) else { return };
+        let layout = &kit.layout;
+        let movers = kit.corrals.urgent(layout, kit.ground.is_exact());
+        let leads_on = |Slide { from, to, .. }| {
+            let mut key: Vec<_> =
+                layout.boxes().iter().map(|&at| if at == from { to } else { at }).collect();
+            key.sort_unstable();
+            key.push(from);
+            costs[&key] == Some(rest)
+        };
+        assert!(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)).any(leads_on));
+        pruned += u32::from(movers.len() < layout.boxes().len());
+    });
+    assert!(pruned > 100, "{pruned} are too few to tell");
+}
+
+#[test]
+fn the_ring_of_a_box_tells_what_a_flood_fill_does() {
+    let mut splits = 0;
+    each_state(120, |kit, _, _| {
+        let (board, boxes) = (kit.ground.board, kit.layout.boxes());
+        kit.slider.barriers.load(boxes);
+        for &square in boxes {
+            let around = board.around(square);
+            let sides = around.map(|from| {
+                if !kit.layout.is_free(from) {
+                    return 0;
+                }
+                let walks = board.distances(&[from], |at| kit.layout.has_box(at));
+                (0..4).map(|way| u8::from(walks[around[way] as usize] != u16::MAX) << way).sum()
+            });
+            kit.slider.barriers.lift(square);
+            let split = kit.slider.barriers.split(square);
+            assert_eq!(split.sides, sides);
+            let areas: BTreeSet<u8> = sides.into_iter().filter(|&sides| sides != 0).collect();
+            assert_eq!(usize::from(split.areas), areas.len());
+            splits += u32::from(areas.len() > 2);
+        }
+    });
+    assert!(splits > 100, "{splits} are too few to tell");
+}
+
+#[test]
+fn every_role_finds_a_route_or_proves_that_there_is_none() {
+    let mut verdicts = [0, 0];
+    for (level, board) in boards(500) {
+        let is_solvable = !Space::of(&level).solved.is_empty();
+        verdicts[usize::from(is_solvable)] += 1;
+        let ground = Ground::new(&board);
+        let lane =
+            |index| Lane::new(&ground, index, ROLES.len(), 1 << 20).advance(u64::MAX, &control());
+        for outcome in
+            (0..ROLES.len()).map(lane).chain([Some(find(&board, AMPLE, &control()).outcome)])
+        {
+            match outcome {
+                Some(Outcome::Route(pushes)) => _ = replay(&level, &board, &pushes),
+                other => assert!(other == Some(Outcome::Unsolvable) && !is_solvable, "{level:?}"),
+            }
+        }
+    }
+    assert!(verdicts[0] > 20 && verdicts[1] > 20, "{verdicts:?} are too few to tell");
+}
+
+#[test]
+fn a_forward_and_a_backward_search_join_into_a_route() {
+    let mut meetings = 0;
+    for (level, board) in boards(500) {
+        let ground = Ground::new(&board);
+        let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, ROLES.len(), 1 << 20), 0));
+        let step =
+            |(lane, _): &mut (Lane, u64)| lane.advance(lane.kit.states() + 1, &control()).is_none();
+        while lanes.iter_mut().all(step) {
+            if let Some(pushes) = meet(&ground, &mut lanes) {
+                replay(&level, &board, &pushes);
+                meetings += 1;
+                break;
+            }
+        }
+    }
+    assert!(meetings > 10, "{meetings} are too few to tell");
+}
+
+#[test]
+fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
+    // With one column less, the two corners by the door can each be filled only from the other.
+    let rows = DEPOT.lines().filter(|row| !row.is_empty());
+    let narrow: String = rows.map(|row| format!("{}{}\n", &row[..4], &row[5..])).collect();
+    let limits = Limits { states: 20_000, ..AMPLE };
+    assert_eq!(
+        find(&Board::new(&level(&narrow)).unwrap(), limits, &control()).outcome,
+        Outcome::Unsolvable
+    );
+}
+
+#[test]
+fn a_ceiling_is_undercut_exactly_when_a_route_has_fewer_pushes() {
+    for (level, board) in boards(200) {
+        let Some(fewest) = Space::of(&level).costs_to_finish(false)[0] else { continue };
+        let ground = Ground::new(&board);
+        for seed in 0..4 {
+            let outcome = |pushes| {
+                undercut(&ground, pushes, seed, Limits { memory: 4 << 20, ..AMPLE }, &control())
+                    .outcome
+            };
+            assert_eq!(outcome(fewest), Outcome::Unsolvable, "{level:?}");
+            let Outcome::Route(pushes) = outcome(fewest + 1) else { panic!("{level:?}") };
+            assert_eq!(pushes.len() as u32, fewest);
+            replay(&level, &board, &pushes);
+        }
+    }
+}
+
+#[test]
+fn the_result_is_the_same_for_any_number_of_threads() {
+    let level = level(DEPOT);
+    let board = Board::new(&level).unwrap();
+    let [one, three] =
+        [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, &control())));
+    assert_eq!(one, three);
+    assert!(one.states > 4 * ROUNDS.0, "several lanes must have run");
+    let Outcome::Route(pushes) = one.outcome else { panic!("{one:?}") };
+    replay(&level, &board, &pushes);
+}
+
+#[test]
+fn each_limit_ends_the_search_without_a_verdict() {
+    let board = Board::new(&level(DEPOT)).unwrap();
+    let outcome = |limits, control: &Control| find(&board, limits, control).outcome;
+    assert_eq!(outcome(Limits { states: 10, ..AMPLE }, &control()), Outcome::OutOfStates);
+    assert_eq!(outcome(Limits { memory: 1000, ..AMPLE }, &control()), Outcome::OutOfMemory);
+    let stop = AtomicBool::new(true);
+    assert_eq!(outcome(AMPLE, &Control::new(&stop, None)), Outcome::Halted(Halt::Asked));
+
+    // A tree that fills its memory has not run dry.
+    let ground = Ground::new(&board);
+    assert_eq!(Lane::new(&ground, 0, 1, 2000).advance(5000, &control()), None);
+}

@@ -32,6 +32,8 @@ struct Node {
     parent: u32,
     slide: Slide,
     weight: u32,
+    /// The steps from the root, under a ceiling. Otherwise 0.
+    spent: u32,
     /// Its slides that wait in `offers`. Those that improve something are the advisors'.
     waiting: std::ops::Range<u32>,
     /// How many of its slides have been listed, best first, or `NONE` if all have.
@@ -68,7 +70,7 @@ impl Tree {
             states: Table::default(),
             nodes: Vec::new(),
             offers: Vec::new(),
-cells: Cells::default(),
+            cells: Cells::default(),
             roots,
             origins: origins.to_vec(),
             best: (i32::MAX, NONE),
@@ -83,57 +85,83 @@ cells: Cells::default(),
             kit.layout.walk(player);
             kit.effort += kit.layout.effort();
             kit.corrals.survey(&kit.layout);
-            return if self.is_known(kit) {
+            return if self.is_known(kit, 0) {
                 Ok(Turn::Going)
             } else {
-                self.add(kit, NONE, Slide::default(), 0)
+                self.add(kit, NONE, Slide::default(), 0, 0)
             };
         }
         let Some((cell, (weight, _, id))) = self.cells.next() else { return Ok(Turn::Dry) };
         let node = &mut self.nodes[id as usize];
-        let slide = self.offers[node.waiting.start as usize].slide;
-        node.waiting.start += 1;
+        // A state that was reached again more cheaply is filed twice, and may have run out.
+        let Some(offer) = node.waiting.next().map(|at| self.offers[at as usize]) else {
+            return self
+                .cells
+                .end_turn(cell, self.guide.style.patience, &mut self.room)
+                .map(|()| Turn::Going);
+        };
+        let (slide, before) = (offer.slide, node.spent);
         if node.waiting.is_empty() && node.listed != NONE {
             kit.layout.enter(self.states.key(id));
             kit.corrals.survey(&kit.layout);
-            self.guide.survey(kit);
+            self.guide.survey(kit, before);
             self.list(kit, id)?;
         }
         self.file(cell, id)?;
         self.cells.end_turn(cell, self.guide.style.patience, &mut self.room)?;
         kit.play(self.states.key(id), slide);
         kit.effort += 250;
-        if self.is_known(kit) || kit.is_dead(self.guide.motion, slide.to) {
+        let spent = self.spent(kit, id, offer);
+        if self.is_known(kit, spent) || kit.is_dead(self.guide.motion, slide.to) {
             return Ok(Turn::Going);
         }
-        self.add(kit, id, slide, weight)
+        self.add(kit, id, slide, weight, spent)
     }
 
-    fn is_known(&mut self, kit: &Kit) -> bool {
+    fn spent(&self, kit: &Kit, id: u32, offer: Offer) -> u32 {
+        let counts = kit.ceiling.is_some() && !self.guide.is_clearing();
+        if counts { self.nodes[id as usize].spent + u32::from(offer.steps) } else { 0 }
+    }
+
+    /// Whether the layout has been reached before, with no more than `spent`.
+    fn is_known(&mut self, kit: &Kit, spent: u32) -> bool {
         kit.layout.key(&mut self.key);
-        self.states.find(&self.key).is_some()
+        self.states
+            .find(&self.key)
+            .is_some_and(|id| kit.ceiling.is_none() || self.nodes[id as usize].spent <= spent)
     }
 
     /// Adds the layout, whose key is in `key`.
-    fn add(&mut self, kit: &mut Kit, parent: u32, slide: Slide, weight: u32) -> Result<Turn, Full> {
+    fn add(
+        &mut self,
+        kit: &mut Kit,
+        parent: u32,
+        slide: Slide,
+        weight: u32,
+        spent: u32,
+    ) -> Result<Turn, Full> {
         self.room.reserve(&mut self.nodes, 1)?;
         let (id, _) = self.states.add(&self.key, &mut self.room)?;
         let first = self.offers.len() as u32;
-        self.nodes.push(Node { parent, slide, weight, waiting: first..first, listed: 0 });
+        let node = Node { parent, slide, weight, spent, waiting: first..first, listed: 0 };
+        match self.nodes.get_mut(id as usize) {
+            Some(old) => *old = node,
+            None => self.nodes.push(node),
+        }
         if self.guide.is_done(kit) {
             return Ok(Turn::Done(id));
         }
-        let features = self.guide.survey(kit);
+        let features = self.guide.survey(kit, spent);
         self.best = self.best.min((features[TO_GO], id));
         let cell = self.cells.find(&features, self.guide.style.axis, &mut self.room)?;
-if self.cells.is_novel(cell, &kit.layout, &mut self.room)? {
-    self.nodes[id as usize].weight = 0;
-}
-self.advise(kit, id)?;
-self.list(kit, id)?;
-self.nodes[id as usize].waiting.start = first;
-self.file(cell, id)?;
-self.cells.wake(cell, &mut self.room)?;
+        if self.cells.is_novel(cell, &kit.layout, &mut self.room)? {
+            self.nodes[id as usize].weight = 0;
+        }
+        self.advise(kit, id)?;
+        self.list(kit, id)?;
+        self.nodes[id as usize].waiting.start = first;
+        self.file(cell, id)?;
+        self.cells.wake(cell, &mut self.room)?;
         kit.effort += 400 + 20 * self.key.len() as u64;
         Ok(Turn::Going)
     }
@@ -147,11 +175,13 @@ self.cells.wake(cell, &mut self.room)?;
         while let Some(at) = (0..advice.len()).min_by_key(|&at| advice[at].score) {
             let offer = advice.swap_remove(at);
             kit.play(self.states.key(id), offer.slide);
-            if !self.is_known(kit) && !kit.is_dead(self.guide.motion, offer.slide.to) {
+            if !self.is_known(kit, self.spent(kit, id, offer))
+                && !kit.is_dead(self.guide.motion, offer.slide.to)
+            {
                 self.room.push(&mut self.offers, offer)?;
                 open &= !offer.improves;
             }
-            
+
             for (feature, tries) in tries.iter_mut().enumerate() {
                 *tries += usize::from(offer.improves >> feature & 1);
                 open &= !(u8::from(*tries >= TRIES) << feature);
@@ -159,7 +189,7 @@ self.cells.wake(cell, &mut self.room)?;
             kit.effort += 4 * advice.len() as u64;
             advice.retain(|offer| offer.improves & open != 0);
         }
-        
+
         Ok(())
     }
 
@@ -219,5 +249,4 @@ self.cells.wake(cell, &mut self.room)?;
         }
         pushes
     }
-
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Objective;
 use super::control::{Control, Halt, Limits};
-use super::quick::{Ground, tune};
+use super::quick::{Ground, Outcome, undercut};
 use crate::board::{Board, Push, Reach, Walker};
 use crate::bound::Costs;
 use exact::{Finding, TARGETS};
@@ -23,6 +23,11 @@ const BATCH: usize = 8;
 const SEARCH_MEMORY: usize = 4 << 20;
 /// The most pushes in a window.
 const LONGEST: usize = 2000;
+/// The states of one search at first. They double after `PATIENCE` batches without a gain.
+const FIRST_SIZE: u64 = 500;
+const PATIENCE: u32 = 12;
+/// How many times those states a search for a whole new route gets.
+const AFRESH: u64 = 200;
 const ANYWHERE: u16 = u16::MAX;
 /// The free boxes and the radius of each kind of vicinity.
 const KINDS: [(usize, u16); 10] = [
@@ -38,6 +43,7 @@ const KINDS: [(usize, u16); 10] = [
     (12, 0),
 ];
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shortened {
     pub route: Vec<Push>,
     /// The states spent. They have been added to the progress.
@@ -58,10 +64,9 @@ struct Optimizer<'a> {
     control: &'a Control<'a>,
     prices: Prices,
     route: Vec<Reach>,
-    /// The states that are left, and the bytes for all searches together.
+    /// The memory is for all searches together.
     limits: Limits,
-    /// The bytes that one search takes beyond its states.
-    overhead: usize,
+
     rng: fastrand::Rng,
     states: u64,
 }
@@ -75,49 +80,55 @@ pub fn shorten(
     limits: Limits,
     control: &Control,
 ) -> Shortened {
-    let overhead = Costs::bytes(board.live(), TARGETS) + 120 * board.floor() + 64 * LONGEST;
     let held = 200 * board.floor() + 4 * route.len() * size_of::<Reach>();
     let memory = (limits.memory / 8 * 7).saturating_sub(held);
-    if memory < 2 * overhead {
+    if memory < 2 * overhead(board) {
         return Shortened { route, states: 0, halted: None };
     }
-    let mut optimizer = Optimizer {
-        ground: Ground::new(board),
-        control,
-        prices: if objective == Objective::Pushes { Prices::PUSHES } else { Prices::MOVES },
-        route: Vec::new(),
-        limits: Limits { memory, ..limits },
-        overhead,
-        rng: fastrand::Rng::with_seed(tune(3, 0) as u64),
-        states: 0,
-    };
+    let prices = if objective == Objective::Pushes { Prices::PUSHES } else { Prices::MOVES };
+    let mut optimizer = Optimizer::new(board, prices, Limits { memory, ..limits }, control);
     if let Err(halt) = optimizer.measure(&route) {
         return Shortened { route, states: 0, halted: Some(halt) };
     }
     drop(route);
     let halted = optimizer.widen().err();
-    let route = optimizer.route.iter().map(|step| step.push).collect();
-    Shortened { route, states: optimizer.states, halted }
+    Shortened { route: optimizer.pushes(), states: optimizer.states, halted }
 }
 
-impl Optimizer<'_> {
-    /// Finds the walk to each push.
+/// The bytes that one search takes beyond its states.
+fn overhead(board: &Board) -> usize {
+    Costs::bytes(board.live(), TARGETS) + 120 * board.floor() + 64 * LONGEST
+}
+
+impl<'a> Optimizer<'a> {
+    fn new(board: &'a Board, prices: Prices, limits: Limits, control: &'a Control<'a>) -> Self {
+        let (ground, rng) = (Ground::new(board), fastrand::Rng::with_seed(0));
+        Self { ground, control, prices, route: Vec::new(), limits, rng, states: 0 }
+    }
+
+    fn pushes(&self) -> Vec<Push> {
+        self.route.iter().map(|step| step.push).collect()
+    }
+
+    /// Takes on a route, and finds the walk to each of its pushes.
     fn measure(&mut self, pushes: &[Push]) -> Result<(), Halt> {
         let board = self.ground.board;
         let (mut walker, mut player) = (Walker::new(board, &self.ground.floor), board.player());
         board.boxes().iter().for_each(|&square| walker.toggle(square));
-        self.route.reserve_exact(pushes.len());
+        let mut route = Vec::with_capacity(pushes.len());
         for chunk in pushes.chunks(256) {
             self.control.check()?;
             for &push in chunk {
                 walker.want(board.stand(push));
                 walker.walk(&[player]);
-                self.route.push(Reach { push, walk: walker.distance(board.stand(push)) });
+                route.push(Reach { push, walk: walker.distance(board.stand(push)) });
                 walker.toggle(push.from);
                 walker.toggle(board.target(push));
                 player = push.from;
             }
         }
+        self.route = route;
+        self.publish(0);
         Ok(())
     }
 
@@ -133,13 +144,11 @@ impl Optimizer<'_> {
         let mut kinds: Vec<_> = KINDS.into_iter().map(|size| kind(self.prices, size)).collect();
         if self.prices == Prices::PUSHES {
             // Less walking gathers the pushes that belong together into the same windows.
-            kinds.extend(
-                KINDS.into_iter().take(tune(70, 2) as usize).map(|size| kind(Prices::BOTH, size)),
-            );
+            kinds.extend(KINDS.into_iter().take(2).map(|size| kind(Prices::BOTH, size)));
         }
         let whole = Shape { boxes, radius: ANYWHERE, prices: self.prices };
-        let batch = (self.limits.memory / (self.overhead + SEARCH_MEMORY)).clamp(1, BATCH);
-        let mut size = tune(71, 1000) as u64;
+        let batch = (self.limits.memory / (overhead(board) + SEARCH_MEMORY)).clamp(1, BATCH);
+        let mut size = FIRST_SIZE;
         while size <= (self.limits.memory / batch / 8) as u64 {
             if board.goals().len() <= TARGETS && self.route.len() <= LONGEST {
                 let share = if boxes <= 8 { 32 } else { 4 };
@@ -148,8 +157,11 @@ impl Optimizer<'_> {
                     return Ok(());
                 }
             }
+            if self.prices == Prices::PUSHES && self.start_afresh(AFRESH * size)? {
+                return Ok(());
+            }
             let mut fruitless = 0;
-            while fruitless < tune(72, 12) {
+            while fruitless < PATIENCE {
                 if self.states >= self.limits.states {
                     return Ok(());
                 }
@@ -163,13 +175,30 @@ impl Optimizer<'_> {
                 } else if tally.complete == batch {
                     kind.length = (kind.length * 3 / 2).min(self.route.len()).min(LONGEST).max(4);
                 }
-                kind.due +=
-                    (self.states - before).max(size) / if paid { tune(73, 4) as u64 } else { 1 };
+                kind.due += (self.states - before).max(size) / if paid { 8 } else { 1 };
                 fruitless = if paid { 0 } else { fruitless + 1 };
             }
             size *= 2;
         }
         Ok(())
+    }
+
+    /// Looks for whole new routes with fewer pushes, as long as it finds them. Returns whether it
+    /// has shown that there is none.
+    fn start_afresh(&mut self, states: u64) -> Result<bool, Halt> {
+        while self.states < self.limits.states {
+            let limits =
+                Limits { states: states.min(self.limits.states - self.states), ..self.limits };
+            let (pushes, seed) = (self.route.len() as u32, self.rng.u32(..8));
+            let found = undercut(&self.ground, pushes, seed, limits, self.control);
+            self.states += found.states;
+            match found.outcome {
+                Outcome::Route(route) if route.len() < self.route.len() => self.measure(&route)?,
+                Outcome::Halted(halt) => return Err(halt),
+                other => return Ok(other == Outcome::Unsolvable),
+            }
+        }
+        Ok(false)
     }
 
     /// Windows of about `length` pushes, spread evenly from a random place.
@@ -194,7 +223,7 @@ impl Optimizer<'_> {
         let left = self.limits.states.saturating_sub(self.states);
         let limits = Limits {
             states: size.min(left.div_ceil(windows.len() as u64)),
-            memory: self.limits.memory / windows.len() - self.overhead,
+            memory: self.limits.memory / windows.len() - overhead(self.ground.board),
         };
         let (ground, route, control, seed) =
             (&self.ground, &self.route, self.control, self.rng.u64(..));
@@ -237,13 +266,18 @@ impl Optimizer<'_> {
             self.route.splice(window.clone(), steps);
         }
 
+        self.publish(spent);
+        self.control.check().map(|()| Tally { complete, clashes })
+    }
+
+    /// Counts `spent` more states, and makes the route's cost known.
+    fn publish(&mut self, spent: u64) {
         self.states += spent;
         let cost = u32::try_from(self.prices.total(&self.route)).unwrap_or(u32::MAX);
         self.control.publish(|progress| {
             progress.states_expanded += spent;
             progress.best = Some(progress.best.map_or(cost, |best| best.min(cost)));
         });
-        self.control.check().map(|()| Tally { complete, clashes })
     }
 }
 

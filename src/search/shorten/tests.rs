@@ -1,1 +1,104 @@
+//! The optimizer, against the exhaustive move-by-move search.
 
+use std::sync::atomic::AtomicBool;
+
+use super::*;
+use crate::level::Level;
+use crate::search::quick::tests::{AMPLE, DEPOT, boards, control, level, on_threads, replay};
+use crate::search::quick::{Outcome, find};
+use crate::testing::Space;
+
+/// A long way round: a random walk that keeps the level solvable, until it is solved.
+fn ramble(board: &Board, space: &Space, rng: &mut fastrand::Rng) -> Vec<Push> {
+    let costs = space.costs_to_finish(true);
+    let square = |state: usize| {
+        board.squares().find(|&square| board.position(square) == space.states[state].0).unwrap()
+    };
+    let (mut pushes, mut state) = (Vec::new(), 0);
+    for count in 0.. {
+        let moves = &space.moves[space.moves.partition_point(|step| step.0 < state)..];
+        let is_open = |to: usize| costs[to].is_some() && (count < 150 || costs[to] < costs[state]);
+        let open: Vec<_> = moves
+            .iter()
+            .take_while(|step| step.0 == state)
+            .filter(|step| is_open(step.1))
+            .collect();
+        let Some(&(_, to, is_push)) = rng.choice(open).filter(|_| costs[state] != Some(0)) else {
+            break;
+        };
+        let way = board.around(square(state)).iter().position(|&next| next == square(to)).unwrap();
+        pushes.extend(is_push.then_some(Push { from: square(to), way: way as u8 }));
+        state = to;
+    }
+    pushes
+}
+
+fn rambles(count: u64) -> impl Iterator<Item = (Level, Board, Space, Vec<Push>)> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    boards(count).filter_map(move |(level, board)| {
+        let space = Some(Space::of(&level)).filter(|space| !space.solved.is_empty())?;
+        let route = ramble(&board, &space, &mut rng);
+        Some((level, board, space, route))
+    })
+}
+
+fn cost(level: &Level, board: &Board, route: &[Push], objective: Objective) -> u32 {
+    let moves = replay(level, board, route);
+    (if objective == Objective::Moves { moves } else { route.len() }) as u32
+}
+
+#[test]
+fn a_small_level_gets_its_shortest_route_and_no_more_effort() {
+    let mut shortened = 0;
+    for (level, board, space, route) in rambles(300) {
+        for objective in [Objective::Moves, Objective::Pushes] {
+            let result = shorten(&board, route.clone(), objective, AMPLE, &control());
+            let [before, after] =
+                [&route, &result.route].map(|route| cost(&level, &board, route, objective));
+            assert_eq!(
+                Some(after),
+                space.costs_to_finish(objective == Objective::Moves)[0],
+                "{level:?}"
+            );
+            assert!(result.states < AMPLE.states / 10);
+            shortened += u32::from(after < before);
+        }
+    }
+    assert!(shortened > 100, "{shortened} are too few to tell");
+}
+
+#[test]
+fn any_vicinity_leaves_a_route_whose_walks_are_known() {
+    let (mut gains, control) = (0, control());
+    for (level, board, _, route) in rambles(300) {
+        for prices in [Prices::MOVES, Prices::PUSHES, Prices::BOTH] {
+            let mut optimizer = Optimizer::new(&board, prices, AMPLE, &control);
+            optimizer.measure(&route).unwrap();
+            for (boxes, radius) in [(1, 0), (1, ANYWHERE), (2, 1), (3, 0)] {
+                let (before, windows) =
+                    (prices.total(&optimizer.route), optimizer.windows(2 * boxes + 1, 4));
+                optimizer.improve(Shape { boxes, radius, prices }, &windows, 1000).unwrap();
+                let moves = replay(&level, &board, &optimizer.pushes());
+                assert_eq!(Prices::MOVES.total(&optimizer.route), moves as u64);
+                assert!(prices.total(&optimizer.route) <= before);
+                gains += u32::from(prices.total(&optimizer.route) < before);
+            }
+        }
+    }
+    assert!(gains > 100, "{gains} are too few to tell");
+}
+
+#[test]
+fn a_large_level_is_shortened_alike_on_any_number_of_threads() {
+    let level = level(DEPOT);
+    let board = Board::new(&level).unwrap();
+    let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
+    let limits = Limits { states: 40_000, ..AMPLE };
+    let run = |control: &Control| shorten(&board, route.clone(), Objective::Moves, limits, control);
+    let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(&control())));
+    assert_eq!(one, three);
+    assert!(replay(&level, &board, &one.route) < replay(&level, &board, &route));
+
+    let stopped = run(&Control::new(&AtomicBool::new(true), None));
+    assert_eq!((stopped.route, stopped.halted), (route, Some(Halt::Asked)));
+}

@@ -37,8 +37,7 @@ pub struct Shape {
 }
 
 pub struct Vicinity {
-    /// The steps that it replaces. The player must then walk to `exit`, if the route goes on.
-    pub window: std::ops::Range<usize>,
+    /// Where the player begins, and must walk to at the end if the route goes on.
     pub player: Square,
     pub exit: Option<Square>,
     /// Where the free boxes begin, ascending, and where they end.
@@ -110,7 +109,6 @@ impl Vicinity {
             still: pick(&starts, &|at| !is_free[at] && !moves[at]),
             script: pushes(false).collect(),
             spare: board.goals().iter().copied().filter(is_spare).collect(),
-            window,
         }
     }
 }

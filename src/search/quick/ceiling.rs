@@ -1,0 +1,94 @@
+//! A ceiling on the pushes of a route, which turns the quick search into a way to shorten one.
+//!
+//! Each box needs a target of its own, and at least as many pushes to get there as on an empty
+//! board. A slide is dropped if the pushes so far and the cheapest such pairing reach the ceiling.
+
+use super::kit::Ground;
+use super::layout::Layout;
+use super::slide::{Motion, Slider, Stop};
+use crate::board::{Board, Square, Stance};
+use crate::bound::{Assignment, Costs};
+
+/// For each [`Motion`], the steps from each stance to each target.
+pub struct Tolls([Costs; 2]);
+
+impl Tolls {
+    pub fn bytes(board: &Board) -> usize {
+        2 * Costs::bytes(board.sides().count(board.live()), board.goals().len())
+    }
+
+    pub fn new(ground: &Ground) -> Self {
+        let board = ground.board;
+        let mut slider = Slider::new(board, &ground.rings);
+        Self([Motion::Push, Motion::Pull].map(|motion| {
+            let targets = ground.ends(motion).1;
+            let mut costs = Costs::new(board.sides().count(board.live()), targets.len());
+            for (target, &square) in targets.iter().enumerate() {
+                for stop in slider.spread(motion.reverse(), &[square], 15) {
+                    costs.set(stance(board, stop), target, stop.steps);
+                }
+            }
+            costs
+        }))
+    }
+}
+
+fn stance(board: &Board, stop: &Stop) -> Stance {
+    board.sides().stance(stop.square, board.next(stop.square, stop.side.into()))
+}
+
+/// Bounds the pushes of the routes through a state and its slides.
+pub struct Ceiling<'a> {
+    /// Only routes with fewer pushes are wanted.
+    pub pushes: i32,
+    assignments: [Assignment<'a>; 2],
+    stances: Vec<Stance>,
+    /// The pushes that led to the current state.
+    spent: i32,
+    /// For each stop of the last box, the least pushes of a route through it.
+    pub least: Vec<i32>,
+    pub effort: u64,
+}
+
+impl<'a> Ceiling<'a> {
+    pub fn new(tolls: &'a Tolls, pushes: u32) -> Self {
+        let assignments = tolls.0.each_ref().map(Assignment::new);
+        Self {
+            pushes: pushes as i32,
+            assignments,
+            stances: Vec::new(),
+            spent: 0,
+            least: Vec::new(),
+            effort: 0,
+        }
+    }
+
+    /// The least pushes of a route that has spent `spent` to reach the layout.
+    pub fn enter(&mut self, motion: Motion, layout: &Layout, spent: u32) -> i32 {
+        let stance = |&square: &Square| layout.board.sides().stance(square, layout.player());
+        self.stances.clear();
+        self.stances.extend(layout.boxes().iter().map(stance));
+        self.spent = spent as i32;
+        self.effort += 100 * self.stances.len() as u64;
+        self.spent + self.assignments[motion as usize].assign(&self.stances)
+    }
+
+    /// Fills in `least` for the stops of one of the layout's boxes. The first is where it stands.
+    pub fn follow(&mut self, motion: Motion, board: &Board, stops: &[Stop]) {
+        let (assignment, from) = (&mut self.assignments[motion as usize], stance(board, &stops[0]));
+        let spare = board.goals().len() > board.boxes().len();
+        self.least.clear();
+        self.least.push(0);
+        for stop in &stops[1..] {
+            // A step never lowers the sum, so what follows a stop that is too dear is too.
+            let mut least = self.least[stop.before as usize];
+            if least < self.pushes {
+                least = self.spent
+                    + i32::from(stop.steps)
+                    + assignment.moved(from, stance(board, stop));
+                self.effort += self.stances.len() as u64 * if spare { 60 } else { 12 };
+            }
+            self.least.push(least);
+        }
+    }
+}
