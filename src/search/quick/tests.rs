@@ -10,7 +10,7 @@ use crate::game::Game;
 use crate::level::{Collection, Level};
 use crate::testing::{Space, random_level};
 
-/// Two rooms and a store with one door, which the first few rounds do not solve.
+/// Three rooms and a store.
 pub const DEPOT: &str = "
 ################
 #...  #    #   #
@@ -192,7 +192,7 @@ fn a_forward_and_a_backward_search_join_into_a_route() {
 fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
     // With one column less, the two corners by the door can each be filled only from the other.
     let rows = DEPOT.lines().filter(|row| !row.is_empty());
-    let narrow: String = rows.map(|row| format!("{}{}\n", &row[..4], &row[5..])).collect();
+    let narrow: String = rows.map(|row| format!("{}{}\n", &row[..5], &row[6..])).collect();
     let limits = Limits { states: 20_000, ..AMPLE };
     assert_eq!(
         find(&Board::new(&level(&narrow)).unwrap(), limits, &control()).outcome,
@@ -220,7 +220,8 @@ fn a_ceiling_is_undercut_exactly_when_a_route_has_fewer_pushes() {
 
 #[test]
 fn the_result_is_the_same_for_any_number_of_threads() {
-    let level = level(DEPOT);
+    let aisle = "#  $  $ $   .  . . #\n#                  #\n";
+    let level = level(&format!("{0}\n#@{1:17}#\n{2}{0}", "#".repeat(20), "", aisle.repeat(8)));
     let board = Board::new(&level).unwrap();
     let [one, three] =
         [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, &control())));
