@@ -205,7 +205,7 @@ impl Guide {
         let layout = &kit.layout;
         let sides = layout.sides(from);
         kit.slider.barriers.lift(from);
-        let stops = kit.slider.spread(self.motion, &[from], sides);
+        let stops = kit.slider.spread_within(self.motion, &[from], sides, self.style.reach);
         let mut lifted = *now;
         lifted[AREAS] -= i32::from(stops[0].areas) - 1;
         lifted[CIRCUITS] -= i32::from(stops[0].circuits);

@@ -5,7 +5,8 @@ use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
 use super::slide::{Motion, Slide};
-use super::style::{Attempt, Style};
+use super::style::{Attempt, Kind, Style};
+use super::ceiling::{Ceiling, Tolls};
 use super::table::Full;
 use super::tree::{Tree, Turn};
 use crate::board::{Board, Square};
@@ -14,16 +15,31 @@ use crate::search::control::Control;
 /// The most entries in a table that is built in one go, which takes about 30 ns for each.
 pub const LARGEST_TABLE: usize = 250_000;
 
+/// The ceiling of a thrifty search. It drops little but states whose boxes cannot be paired.
+const LOOSE_CEILING: u32 = 60_000;
+
+/// What all lanes of one race are told.
+#[derive(Clone, Copy, Default)]
+pub struct Rules<'a> {
+    pub lanes: usize,
+    /// The bytes for each lane, on top of its overhead.
+    pub memory: usize,
+    /// `None` if the level is too large for them.
+    pub tolls: Option<&'a Tolls>,
+    /// Only routes with fewer pushes are wanted. It needs the tolls.
+    pub ceiling: Option<u32>,
+    /// The number of each lane's first attempt.
+    pub first: u32,
+}
+
 pub struct Lane<'a> {
     pub kit: Kit<'a>,
-    /// Its number, and how many lanes there are.
     index: usize,
-    lanes: usize,
-    /// The bytes for a tree, and the entries for a table.
-    memory: usize,
+    rules: Rules<'a>,
+    /// The most entries in a table.
     cap: usize,
-    /// How many attempts have begun.
-    pub attempts: u32,
+    /// The number of the next attempt.
+    attempts: u32,
     attempt: Attempt,
 
     /// The search for the plan, and then the search itself.
@@ -42,16 +58,15 @@ impl<'a> Lane<'a> {
         (300 << 10) + 200 * board.floor() + 4 * offers * size_of::<Offer>()
     }
 
-    /// `memory` is on top of the overhead.
-    pub fn new(ground: &'a Ground<'a>, index: usize, lanes: usize, memory: usize) -> Self {
+    /// A quarter of its memory is for deadlocks, five eighths for the tree and the rest for tables.
+    pub fn new(ground: &'a Ground<'a>, index: usize, rules: Rules<'a>) -> Self {
         Self {
-            kit: Kit::new(ground, memory / 4),
+            kit: Kit::new(ground, rules.memory / 4),
             index,
-            lanes,
-            memory: memory / 8 * 5,
-            cap: LARGEST_TABLE.min(memory / 64),
-            attempts: 0,
-            attempt: Attempt::new(index, lanes, 0, ground.is_exact()),
+            rules,
+            cap: LARGEST_TABLE.min(rules.memory / 64),
+            attempts: rules.first,
+            attempt: Attempt::new(index, rules.lanes, 0, ground.is_exact()),
             tree: None,
             deadline: 0,
             compared: 0,
@@ -82,13 +97,13 @@ impl<'a> Lane<'a> {
             } else {
                 Err(Full)
             };
-            match turn {
+            // Boxes that vanish only make the level easier, so a draft that runs dry is a proof too,
+// unless it began from a mere choice of goals. A ceiling that nobody asked for is none.
+let is_complete = (!tree.guide.is_clearing() || self.kit.ground.is_exact())
+    && self.kit.ceiling.is_some() == self.rules.ceiling.is_some();
+match turn {
                 Ok(Turn::Going) => {}
-                // Boxes that vanish only make the level easier, so a draft that runs dry is a proof
-                // too, unless it began from a mere choice of goals.
-                Ok(Turn::Dry) if !tree.guide.is_clearing() || self.kit.ground.is_exact() => {
-                    return Some(Outcome::Unsolvable);
-                }
+Ok(Turn::Dry) if is_complete => return Some(Outcome::Unsolvable),
                 _ if tree.guide.is_clearing() => {
                     let end = if let Ok(Turn::Done(id)) = turn { Some(id) } else { None };
                     let draft = tree.slides(end.unwrap_or(tree.best.1));
@@ -110,10 +125,13 @@ impl<'a> Lane<'a> {
     /// Starts the next attempt, with the search for its plan if it wants one.
     fn begin(&mut self) {
         let (ground, board) = (self.kit.ground, self.kit.ground.board);
-        self.attempt = Attempt::new(self.index, self.lanes, self.attempts, ground.is_exact());
-        if self.kit.ceiling.is_some() {
-            self.attempt.style.save();
-        }
+        self.attempt = Attempt::new(self.index, self.rules.lanes, self.attempts, ground.is_exact());
+        let ceiling = self.rules.ceiling.or((self.attempt.kind == Kind::Thrifty).then_some(LOOSE_CEILING));
+self.kit.effort += self.kit.ceiling.take().map_or(0, |ceiling| ceiling.effort);
+if let Some((tolls, pushes)) = self.rules.tolls.zip(ceiling) {
+    self.kit.ceiling = Some(Ceiling::new(tolls, pushes));
+    self.attempt.style.count_waste();
+}
         self.attempts = self.attempts.saturating_add(1);
         self.kit.effort += 5000;
         // A large level needs more slides, and each costs more to choose.
@@ -170,7 +188,7 @@ impl<'a> Lane<'a> {
     }
 
     fn plant(&mut self, guide: Guide, origins: &[Square], states: u64) {
-        self.tree = Some(Tree::new(&self.kit, guide, origins, self.memory));
+        self.tree = Some(Tree::new(&self.kit, guide, origins, self.rules.memory / 8 * 5));
         self.deadline = self.kit.states().saturating_add(states);
         self.compared = 0;
     }

@@ -22,10 +22,10 @@ use rayon::prelude::*;
 
 use super::control::{Control, Halt, Limits};
 use crate::board::{Board, Push};
-use ceiling::{Ceiling, Tolls};
+use ceiling::Tolls;
 pub(super) use kit::Ground;
 use kit::Kit;
-use lane::Lane;
+use lane::{LARGEST_TABLE, Lane, Rules};
 use slide::Motion;
 use style::ROLES;
 
@@ -61,7 +61,7 @@ pub struct Found {
 pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
     // The ground is largest while it is built. An eighth is left for the allocator's own waste.
     match (limits.memory / 8 * 7).checked_sub(200 * board.floor()) {
-        Some(memory) => race(&Ground::new(board), None, Limits { memory, ..limits }, control),
+        Some(memory) => race(&Ground::new(board), Rules::default(), Limits { memory, ..limits }, control),
         None => Found { outcome: Outcome::OutOfMemory, states: 0 },
     }
 }
@@ -75,47 +75,40 @@ pub fn undercut(
     limits: Limits,
     control: &Control,
 ) -> Found {
+    race(ground, Rules { ceiling: Some(pushes), first: seed, ..Rules::default() }, limits, control)
+}
+
+/// Shares out the memory, and runs the lanes.
+fn race(ground: &Ground, rules: Rules, limits: Limits, control: &Control) -> Found {
     let board = ground.board;
-    let memory = limits.memory.checked_sub(Tolls::bytes(board));
-    let Some(memory) = memory.filter(|_| board.goals().len() * board.live() <= lane::LARGEST_TABLE)
-    else {
+    let has_tolls = board.goals().len() * board.live() <= LARGEST_TABLE && Tolls::bytes(board) <= limits.memory / 8;
+    let memory = limits.memory - if has_tolls { Tolls::bytes(board) } else { 0 };
+    let overhead = Lane::overhead(board);
+    let lanes = (memory / (overhead + LANE_MEMORY.0)).clamp(1, ROLES.len());
+    let lanes = lanes.max(LANES.min(memory / LANE_MEMORY.1));
+    let memory = (memory / lanes).saturating_sub(overhead);
+    if memory < 64 << 10 || rules.ceiling.is_some() && !has_tolls {
         return Found { outcome: Outcome::OutOfMemory, states: 0 };
-    };
-    race(ground, Some((&Tolls::new(ground), pushes, seed)), Limits { memory, ..limits }, control)
+    }
+    let tolls = has_tolls.then(|| Tolls::new(ground));
+    run(ground, Rules { lanes, memory, tolls: tolls.as_ref(), ..rules }, limits.states, control)
 }
 
 /// Advances the lanes in rounds, until one has an answer.
-fn race(
-    ground: &Ground,
-    ceiling: Option<(&Tolls, u32, u32)>,
-    limits: Limits,
-    control: &Control,
-) -> Found {
-    let (board, memory) = (ground.board, limits.memory);
-    let overhead = Lane::overhead(board);
-    let count = (memory / (overhead + LANE_MEMORY.0)).clamp(1, ROLES.len());
-    let count = count.max(LANES.min(memory / LANE_MEMORY.1));
-    let Some(share) = (memory / count).checked_sub(overhead).filter(|&share| share >= 64 << 10)
-    else {
-        return Found { outcome: Outcome::OutOfMemory, states: 0 };
-    };
+fn run(ground: &Ground, rules: Rules, budget: u64, control: &Control) -> Found {
     // Each lane, and the count of states that it has been told to reach.
     let mut lanes: Vec<(Lane, u64)> = Vec::new();
     let (mut states, mut round) = (0, ROUNDS.0);
-    while states < limits.states {
+    while states < budget {
         if let Err(halt) = control.check() {
             return Found { outcome: Outcome::Halted(halt), states };
         }
         // Lanes join one by one, so that an easy level pays for few.
-        if lanes.len() < count && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64)
+        if lanes.len() < rules.lanes && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64)
         {
-            let mut lane = Lane::new(ground, lanes.len(), count, share);
-            if let Some((tolls, pushes, seed)) = ceiling {
-                (lane.kit.ceiling, lane.attempts) = (Some(Ceiling::new(tolls, pushes)), seed);
-            }
-            lanes.push((lane, 0));
+lanes.push((Lane::new(ground, lanes.len(), rules), 0));
         }
-        let allowance = round.min((limits.states - states).div_ceil(lanes.len() as u64));
+        let allowance = round.min((budget - states).div_ceil(lanes.len() as u64));
         round = (round + round / 2).min(ROUNDS.1);
         let outcomes: Vec<_> = (lanes.par_iter_mut().with_max_len(1))
             .map(|(lane, until)| {
@@ -132,8 +125,9 @@ fn race(
             _ => usize::MAX,
         };
         let outcome = outcomes.into_iter().flatten().min_by_key(rank);
-        let meeting = || meet(ground, &mut lanes).map(Outcome::Route);
-        if let Some(outcome) = if ceiling.is_some() { outcome } else { outcome.or_else(meeting) } {
+        let is_wanted = |route: &Vec<Push>| rules.ceiling.is_none_or(|pushes| route.len() < pushes as usize);
+let meeting = || meet(ground, &mut lanes).filter(is_wanted).map(Outcome::Route);
+if let Some(outcome) = outcome.or_else(meeting) {
             return Found { outcome, states };
         }
     }
@@ -154,14 +148,14 @@ fn meet(ground: &Ground, lanes: &mut [(Lane, u64)]) -> Option<Vec<Push>> {
         (compared..tree.states.len())
             .find_map(|id| Some([(tree, id), (other, other.states.find(tree.states.key(id))?)]))
     });
-    if let Some(mut halves) = meeting {
+    let route = meeting.map(|mut halves| {
         halves.sort_by_key(|(tree, _)| tree.guide.motion == Motion::Pull);
         let mut kit = Kit::new(ground, 0);
-        return Some(halves.iter().flat_map(|(tree, id)| tree.pushes(&mut kit, *id)).collect());
-    }
+        halves.iter().flat_map(|(tree, id)| tree.pushes(&mut kit, *id)).collect()
+    });
     for (lane, _) in lanes {
         let tree = lane.tree(Motion::Push).or(lane.tree(Motion::Pull));
         lane.compared = tree.map_or(0, |tree| tree.states.len());
     }
-    None
+    route
 }

@@ -71,7 +71,10 @@ impl<'a> Slider<'a> {
 
     /// Every stop of a box that starts on any of the free squares `starts`, with the player on any
     /// of `sides`. The starts come first.
-    pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] {
+    pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] { self.spread_within(motion, starts, sides, u16::MAX) }
+
+/// Likewise, for at most `reach` steps.
+pub fn spread_within(&mut self, motion: Motion, starts: &[Square], sides: u8, reach: u16) -> &[Stop] {
         self.stops.drain(..).for_each(|stop| self.seen[stop.square as usize].0 = 0);
         for &square in starts {
             for side in (0..4).filter(|side| sides >> side & 1 == 1) {
@@ -81,7 +84,7 @@ impl<'a> Slider<'a> {
             }
         }
         let (board, mut done) = (self.board, 0);
-        while let Some(&stop) = self.stops.get(done) {
+        while let Some(&stop) = self.stops.get(done).filter(|stop| stop.steps < reach) {
             let mut sides = stop.sides;
             while sides != 0 {
                 let side = sides.trailing_zeros() as Way & 3;

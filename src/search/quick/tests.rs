@@ -51,6 +51,11 @@ pub fn boards(count: u64) -> impl Iterator<Item = (Level, Board)> {
         .filter_map(|level| Board::new(&level).ok().map(|board| (level, board)))
 }
 
+/// With one lane too few, each goes on to another role.
+fn rules(tolls: &Tolls) -> Rules<'_> {
+    Rules { lanes: ROLES.len() - 1, memory: 1 << 20, tolls: Some(tolls), ..Rules::default() }
+}
+
 /// The fewest pushes to finish, for each state of the level with its boxes on live squares.
 fn exhaust(level: &Level, board: &Board) -> HashMap<Vec<Square>, Option<u32>> {
     let squares: HashMap<_, _> =
@@ -154,9 +159,8 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
     for (level, board) in boards(500) {
         let is_solvable = !Space::of(&level).solved.is_empty();
         verdicts[usize::from(is_solvable)] += 1;
-        let ground = Ground::new(&board);
-        let lane =
-            |index| Lane::new(&ground, index, ROLES.len(), 1 << 20).advance(u64::MAX, &control());
+        let ground = Ground::new(&board); let tolls = Tolls::new(&ground); let lane =
+            |index| Lane::new(&ground, index, rules(&tolls)).advance(u64::MAX, &control());
         for outcome in
             (0..ROLES.len()).map(lane).chain([Some(find(&board, AMPLE, &control()).outcome)])
         {
@@ -173,8 +177,7 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
 fn a_forward_and_a_backward_search_join_into_a_route() {
     let mut meetings = 0;
     for (level, board) in boards(500) {
-        let ground = Ground::new(&board);
-        let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, ROLES.len(), 1 << 20), 0));
+        let ground = Ground::new(&board); let tolls = Tolls::new(&ground); let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, rules(&tolls)), 0));
         let step =
             |(lane, _): &mut (Lane, u64)| lane.advance(lane.kit.states() + 1, &control()).is_none();
         while lanes.iter_mut().all(step) {
@@ -242,5 +245,5 @@ fn each_limit_ends_the_search_without_a_verdict() {
 
     // A tree that fills its memory has not run dry.
     let ground = Ground::new(&board);
-    assert_eq!(Lane::new(&ground, 0, 1, 2000).advance(5000, &control()), None);
+    assert_eq!(Lane::new(&ground, 0, Rules { lanes: 1, memory: 2000, ..Rules::default() }).advance(5000, &control()), None);
 }
