@@ -1,12 +1,12 @@
 //! A lane runs one attempt after another, each with a new style and a larger budget.
 
 use super::Outcome;
+use super::ceiling::{Ceiling, Tolls};
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
 use super::slide::{Motion, Slide};
 use super::style::{Attempt, Kind, Style};
-use super::ceiling::{Ceiling, Tolls};
 use super::table::Full;
 use super::tree::{Tree, Turn};
 use crate::board::{Board, Square};
@@ -98,12 +98,12 @@ impl<'a> Lane<'a> {
                 Err(Full)
             };
             // Boxes that vanish only make the level easier, so a draft that runs dry is a proof too,
-// unless it began from a mere choice of goals. A ceiling that nobody asked for is none.
-let is_complete = (!tree.guide.is_clearing() || self.kit.ground.is_exact())
-    && self.kit.ceiling.is_some() == self.rules.ceiling.is_some();
-match turn {
+            // unless it began from a mere choice of goals. A ceiling that nobody asked for is none.
+            let is_complete = (!tree.guide.is_clearing() || self.kit.ground.is_exact())
+                && self.kit.ceiling.is_some() == self.rules.ceiling.is_some();
+            match turn {
                 Ok(Turn::Going) => {}
-Ok(Turn::Dry) if is_complete => return Some(Outcome::Unsolvable),
+                Ok(Turn::Dry) if is_complete => return Some(Outcome::Unsolvable),
                 _ if tree.guide.is_clearing() => {
                     let end = if let Ok(Turn::Done(id)) = turn { Some(id) } else { None };
                     let draft = tree.slides(end.unwrap_or(tree.best.1));
@@ -126,12 +126,13 @@ Ok(Turn::Dry) if is_complete => return Some(Outcome::Unsolvable),
     fn begin(&mut self) {
         let (ground, board) = (self.kit.ground, self.kit.ground.board);
         self.attempt = Attempt::new(self.index, self.rules.lanes, self.attempts, ground.is_exact());
-        let ceiling = self.rules.ceiling.or((self.attempt.kind == Kind::Thrifty).then_some(LOOSE_CEILING));
-self.kit.effort += self.kit.ceiling.take().map_or(0, |ceiling| ceiling.effort);
-if let Some((tolls, pushes)) = self.rules.tolls.zip(ceiling) {
-    self.kit.ceiling = Some(Ceiling::new(tolls, pushes));
-    self.attempt.style.count_waste();
-}
+        let ceiling =
+            self.rules.ceiling.or((self.attempt.kind == Kind::Thrifty).then_some(LOOSE_CEILING));
+        self.kit.effort += self.kit.ceiling.take().map_or(0, |ceiling| ceiling.effort);
+        if let Some((tolls, pushes)) = self.rules.tolls.zip(ceiling) {
+            self.kit.ceiling = Some(Ceiling::new(tolls, pushes));
+            self.attempt.style.count_waste();
+        }
         self.attempts = self.attempts.saturating_add(1);
         self.kit.effort += 5000;
         // A large level needs more slides, and each costs more to choose.

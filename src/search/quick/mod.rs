@@ -61,7 +61,9 @@ pub struct Found {
 pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
     // The ground is largest while it is built. An eighth is left for the allocator's own waste.
     match (limits.memory / 8 * 7).checked_sub(200 * board.floor()) {
-        Some(memory) => race(&Ground::new(board), Rules::default(), Limits { memory, ..limits }, control),
+        Some(memory) => {
+            race(&Ground::new(board), Rules::default(), Limits { memory, ..limits }, control)
+        }
         None => Found { outcome: Outcome::OutOfMemory, states: 0 },
     }
 }
@@ -81,7 +83,8 @@ pub fn undercut(
 /// Shares out the memory, and runs the lanes.
 fn race(ground: &Ground, rules: Rules, limits: Limits, control: &Control) -> Found {
     let board = ground.board;
-    let has_tolls = board.goals().len() * board.live() <= LARGEST_TABLE && Tolls::bytes(board) <= limits.memory / 8;
+    let has_tolls = board.goals().len() * board.live() <= LARGEST_TABLE
+        && Tolls::bytes(board) <= limits.memory / 8;
     let memory = limits.memory - if has_tolls { Tolls::bytes(board) } else { 0 };
     let overhead = Lane::overhead(board);
     let lanes = (memory / (overhead + LANE_MEMORY.0)).clamp(1, ROLES.len());
@@ -104,9 +107,10 @@ fn run(ground: &Ground, rules: Rules, budget: u64, control: &Control) -> Found {
             return Found { outcome: Outcome::Halted(halt), states };
         }
         // Lanes join one by one, so that an easy level pays for few.
-        if lanes.len() < rules.lanes && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64)
+        if lanes.len() < rules.lanes
+            && (lanes.len() < ROLES.len() || states / JOIN >= lanes.len() as u64)
         {
-lanes.push((Lane::new(ground, lanes.len(), rules), 0));
+            lanes.push((Lane::new(ground, lanes.len(), rules), 0));
         }
         let allowance = round.min((budget - states).div_ceil(lanes.len() as u64));
         round = (round + round / 2).min(ROUNDS.1);
@@ -125,9 +129,10 @@ lanes.push((Lane::new(ground, lanes.len(), rules), 0));
             _ => usize::MAX,
         };
         let outcome = outcomes.into_iter().flatten().min_by_key(rank);
-        let is_wanted = |route: &Vec<Push>| rules.ceiling.is_none_or(|pushes| route.len() < pushes as usize);
-let meeting = || meet(ground, &mut lanes).filter(is_wanted).map(Outcome::Route);
-if let Some(outcome) = outcome.or_else(meeting) {
+        let is_wanted =
+            |route: &Vec<Push>| rules.ceiling.is_none_or(|pushes| route.len() < pushes as usize);
+        let meeting = || meet(ground, &mut lanes).filter(is_wanted).map(Outcome::Route);
+        if let Some(outcome) = outcome.or_else(meeting) {
             return Found { outcome, states };
         }
     }

@@ -71,10 +71,18 @@ impl<'a> Slider<'a> {
 
     /// Every stop of a box that starts on any of the free squares `starts`, with the player on any
     /// of `sides`. The starts come first.
-    pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] { self.spread_within(motion, starts, sides, u16::MAX) }
+    pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] {
+        self.spread_within(motion, starts, sides, u16::MAX)
+    }
 
-/// Likewise, for at most `reach` steps.
-pub fn spread_within(&mut self, motion: Motion, starts: &[Square], sides: u8, reach: u16) -> &[Stop] {
+    /// Likewise, for at most `reach` steps.
+    pub fn spread_within(
+        &mut self,
+        motion: Motion,
+        starts: &[Square],
+        sides: u8,
+        reach: u16,
+    ) -> &[Stop] {
         self.stops.drain(..).for_each(|stop| self.seen[stop.square as usize].0 = 0);
         for &square in starts {
             for side in (0..4).filter(|side| sides >> side & 1 == 1) {

@@ -18,8 +18,8 @@ pub struct Style {
     pub patience: u64,
     /// A box blocks another if it costs it more than this many steps.
     pub detour: u16,
-/// The most steps in a slide.
-pub reach: u16,
+    /// The most steps in a slide.
+    pub reach: u16,
     /// Scores get up to this mask of noise, from the seed.
     noise: u32,
     seed: u32,
@@ -33,7 +33,16 @@ impl Style {
             weights[feature] = weight;
             advisors |= u8::from(is_advised) << feature;
         }
-        Self { weights, advisors, axis: None, patience: 16, detour: 1000, reach: u16::MAX, noise, seed: rng.u32(..) }
+        Self {
+            weights,
+            advisors,
+            axis: None,
+            patience: 16,
+            detour: 1000,
+            reach: u16::MAX,
+            noise,
+            seed: rng.u32(..),
+        }
     }
 
     pub fn for_plans(rng: &mut Rng) -> Self {
@@ -64,7 +73,7 @@ impl Style {
     }
 
     /// Under a ceiling, wasted pushes count.
-pub fn count_waste(&mut self) {
+    pub fn count_waste(&mut self) {
         self.weights[DISTANCE] = 1 << 14;
         self.advisors &= !(1 << DISTANCE);
         self.axis = Some(DISTANCE);
@@ -116,12 +125,14 @@ pub const ROLES: [(Motion, Kind, u64); 10] = [
     (Motion::Pull, Kind::Planned, 500_000),
     (Motion::Push, Kind::Planned, 60_000),
     (Motion::Push, Kind::Stepwise, 2_000_000),
-    (Motion::Pull, Kind::Thrifty, 400_000),
+    (Motion::Push, Kind::Thrifty, 600_000),
 ];
 
 /// One attempt of a lane.
 pub struct Attempt {
-    pub motion: Motion, pub kind: Kind, pub style: Style,
+    pub motion: Motion,
+    pub kind: Kind,
+    pub style: Style,
     /// How many more searches for a plan it may make, and their quota in percent.
     pub drafts: u32,
     pub quota: u32,
@@ -137,18 +148,26 @@ impl Attempt {
         let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number));
         let turn = lane + number as usize * lanes.min(ROLES.len());
         let (motion, kind, states) = ROLES[turn % ROLES.len()];
-let has_plan = kind == Kind::Planned;
+        let has_plan = kind == Kind::Planned;
         let mut style =
             if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
         let mut quota = 50;
-        if matches!(kind, Kind::Stepwise | Kind::Thrifty) { style.reach = 1; }
-if turn >= ROLES.len() || has_plan && turn > 1 {
+        if matches!(kind, Kind::Stepwise | Kind::Thrifty) {
+            style.reach = 1;
+        }
+        if kind == Kind::Thrifty {
+            // The pairing is its guide, and a box on a goal may be on the wrong one.
+            (style.weights[TO_GO], style.patience) = (0, 2);
+        }
+        if turn >= ROLES.len() || has_plan && turn > 1 {
             style.vary(&mut rng);
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
         Self {
-            motion: if can_pull { motion } else { Motion::Push }, kind, style,
+            motion: if can_pull { motion } else { Motion::Push },
+            kind,
+            style,
             drafts: if has_plan { 2 } else { 0 },
             quota,
             states: states * (16 + age * age) / 16,

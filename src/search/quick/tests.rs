@@ -159,8 +159,9 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
     for (level, board) in boards(500) {
         let is_solvable = !Space::of(&level).solved.is_empty();
         verdicts[usize::from(is_solvable)] += 1;
-        let ground = Ground::new(&board); let tolls = Tolls::new(&ground); let lane =
-            |index| Lane::new(&ground, index, rules(&tolls)).advance(u64::MAX, &control());
+        let ground = Ground::new(&board);
+        let tolls = Tolls::new(&ground);
+        let lane = |index| Lane::new(&ground, index, rules(&tolls)).advance(u64::MAX, &control());
         for outcome in
             (0..ROLES.len()).map(lane).chain([Some(find(&board, AMPLE, &control()).outcome)])
         {
@@ -177,7 +178,9 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
 fn a_forward_and_a_backward_search_join_into_a_route() {
     let mut meetings = 0;
     for (level, board) in boards(500) {
-        let ground = Ground::new(&board); let tolls = Tolls::new(&ground); let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, rules(&tolls)), 0));
+        let ground = Ground::new(&board);
+        let tolls = Tolls::new(&ground);
+        let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, rules(&tolls)), 0));
         let step =
             |(lane, _): &mut (Lane, u64)| lane.advance(lane.kit.states() + 1, &control()).is_none();
         while lanes.iter_mut().all(step) {
@@ -245,5 +248,9 @@ fn each_limit_ends_the_search_without_a_verdict() {
 
     // A tree that fills its memory has not run dry.
     let ground = Ground::new(&board);
-    assert_eq!(Lane::new(&ground, 0, Rules { lanes: 1, memory: 2000, ..Rules::default() }).advance(5000, &control()), None);
+    assert_eq!(
+        Lane::new(&ground, 0, Rules { lanes: 1, memory: 2000, ..Rules::default() })
+            .advance(5000, &control()),
+        None
+    );
 }
