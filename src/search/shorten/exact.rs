@@ -170,6 +170,12 @@ impl Search<'_> {
         self.walker.toggle(square);
     }
 
+    /// A larger floor has both more words to a step and more steps to a walk.
+    fn walk_effort(&self) -> usize {
+        let floor = self.board.floor();
+        40 + floor / 2 + floor * floor / 1500
+    }
+
     /// Makes a push, or takes it back.
     fn perform(&mut self, push: Push) {
         self.toggle(push.from);
@@ -194,7 +200,7 @@ impl Search<'_> {
             self.rest[count] = self.rest[count + 1] + walk + 1;
             self.perform(push);
         }
-        self.effort += (script.len() * (40 + self.board.floor() / 4)) as u64;
+        self.effort += (script.len() * self.walk_effort()) as u64;
     }
 
     /// The walks to the stand of `count`, which is the present count or the next. Empty if none count.
@@ -231,8 +237,10 @@ impl Search<'_> {
         self.walker.walk(&key[1..2]);
         let walker = &self.walker;
         self.steps.retain(|step| walker.reached(board.stand(step.push)));
+        // With spare goals, each pairing is made from scratch.
+        let pairing = if self.vicinity.spare.is_empty() { 20 } else { 50 };
         self.effort +=
-            (100 + board.floor() / 2 + (50 + 15 * self.steps.len()) * (key.len() - 2)) as u64;
+            (60 + self.walk_effort() + (50 + pairing * self.steps.len()) * (key.len() - 2)) as u64;
         if is_end && exit.is_none_or(|exit| walker.reached(exit)) {
             let walk = exit.map_or(0, |exit| walker.distance(exit));
             if cost + self.prices.of(0, walk) < self.bound {

@@ -173,7 +173,7 @@ impl<'a> Optimizer<'a> {
                 if 4 * tally.complete < 3 * batch || tally.clashes > 1 {
                     kind.length = (kind.length * 3 / 4).max(4);
                 } else if tally.complete == batch {
-                    kind.length = (kind.length * 3 / 2).min(self.route.len()).min(LONGEST).max(4);
+                    kind.length = (kind.length * 3 / 2).min(self.route.len()).clamp(4, LONGEST);
                 }
                 kind.due += (self.states - before).max(size) / if paid { 8 } else { 1 };
                 fruitless = if paid { 0 } else { fruitless + 1 };
