@@ -1,122 +1,151 @@
-//! Decides when stronger tables will repay their cost, and drops the bounds that add nothing.
+//! Decides when stronger tables will repay their cost, and drops the bounds that add too little.
 //!
 //! Costs are estimates in *work*, the search's own count, so that runs repeat. One unit is roughly
 //! the time that one successor takes.
 
-use super::{Bounds, Judge, Means, RoundTrip, Subsets, patterns, subsets};
+use super::{Bounds, End, Judge, Means, RoundTrip, Subsets, patterns, subsets, tune};
 use crate::board::{State, binomial};
 
 /// The most subsets of a state that are worth looking up.
 const MAX_LOOKUPS: u64 = 130;
 
 pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |text| text.parse().unwrap())
+    static ON: std::sync::OnceLock<Vec<(String, String)>> = std::sync::OnceLock::new();
+    return ON.get_or_init(|| std::env::vars().filter(|v| v.0.len() < 6).collect()).iter().find(|v| v.0 == name).map_or(default, |v| v.1.parse().unwrap());
+}
+
+/// How a search stands.
+#[derive(Clone, Copy)]
+pub struct Outlook<'a> {
+    pub work: u64,
+    /// By what share the work grows when the proved bound rises by one.
+    pub slope: f64,
+    /// States typical of those that it expands.
+    pub samples: &'a [State],
+}
+
+/// Each sample's two bounds, added up. `None` for a dead one.
+type Strength = Vec<Option<u32>>;
+
+impl Outlook<'_> {
+    /// Roughly the share of the work that the stronger bounds save.
+    fn gain(&self, strong: &Strength, weak: &Strength, both_ends: bool) -> f64 {
+        let slope = self.slope.min(1.0) / if both_ends { 2.0 } else { 1.0 };
+        let gains = strong.iter().zip(weak).map(|pair| match pair {
+            (Some(strong), Some(weak)) => slope * (f64::from(*strong) - f64::from(*weak)),
+            (None, Some(_)) => 1.0,
+            _ => 0.0,
+        });
+        gains.sum::<f64>() / strong.len().max(1) as f64
+    }
 }
 
 impl Bounds<'_> {
-    /// Builds what a search that has done this much work can afford. `samples` are typical of the
-    /// states that it expands. If the build is given up, the bounds must not be used again.
-    pub fn grow(&mut self, work: u64, samples: &[State], means: Means) {
-        let (terrain, board) = (self.terrain, &self.terrain.board);
-        let boxes = board.boxes().len();
-
-        let pattern_cost = |size| {
-            binomial(board.live(), size).saturating_mul(size as u64) as f64 * knob("PC", 1.0)
-        };
-        let sizes = (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(boxes - 1);
-        let _ = sizes
-            .rev()
-            .filter(|&size| pattern_cost(size) <= work as f64)
-            .any(|size| self.add_patterns(size, means));
-
-        if terrain.walks {
-            // A round takes time in step with the floor, and the rounds needed grow with its width.
-            let batches = RoundTrip::samples(terrain).div_ceil(8) as u64;
-            let enough = (knob("RN", 100.0) as usize) * board.floor().isqrt();
-            let rounds = enough.min(
-                (work as f64 * knob("RC", 1.0) / (batches * board.floor() as u64) as f64) as usize,
-            );
-            if rounds >= 60 {
-                let mut states = vec![terrain.start()];
-                states.extend(samples.iter().take(RoundTrip::samples(terrain) - 1).cloned());
-                self.add_round_trip(&states, rounds, means);
-            }
-            let sizes = self.recipe.subsets.max(self.recipe.subsets_tried) + 1
-                ..=subsets::MAX_SIZE.min(boxes - 1);
-            let pays = |&size: &usize| {
-                binomial(boxes, size) <= MAX_LOOKUPS
-                    && Subsets::cells(board, size) as f64 * knob("SC", 0.3) <= work as f64
-            };
-            let _ = sizes.rev().filter(pays).any(|size| self.add_subsets(size, means));
-        }
-        if (means.go_on)() {
-            self.weed(samples);
+    /// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
+    pub fn grow(&mut self, outlook: Outlook, means: Means) {
+        self.grow_patterns(outlook, means);
+        if !self.terrain.walks { return; }
+        // The bounds are judged on other states than they are tuned for.
+        let (lessons, samples) = outlook.samples.split_at((RoundTrip::samples(self.terrain) - 1).min(outlook.samples.len() / 2));
+        let outlook = Outlook { samples, ..outlook };
+        let larger = self.grow_subsets(outlook, means);
+        let tuned = self.retune(lessons, larger, outlook, means);
+        if (larger || tuned) && (means.go_on)() {
+            self.weed(outlook);
         }
     }
 
-    /// The sum of all bounds over the samples. A dead sample counts as a little more than a live one.
-    fn strength(&self, samples: &[State]) -> Vec<Option<u32>> {
+    /// Larger patterns pay where deadlocks are common.
+    fn grow_patterns(&mut self, outlook: Outlook, means: Means) {
+        let board = &self.terrain.board;
+        let sizes = (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
+        let cost = |size| binomial(board.live(), size).saturating_mul(size as u64) as f64 * knob("PC", 1.0);
+        if sizes.is_empty() || cost(*sizes.start()) > outlook.work as f64 {
+            return;
+        }
+        let (mut judge, mut mover, mut pushes) = (Judge::new(self), self.terrain.mover(), Vec::new());
+        let (mut tried, mut dead) = (1.0, 0.0);
+        for state in outlook.samples {
+            mover.place(&state.boxes);
+            mover.pushes(&[state.player], &mut pushes);
+            for push in pushes.iter().map(|reach| reach.push) {
+                mover.shift(push.from, board.target(push));
+                (tried, dead) = (tried + 1.0, dead + f64::from(judge.is_dead(&mover, push, End::Finish)));
+                mover.shift(board.target(push), push.from);
+            }
+        }
+        let allowance = outlook.work as f64 * f64::clamp(knob("PD", 5.0) * dead / tried, 0.02, 1.0);
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("dead {}", dead / tried); }
+        let _ = sizes.rev().filter(|&size| cost(size) <= allowance).any(|size| self.add_patterns(size, means));
+    }
+
+    /// Larger subsets are likely to pay if the last ones did. Returns whether it built any.
+    fn grow_subsets(&mut self, outlook: Outlook, means: Means) -> bool {
+        let (board, boxes) = (&self.terrain.board, self.terrain.board.boxes().len());
+        let paid = self.recipe.subsets > self.recipe.subsets_tried.max(1);
+        let allowance = outlook.work as f64 * if paid { knob("SP", 1.5) } else { knob("SN", 0.3) };
+        let sizes = self.recipe.subsets.max(self.recipe.subsets_tried).max(knob("S1", 1.0) as usize) + 1..=subsets::MAX_SIZE.min(boxes - 1);
+        let affordable = |&size: &usize| binomial(boxes, size) <= MAX_LOOKUPS && 0.3 * Subsets::cells(board, size) as f64 <= allowance;
+        sizes.rev().filter(affordable).any(|size| self.add_subsets(size, means))
+    }
+
+    /// Tunes the round-trip bound afresh, once the search has moved on. The result is kept if it
+    /// pays for refiling, or if that is `due` anyway. Returns whether it was.
+    fn retune(&mut self, lessons: &[State], due: bool, outlook: Outlook, means: Means) -> bool {
+        // A round takes time in step with the floor, and the rounds needed grow with its width.
+        let floor = self.terrain.board.floor();
+        let enough = knob("RN", 80.0) as usize * floor.isqrt();
+        let affordable = (outlook.work as f64 * knob("RC", 2.0)) as usize / floor;
+        if affordable < enough / knob("RM", 3.0) as usize || outlook.work < self.recipe.tuned_at * if due { 2 } else { knob("RF", 8.0) as u64 } {
+            return false;
+        }
+        let lanes = (affordable / enough).max(1) * tune::BATCH;
+        let states: Vec<_> = [self.terrain.start()].into_iter().chain(lessons.iter().cloned()).take(lanes).collect();
+        let (weak, old, recipe) = (self.strength(outlook), self.round_trip.take(), self.recipe.clone());
+        let held = old.as_ref().map_or(0, |_| RoundTrip::bytes(&self.terrain.board) as u64);
+        self.add_round_trip(&states, enough.min(affordable), Means { memory: means.memory.saturating_sub(held), ..means });
+        let gain = outlook.gain(&self.strength(outlook), &weak, recipe.both_ends);
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("tuned {} lanes {} rounds: gain {gain} slope {}", states.len(), self.recipe.rounds, outlook.slope); }
+        let pays = self.round_trip.is_some() && gain > if due { 0.0 } else { knob("RG", 0.1) };
+        if !pays {
+            (self.round_trip, self.recipe) = (old, recipe);
+        }
+        self.recipe.tuned_at = outlook.work;
+        pays
+    }
+
+    fn strength(&self, outlook: Outlook) -> Strength {
         let (mut judge, mut mover) = (Judge::new(self), self.terrain.mover());
         let judge = |state: &State| {
             mover.place(&state.boxes);
             judge.of(&mover, state.player).map(|bounds| bounds[0] + bounds[1])
         };
-        samples.iter().map(judge).collect()
+        outlook.samples.iter().map(judge).collect()
     }
 
-    /// Drops each costly bound without which the samples lose little.
-    fn weed(&mut self, samples: &[State]) {
-        let full = self.strength(samples);
-        let loss = |bounds: &Self| {
-            let losses = full.iter().zip(bounds.strength(samples)).map(|(with, without)| {
-                match (with, without) {
-                    (Some(with), Some(without)) => with - without,
-                    (None, Some(_)) => 4,
-                    _ => 0,
-                }
-            });
-            f64::from(losses.sum::<u32>()) / samples.len().max(1) as f64
-        };
-        let trace = knob("TRACE", 0.0) > 0.0;
-        let corridors = self.corridors.take();
-        if trace {
-            eprintln!(
-                "mean {} corr {}",
-                full.iter().flatten().sum::<u32>() as f64 / full.iter().flatten().count() as f64,
-                loss(self)
-            );
-        }
-        if loss(self) >= knob("WC", 2.0) {
-            self.corridors = corridors;
-        }
-        self.recipe.corridors = self.corridors.is_some();
-
-        let (before, subsets) = (loss(self), self.subsets.take());
-        if trace {
-            eprintln!("subsets {} {}", self.recipe.subsets, loss(self) - before);
-        }
-        if loss(self) - before >= knob("WS", 0.5) {
-            self.subsets = subsets;
-        } else {
-            self.recipe.subsets_tried =
-                self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
-        }
-
+    /// Drops each bound that saves less time than it takes.
+    fn weed(&mut self, outlook: Outlook) {
+        let board = &self.terrain.board;
+        let bridges = board.sides().bridges().len() + board.boxes().len();
+        self.recipe.corridors = self.keep_if_it_pays(|bounds| &mut bounds.corridors, 0.3 + bridges as f64 / 100.0, outlook);
         if self.round_trip.is_some() {
-            let (before, matchings) = (loss(self), std::mem::take(&mut self.matchings));
-            if trace {
-                eprintln!(
-                    "matching {} rounds {} patterns {} bytes {}",
-                    loss(self) - before,
-                    self.recipe.rounds,
-                    self.recipe.patterns,
-                    self.bytes()
-                );
-            }
-            if loss(self) - before >= knob("WM", 0.5) {
-                self.matchings = matchings;
-            }
-            self.recipe.matching = !self.matchings.is_empty();
+            self.recipe.matching = self.keep_if_it_pays(|bounds| &mut bounds.matchings, knob("WM", 0.3), outlook);
         }
+        let lookups = binomial(board.boxes().len(), self.recipe.subsets) as f64;
+        if !self.keep_if_it_pays(|bounds| &mut bounds.subsets, 0.05 + lookups / knob("WS", 200.0), outlook) {
+            self.recipe.subsets_tried = self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
+        }
+    }
+
+    /// `cost` is the share that the bound adds to the time for each state.
+    fn keep_if_it_pays<T: Default>(&mut self, bound: impl Fn(&mut Self) -> &mut T, cost: f64, outlook: Outlook) -> bool {
+        let strong = self.strength(outlook);
+        let taken = std::mem::take(bound(self));
+        let gain = outlook.gain(&strong, &self.strength(outlook), self.recipe.both_ends);
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("  {} gain {gain:.2} cost {cost:.2} ; subsets {} patterns {}", std::any::type_name::<T>(), self.recipe.subsets, self.recipe.patterns); }
+        if gain > cost {
+            *bound(self) = taken;
+        }
+        gain > cost
     }
 }

@@ -15,7 +15,7 @@ pub struct Judge<'a> {
     // What the current box set gives, wherever the player walks.
     sums: Sums,
     matched: [u32; 2],
-    rows: Vec<usize>,
+    
     marks: Vec<[u16; 2]>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Judge<'a> {
             entered: [[0; LANES]; 2],
             sums: [[0; LANES]; 2],
             matched: [0; 2],
-            rows: Vec::new(),
+            
             marks: Vec::new(),
         }
     }
@@ -63,9 +63,7 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     pub fn own(&mut self, mover: &Mover, player: Square) -> Option<[u32; 2]> {
         self.sums = self.entered;
-        if let Some(subsets) = &self.bounds.subsets {
-            subsets.rows(mover.boxes(), &mut self.rows);
-        }
+        
         self.at(mover, player)
     }
 
@@ -114,9 +112,7 @@ impl<'a> Judge<'a> {
         if let Some(round_trip) = &bounds.round_trip {
             round_trip.shift(&self.entered, from, to, &mut self.sums);
         }
-        if let Some(subsets) = &bounds.subsets {
-            subsets.rows(mover.boxes(), &mut self.rows);
-        }
+        
         true
     }
 
@@ -127,7 +123,7 @@ impl<'a> Judge<'a> {
         let mut best = self.matched;
         let mut raise = |other: [u32; 2]| best = [best[0].max(other[0]), best[1].max(other[1])];
         if let Some(subsets) = &bounds.subsets {
-            raise(subsets.bounds(&self.rows, player));
+            raise(subsets.bounds(mover.boxes(), player));
         }
         if let Some(round_trip) = &bounds.round_trip {
             raise(round_trip.bounds(&self.sums, player));

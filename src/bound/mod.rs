@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assignment::{Assignment, Costs};
 pub use freeze::Freeze;
-pub use grow::knob;
+pub use grow::{Outlook, knob};
 pub use judge::Judge;
 
 use crate::board::{State, Terrain};
@@ -71,6 +71,8 @@ pub struct Recipe {
     pub patterns: usize,
     /// The largest subsets that were found not to pay.
     pub subsets_tried: usize,
+/// The work that the search had done when the round-trip bound was last tuned.
+pub tuned_at: u64,
 }
 
 /// What building tables may use.
@@ -117,7 +119,7 @@ impl<'a> Bounds<'a> {
         bounds.recipe = Recipe {
             freeze: recipe.freeze,
             both_ends: recipe.both_ends,
-            subsets_tried: recipe.subsets_tried,
+            subsets_tried: recipe.subsets_tried, tuned_at: recipe.tuned_at,
             ..Recipe::default()
         };
         if recipe.matching {
@@ -141,13 +143,9 @@ impl<'a> Bounds<'a> {
 
     /// The cheap bounds that a search begins with.
     pub fn first_recipe(terrain: &Terrain, both_ends: bool) -> Recipe {
-        Recipe {
-            freeze: true,
-            both_ends,
-            matching: true,
-            corridors: terrain.walks,
-            ..Recipe::default()
-        }
+        // Corridors are slow to evaluate, so they begin only where they make up much of the floor.
+let corridors = terrain.walks && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
+Recipe { freeze: true, both_ends, matching: true, corridors, ..Recipe::default() }
     }
 
     pub fn recipe(&self) -> &Recipe {

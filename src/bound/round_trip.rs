@@ -5,7 +5,6 @@
 //! a matching would cost. What is left is a table look-up for each box, so many sets of heights and
 //! prices run side by side in SIMD lanes, each tuned for another state. The greatest counts.
 
-use std::array::from_fn;
 
 use rayon::prelude::*;
 
@@ -162,15 +161,15 @@ impl RoundTrip {
     #[inline(always)]
     pub fn bounds(&self, sums: &Sums, player: Square) -> [u32; 2] {
         let heights = &self.squares[player as usize];
-        from_fn(
-            #[inline(always)]
-            |end| {
-                let greatest = (0..LANES).fold(0, |greatest: i16, at| {
-                    greatest.max(sums[end][at].wrapping_add(heights[end][at]))
-                });
-                (greatest as u32 + (1 << self.scale) - 1) >> self.scale
-            },
-        )
+        let mut bounds = [0; 2];
+        for end in 0..2 {
+            let mut greatest = 0;
+            for at in 0..LANES {
+                greatest = sums[end][at].wrapping_add(heights[end][at]).max(greatest);
+            }
+            bounds[end] = (greatest as u32 + (1 << self.scale) - 1) >> self.scale;
+        }
+        bounds
     }
 
     /// Feeds every number to a checksum.

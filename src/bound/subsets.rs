@@ -17,12 +17,11 @@ type Set = [Square; MAX_SIZE];
 pub struct Subsets {
     size: usize,
     floor: usize,
-    ranks: Ranks,
-    /// The subsets of a state, as places in its list of boxes.
-    picks: Vec<Set>,
+    /// What a square in each place of a set adds to the set's first cell.
+terms: Vec<[u32; MAX_SIZE]>,
     /// For each set of squares and each square of the player, the cost to each end. The two are
     /// side by side, so that one cache miss fetches both.
-    cells: Vec<[AtomicU16; 2]>,
+    cells: Vec<[u16; 2]>,
 }
 
 impl Subsets {
@@ -32,7 +31,10 @@ impl Subsets {
 
     /// The peak while it is built: the table, and two frontiers for each end.
     pub fn peak(board: &Board, size: usize) -> u64 {
-        let cells = Self::cells(board, size).min(u64::MAX / 64);
+        let cells = Self::cells(board, size);
+if cells > u32::MAX.into() {
+return u64::MAX;
+}
         cells * 4 + 4 * Self::frontier(cells) * size_of::<(Set, Square)>() as u64
     }
 
@@ -44,42 +46,39 @@ impl Subsets {
     pub fn new(terrain: &Terrain, size: usize, means: Means) -> Option<Self> {
         let Means { parallel, go_on, .. } = means;
         let board = &terrain.board;
-        let mut picks = Vec::new();
-        choices(&(0..board.boxes().len() as Square).collect::<Vec<_>>(), size, |places| {
-            picks.push(padded(places))
-        });
-        let cells =
-            (0..Self::cells(board, size)).map(|_| [UNREACHED; 2].map(AtomicU16::new)).collect();
-        let table =
-            Self { size, floor: board.floor(), ranks: Ranks::new(board.live()), picks, cells };
+        let ranks = Ranks::new(board.live());
+let terms = |square| std::array::from_fn(|place| (ranks.term(square, place) * board.floor()) as u32);
+        let cells: Vec<_> = (0..Self::cells(board, size)).map(|_| [UNREACHED; 2].map(AtomicU16::new)).collect();
+        let terms = (0..board.live() as Square).map(terms).collect();
+let table = Self { size, floor: board.floor(), terms, cells: Vec::new() };
         let fill = |end| match size {
-            1 => table.fill::<1>(terrain, end, go_on),
-            2 => table.fill::<2>(terrain, end, go_on),
-            3 => table.fill::<3>(terrain, end, go_on),
-            _ => table.fill::<4>(terrain, end, go_on),
+            1 => table.fill::<1>(&cells, terrain, end, go_on),
+            2 => table.fill::<2>(&cells, terrain, end, go_on),
+            3 => table.fill::<3>(&cells, terrain, end, go_on),
+            _ => table.fill::<4>(&cells, terrain, end, go_on),
         };
         let (ahead, behind) = if parallel {
             rayon::join(|| fill(End::Finish), || fill(End::Start))
         } else {
             (fill(End::Finish), fill(End::Start))
         };
-        (ahead && behind).then_some(table)
+        // This reuses the allocation.
+let cells = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collect();
+(ahead && behind).then_some(Self { cells, ..table })
     }
 
     /// A breadth-first search away from one end, move by move.
     fn fill<const SIZE: usize>(
-        &self,
-        terrain: &Terrain,
-        end: End,
+        &self, cells: &[[AtomicU16; 2]], terrain: &Terrain, end: End,
         go_on: &dyn Fn() -> bool,
     ) -> bool {
         let board = &terrain.board;
-        let room = Self::frontier(self.cells.len() as u64) as usize;
+        let room = Self::frontier(cells.len() as u64) as usize;
         let (mut frontier, mut next) = (Vec::with_capacity(room), Vec::with_capacity(room));
         let mut fits = true;
         let mut reach =
             |next: &mut Vec<_>, row: usize, set: [Square; SIZE], player: Square, cost: u16| {
-                let cell = &self.cells[row + player as usize][end as usize];
+                let cell = &cells[row + player as usize][end as usize];
                 if cell.load(Relaxed) == UNREACHED {
                     cell.store(cost, Relaxed);
                     fits &= next.len() < room;
@@ -96,7 +95,7 @@ impl Subsets {
             for &player in players.iter().filter(|player| !set.contains(player)) {
                 reach(
                     &mut next,
-                    self.ranks.of(set) * self.floor,
+                    self.row(set),
                     std::array::from_fn(|at| set[at]),
                     player,
                     0,
@@ -109,7 +108,7 @@ impl Subsets {
             // Capping a cost keeps it consistent.
             cost = (cost + 1).min(UNREACHED - 1);
             for (set, player) in frontier.drain(..) {
-                let row = self.ranks.of(&set) * self.floor;
+                let row = self.row(&set);
                 let holds = |square: Square| {
                     set.iter().fold(false, |found, &other| found | (other == square))
                 };
@@ -120,7 +119,7 @@ impl Subsets {
                         };
                         let mut set = set.map(|square| if square == from { to } else { square });
                         set.sort_unstable();
-                        reach(next, self.ranks.of(&set) * self.floor, set, player, cost);
+                        reach(next, self.row(&set), set, player, cost);
                     };
                 for (way, to) in board
                     .around(player)
@@ -146,7 +145,16 @@ impl Subsets {
         next.is_empty() && fits
     }
 
-    pub fn held(&self) -> u64 {
+    #[inline(always)]
+fn row(&self, set: &[Square]) -> usize {
+let mut row = 0;
+for (place, &square) in set.iter().enumerate() {
+row += self.terms[square as usize][place] as usize;
+}
+row
+}
+
+pub fn held(&self) -> u64 {
         size_of_val(&self.cells[..]) as u64
     }
 
@@ -154,40 +162,29 @@ impl Subsets {
         self.size
     }
 
-    /// Where the table holds each subset of `boxes`.
-    #[inline(never)]
-    pub fn rows(&self, boxes: &[Square], rows: &mut Vec<usize>) {
-        match self.size {
-            1 => self.rows_of::<1>(boxes, rows),
-            2 => self.rows_of::<2>(boxes, rows),
-            3 => self.rows_of::<3>(boxes, rows),
-            _ => self.rows_of::<4>(boxes, rows),
-        }
-    }
-
-    #[inline(always)]
-    fn rows_of<const SIZE: usize>(&self, boxes: &[Square], rows: &mut Vec<usize>) {
-        rows.resize(self.picks.len(), 0);
-        for (row, pick) in rows.iter_mut().zip(&self.picks) {
-            *row = self.floor
-                * (0..SIZE)
-                    .map(|place| self.ranks.term(boxes[pick[place] as usize], place))
-                    .sum::<usize>();
-        }
-    }
-
     /// The bound towards each end.
     #[inline(always)]
-    pub fn bounds(&self, rows: &[usize], player: Square) -> [u32; 2] {
+    pub fn bounds(&self, boxes: &[Square], player: Square) -> [u32; 2] {
+        let cells = &self.cells[player as usize..];
         let mut worst = [0; 2];
-        for row in rows {
-            let cell = &self.cells[row + player as usize];
-            worst = [worst[0].max(cell[0].load(Relaxed)), worst[1].max(cell[1].load(Relaxed))];
+        let term = |at: usize, place: usize| self.terms[boxes[at] as usize][place] as usize;
+        // Each loop picks a lower box than the one around it, and a size skips the outer loops.
+        let places = |place: usize, below: usize| if place < self.size { place..below } else { below..below + 1 };
+        let offset = |at: usize, place: usize| if place < self.size { term(at, place) } else { 0 };
+        for fourth in places(3, boxes.len()) {
+            let base = offset(fourth, 3);
+            for third in places(2, fourth) {
+                let base = base + offset(third, 2);
+                for second in places(1, third) {
+                    let base = base + offset(second, 1);
+                    for &first in &boxes[..second] {
+                        let cell = cells[base + first as usize * self.floor];
+                        worst = [worst[0].max(cell[0]), worst[1].max(cell[1])];
+                    }
+                }
+            }
         }
-        worst.map(|cost| if cost == UNREACHED { NEVER } else { cost.into() })
+        let bound = |cost: u16| if cost == UNREACHED { NEVER } else { cost.into() };
+        [bound(worst[0]), bound(worst[1])]
     }
-}
-
-fn padded(squares: &[Square]) -> Set {
-    std::array::from_fn(|at| squares.get(at).copied().unwrap_or(0))
 }

@@ -23,7 +23,7 @@ use super::probe::{Probed, probe};
 use super::record::Record;
 use super::setup::Setup;
 use crate::board::{Keys, Push, Shape, State, Terrain, choices};
-use crate::bound::{Bounds, End, Means, knob};
+use crate::bound::{Bounds, End, Means, Outlook, knob};
 use crate::level::Level;
 use crate::store::{Crew, Directory, Store, StoreError};
 use layer::{Classes, Layer, Stage};
@@ -223,7 +223,7 @@ impl<'a, const N: usize> Engine<'a, N> {
     }
 
     fn has_too_many_layers(&self) -> bool {
-        self.store.pile_count() > self.setup.most_layers
+        self.store.pile_count() > self.setup.most_layers.min((knob("ML", 1e9) + self.work() as f64 / knob("MD", 1e9)) as usize)
             && self.record.schedule.grain < COARSEST
             && !self.record.plain
     }
@@ -362,16 +362,21 @@ impl<'a, const N: usize> Engine<'a, N> {
             );
         }
         let memory = means.memory.min(Setup::table_allowance(work));
-        bounds.grow(
-            work,
-            &Samples::mixed(&self.record.schedule.samples),
-            Means { memory, ..means },
-        );
+        let schedule = &self.record.schedule;
+let outlook = Outlook { work, slope: schedule.slope(), samples: &Samples::mixed(&schedule.samples) };
+bounds.grow(outlook, Means { memory, ..means });
         self.control.check()?;
-        self.adopt(bounds);
-        let schedule = &mut self.record.schedule;
+        if self.record.schedule.filed_by != bounds.fingerprint() {
+  // The layers are about to be refiled anyway, and many small ones are slow.
+  let layers = self.store.pile_count() as u64;
+  let schedule = &mut self.record.schedule;
+  if layers > knob("GL", 1e9) as u64 + work / knob("GD", 200.0) as u64 && schedule.slope() * f64::from(2 << schedule.grain) < knob("GS", 0.3) {
+    schedule.grain += 1;
+  }
+}
+self.adopt(bounds); let schedule = &mut self.record.schedule;
         (schedule.grow_at, schedule.samples) =
-            ((work as f64 * knob("GF", 4.0)) as u64, Default::default());
+            ((work as f64 * knob("GF", 2.0)) as u64, Default::default());
         if knob("TRACE", 0.0) > 0.0 {
             eprintln!("{:?} grown", self.control.elapsed());
         }

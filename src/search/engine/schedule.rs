@@ -7,7 +7,7 @@ use crate::board::State;
 use crate::bound::End;
 
 /// How many typical states are kept from each end.
-const SAMPLES: usize = 24;
+const SAMPLES: usize = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -93,7 +93,14 @@ impl Schedule {
             .clamp(2, 2 * pace.width.max(1))
     }
 
-    pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
+    /// By what share the work grows when the proved bound rises by one.
+pub fn slope(&self) -> f64 {
+  let [forward, backward] = self.paces;
+  let turns = if backward.work == 0 { 2 * forward.density } else { forward.density + backward.density };
+  turns as f64 / self.work().max(1) as f64
+}
+
+pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
         self.meeting = self.meeting.take().into_iter().chain(meeting).min();
     }
 }
