@@ -38,7 +38,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Replaces the box set with `boxes`, which ascend.
-    #[inline(never)]
+    #[inline(always)]
     pub fn place(&mut self, boxes: &[Square]) {
         for &square in &self.boxes {
             self.index[square as usize] = NO_BOX;
@@ -96,17 +96,19 @@ impl<'a> Mover<'a> {
     }
 
     /// The pushes that could have left the player on `player`.
-    #[inline(never)]
+    #[inline(always)]
     pub fn arrivals(&self, player: Square, out: &mut Vec<Reach>) {
         out.clear();
-        let pushes = (0..4).map(|way| Push { from: player, way });
-        let ended =
-            pushes.filter(|&push| self.has_box(self.board.target(push)) && self.could_end(push));
-        out.extend(ended.map(|push| Reach { push, walk: 0 }));
+        for way in 0..4 {
+            let push = Push { from: player, way };
+            if self.has_box(self.board.target(push)) & self.could_end(push) {
+                out.push(Reach { push, walk: 0 });
+            }
+        }
     }
 
     /// The pushes that the nearest of `players` can walk to.
-    #[inline(never)]
+    #[inline(always)]
     pub fn pushes(&mut self, players: &[Square], out: &mut Vec<Reach>) {
         let board = self.board;
         self.candidates(out, |from, way| {
@@ -122,7 +124,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The pushes that could have been the last, after which the player can walk to `players`.
-    #[inline(never)]
+    #[inline(always)]
     pub fn landings(&mut self, players: &[Square], out: &mut Vec<Reach>) {
         self.candidates(out, |square, way| {
             let push = Push { from: self.board.next(square, way ^ 1), way: way as u8 };

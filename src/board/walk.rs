@@ -11,14 +11,21 @@
 //! So a sideways step is a shift with no carry, and a step up or down is the next word as it is.
 //! Only the step from the last word to the first needs a shift.
 
-use bitvec::vec::BitVec;
+use bitvec::array::BitArray;
 
 use super::{Board, Square, cpu};
 
 /// Bits in a distance: a walk is shorter than the 4,096 squares of the largest floor.
-const PLANES: usize = 13;
+const PLANES: usize = 16;
+/// Most walks need only this many.
+const SHALLOW: usize = 6;
 /// The word counts that have a kernel.
 const WIDTHS: [usize; 8] = [1, 2, 3, 4, 6, 8, 16, 32];
+
+/// The words of the widest bitboard. Taking an index modulo this spares a bounds check.
+const WORDS: usize = 64;
+
+type Bitboard = BitArray<[u64; WORDS]>;
 
 /// Where each square lies in the bitboards of one level.
 pub struct Floor {
@@ -26,7 +33,7 @@ pub struct Floor {
     words: usize,
     stride: u32,
     bits: Vec<u16>,
-    mask: BitVec<u64>,
+    mask: Bitboard,
 }
 
 impl Floor {
@@ -57,7 +64,7 @@ impl Floor {
         };
         let best = [lay(false), lay(true)].into_iter().flatten().min_by_key(|layout| layout.0);
         let (words, stride, bits) = best.unwrap_or_else(|| (0, 0, board.squares().collect()));
-        let mut mask = BitVec::repeat(false, if words == 0 { bits.len() } else { words * 64 });
+        let mut mask = Bitboard::ZERO;
         bits.iter().for_each(|&bit| mask.set(bit.into(), true));
         Self { words, stride, bits, mask }
     }
@@ -68,15 +75,16 @@ pub struct Walker<'a> {
     board: &'a Board,
     floor: &'a Floor,
     /// The floor without the boxes.
-    open: BitVec<u64>,
+    open: Bitboard,
     /// The squares that the next walk starts from, and those that it must find.
-    sources: Vec<u64>,
-    wanted: Vec<u64>,
+    sources: [u64; WORDS],
+    wanted: [u64; WORDS],
     /// What the last walk did not reach.
-    unreached: Vec<u64>,
-    /// The last walk's distances in Gray code, a bitboard for each bit.
-    planes: Vec<u64>,
-    depth: usize,
+    unreached: [u64; WORDS],
+    /// The last walk's distances in Gray code: for each word, each bit of its squares' distances.
+    planes: Vec<[u64; PLANES]>,
+    /// Whether it needed more than the shallow planes.
+    deep: bool,
     /// For a level with no kernel.
     queue: Vec<Square>,
     distances: Vec<u16>,
@@ -84,16 +92,15 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(board: &'a Board, floor: &'a Floor) -> Self {
-        let words = floor.mask.as_raw_slice().len();
         Self {
             board,
             floor,
-            open: floor.mask.clone(),
-            sources: vec![0; words],
-            wanted: vec![0; words],
-            unreached: vec![0; words],
-            planes: vec![0; PLANES * floor.words],
-            depth: 0,
+            open: floor.mask,
+            sources: [0; WORDS],
+            wanted: [0; WORDS],
+            unreached: [0; WORDS],
+            planes: vec![[0; PLANES]; floor.words],
+            deep: false,
             queue: Vec::new(),
             distances: vec![0; if floor.words == 0 { board.floor() } else { 0 }],
         }
@@ -102,7 +109,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     fn locate(&self, square: Square) -> (usize, u32) {
         let bit = self.floor.bits[square as usize];
-        (bit as usize / 64, u32::from(bit) % 64)
+        (bit as usize / 64 % WORDS, u32::from(bit) % 64)
     }
 
     /// Puts a box on an empty square, or takes one off.
@@ -160,15 +167,18 @@ impl<'a> Walker<'a> {
     /// Each turn of the loop takes one more step, from every square of the ring at once.
     #[inline(always)]
     fn spread<const W: usize>(&mut self) {
-        let take =
-            |words: &mut [u64]| std::array::from_fn::<_, W, _>(|at| std::mem::take(&mut words[at]));
-        let (mut ring, wanted) = (take(&mut self.sources), take(&mut self.wanted));
-        let open = self.open.as_raw_slice();
-        let mut unreached: [u64; W] = std::array::from_fn(|at| open[at] & !ring[at]);
-        let planes = &mut self.planes.as_chunks_mut::<W>().0[..PLANES];
-        planes[..6].fill([0; W]);
-        if self.depth > 6 {
-            planes[6..self.depth].fill([0; W]);
+        let (mut ring, mut wanted, mut unreached) = ([0; W], [0; W], [0; W]);
+        for at in 0..W {
+            ring[at] = std::mem::take(&mut self.sources[at]);
+            wanted[at] = std::mem::take(&mut self.wanted[at]);
+            unreached[at] = self.open.as_raw_slice()[at] & !ring[at];
+        }
+        let planes = &mut self.planes[..W];
+        for word in planes.iter_mut() {
+            word[..SHALLOW].fill(0);
+            if self.deep {
+                word[SHALLOW..].fill(0);
+            }
         }
         let (stride, mut steps) = (self.floor.stride, 0_u32);
         loop {
@@ -182,17 +192,17 @@ impl<'a> Walker<'a> {
             }
             // Counting in Gray code flips one bit for each step: one XOR records every distance.
             steps += 1;
-            let plane = &mut planes[steps.trailing_zeros() as usize];
+            let plane = steps.trailing_zeros() as usize % PLANES;
             let old = ring;
             for at in 0..W {
                 let above = if at == 0 { old[W - 1] << stride } else { old[at - 1] };
                 let below = if at == W - 1 { old[0] >> stride } else { old[at + 1] };
-                plane[at] ^= unreached[at];
+                planes[at][plane] ^= unreached[at];
                 ring[at] = (old[at] << 1 | old[at] >> 1 | above | below) & unreached[at];
                 unreached[at] ^= ring[at];
             }
         }
-        self.depth = (u32::BITS - steps.leading_zeros()) as usize;
+        self.deep = steps >> SHALLOW != 0;
         self.unreached[..W].copy_from_slice(&unreached);
     }
 
@@ -228,16 +238,22 @@ impl<'a> Walker<'a> {
     /// The length of the last walk to a square that it [`reached`](Self::reached).
     #[inline(always)]
     pub fn distance(&self, square: Square) -> u32 {
-        let words = self.floor.words;
-        if words == 0 {
+        if self.floor.words == 0 {
             return self.distances[square as usize].into();
         }
         let (word, bit) = self.locate(square);
-        let digit = |plane: usize| (self.planes[plane * words + word] >> bit & 1) << plane;
-        let mut gray = (0..6).fold(0, |gray, plane| gray | digit(plane));
-        if self.depth > 6 {
-            gray = (6..self.depth).fold(gray, |gray, plane| gray | digit(plane));
+        // A binary digit is the XOR of the Gray code's digits from there up.
+        let (mut sum, mut distance) = (0, 0);
+        let mut read = |planes: &[u64]| {
+            for plane in planes.iter().rev() {
+                sum ^= plane;
+                distance = 2 * distance + (sum >> bit & 1) as u32;
+            }
+        };
+        if self.deep {
+            read(&self.planes[word][SHALLOW..]);
         }
-        [1, 2, 4, 8].into_iter().fold(gray, |code, by| code ^ code >> by) as u32
+        read(&self.planes[word][..SHALLOW]);
+        distance
     }
 }

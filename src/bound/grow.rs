@@ -11,7 +11,11 @@ const MAX_LOOKUPS: u64 = 130;
 
 pub fn knob(name: &str, default: f64) -> f64 {
     static ON: std::sync::OnceLock<Vec<(String, String)>> = std::sync::OnceLock::new();
-    return ON.get_or_init(|| std::env::vars().filter(|v| v.0.len() < 6).collect()).iter().find(|v| v.0 == name).map_or(default, |v| v.1.parse().unwrap());
+    return ON
+        .get_or_init(|| std::env::vars().filter(|v| v.0.len() < 6).collect())
+        .iter()
+        .find(|v| v.0 == name)
+        .map_or(default, |v| v.1.parse().unwrap());
 }
 
 /// How a search stands.
@@ -44,9 +48,13 @@ impl Bounds<'_> {
     /// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
     pub fn grow(&mut self, outlook: Outlook, means: Means) {
         self.grow_patterns(outlook, means);
-        if !self.terrain.walks { return; }
+        if !self.terrain.walks {
+            return;
+        }
         // The bounds are judged on other states than they are tuned for.
-        let (lessons, samples) = outlook.samples.split_at((RoundTrip::samples(self.terrain) - 1).min(outlook.samples.len() / 2));
+        let (lessons, samples) = outlook
+            .samples
+            .split_at((RoundTrip::samples(self.terrain) - 1).min(outlook.samples.len() / 2));
         let outlook = Outlook { samples, ..outlook };
         let larger = self.grow_subsets(outlook, means);
         let tuned = self.retune(lessons, larger, outlook, means);
@@ -58,34 +66,48 @@ impl Bounds<'_> {
     /// Larger patterns pay where deadlocks are common.
     fn grow_patterns(&mut self, outlook: Outlook, means: Means) {
         let board = &self.terrain.board;
-        let sizes = (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
-        let cost = |size| binomial(board.live(), size).saturating_mul(size as u64) as f64 * knob("PC", 1.0);
+        let sizes =
+            (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
+        let cost = |size| {
+            binomial(board.live(), size).saturating_mul(size as u64) as f64 * knob("PC", 1.5)
+        };
         if sizes.is_empty() || cost(*sizes.start()) > outlook.work as f64 {
             return;
         }
-        let (mut judge, mut mover, mut pushes) = (Judge::new(self), self.terrain.mover(), Vec::new());
+        let (mut judge, mut mover, mut pushes) =
+            (Judge::new(self), self.terrain.mover(), Vec::new());
         let (mut tried, mut dead) = (1.0, 0.0);
         for state in outlook.samples {
             mover.place(&state.boxes);
             mover.pushes(&[state.player], &mut pushes);
             for push in pushes.iter().map(|reach| reach.push) {
                 mover.shift(push.from, board.target(push));
-                (tried, dead) = (tried + 1.0, dead + f64::from(judge.is_dead(&mover, push, End::Finish)));
+                (tried, dead) =
+                    (tried + 1.0, dead + f64::from(judge.is_dead(&mover, push, End::Finish)));
                 mover.shift(board.target(push), push.from);
             }
         }
         let allowance = outlook.work as f64 * f64::clamp(knob("PD", 5.0) * dead / tried, 0.02, 1.0);
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("dead {}", dead / tried); }
-        let _ = sizes.rev().filter(|&size| cost(size) <= allowance).any(|size| self.add_patterns(size, means));
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("dead {}", dead / tried);
+        }
+        let _ = sizes
+            .rev()
+            .filter(|&size| cost(size) <= allowance)
+            .any(|size| self.add_patterns(size, means));
     }
 
     /// Larger subsets are likely to pay if the last ones did. Returns whether it built any.
     fn grow_subsets(&mut self, outlook: Outlook, means: Means) -> bool {
         let (board, boxes) = (&self.terrain.board, self.terrain.board.boxes().len());
         let paid = self.recipe.subsets > self.recipe.subsets_tried.max(1);
-        let allowance = outlook.work as f64 * if paid { knob("SP", 1.5) } else { knob("SN", 0.3) };
-        let sizes = self.recipe.subsets.max(self.recipe.subsets_tried).max(knob("S1", 1.0) as usize) + 1..=subsets::MAX_SIZE.min(boxes - 1);
-        let affordable = |&size: &usize| binomial(boxes, size) <= MAX_LOOKUPS && 0.3 * Subsets::cells(board, size) as f64 <= allowance;
+        let allowance = outlook.work as f64 * if paid { knob("SP", 3.0) } else { knob("SN", 0.4) };
+        let sizes = self.recipe.subsets.max(self.recipe.subsets_tried).max(knob("S1", 1.0) as usize)
+            + 1..=subsets::MAX_SIZE.min(boxes - 1);
+        let affordable = |&size: &usize| {
+            binomial(boxes, size) <= MAX_LOOKUPS
+                && 0.3 * Subsets::cells(board, size) as f64 <= allowance
+        };
         sizes.rev().filter(affordable).any(|size| self.add_subsets(size, means))
     }
 
@@ -96,16 +118,30 @@ impl Bounds<'_> {
         let floor = self.terrain.board.floor();
         let enough = knob("RN", 80.0) as usize * floor.isqrt();
         let affordable = (outlook.work as f64 * knob("RC", 2.0)) as usize / floor;
-        if affordable < enough / knob("RM", 3.0) as usize || outlook.work < self.recipe.tuned_at * if due { 2 } else { knob("RF", 8.0) as u64 } {
+        if affordable < enough / knob("RM", 3.0) as usize
+            || outlook.work < self.recipe.tuned_at * if due { 2 } else { knob("RF", 8.0) as u64 }
+        {
             return false;
         }
         let lanes = (affordable / enough).max(1) * tune::BATCH;
-        let states: Vec<_> = [self.terrain.start()].into_iter().chain(lessons.iter().cloned()).take(lanes).collect();
-        let (weak, old, recipe) = (self.strength(outlook), self.round_trip.take(), self.recipe.clone());
-        let held = old.as_ref().map_or(0, |_| RoundTrip::bytes(&self.terrain.board) as u64);
-        self.add_round_trip(&states, enough.min(affordable), Means { memory: means.memory.saturating_sub(held), ..means });
+        let states: Vec<_> =
+            [self.terrain.start()].into_iter().chain(lessons.iter().cloned()).take(lanes).collect();
+        if self.bytes() + RoundTrip::peak(&self.terrain.board, states.len()) > means.memory {
+            return false;
+        }
+        let (weak, old, recipe) =
+            (self.strength(outlook), self.round_trip.take(), self.recipe.clone());
+
+        self.add_round_trip(&states, enough.min(affordable), means);
         let gain = outlook.gain(&self.strength(outlook), &weak, recipe.both_ends);
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("tuned {} lanes {} rounds: gain {gain} slope {}", states.len(), self.recipe.rounds, outlook.slope); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "tuned {} lanes {} rounds: gain {gain} slope {}",
+                states.len(),
+                self.recipe.rounds,
+                outlook.slope
+            );
+        }
         let pays = self.round_trip.is_some() && gain > if due { 0.0 } else { knob("RG", 0.1) };
         if !pays {
             (self.round_trip, self.recipe) = (old, recipe);
@@ -127,22 +163,44 @@ impl Bounds<'_> {
     fn weed(&mut self, outlook: Outlook) {
         let board = &self.terrain.board;
         let bridges = board.sides().bridges().len() + board.boxes().len();
-        self.recipe.corridors = self.keep_if_it_pays(|bounds| &mut bounds.corridors, 0.3 + bridges as f64 / 100.0, outlook);
+        self.recipe.corridors = self.keep_if_it_pays(
+            |bounds| &mut bounds.corridors,
+            0.3 + bridges as f64 / 100.0,
+            outlook,
+        );
         if self.round_trip.is_some() {
-            self.recipe.matching = self.keep_if_it_pays(|bounds| &mut bounds.matchings, knob("WM", 0.3), outlook);
+            self.recipe.matching =
+                self.keep_if_it_pays(|bounds| &mut bounds.matchings, knob("WM", 0.3), outlook);
         }
         let lookups = binomial(board.boxes().len(), self.recipe.subsets) as f64;
-        if !self.keep_if_it_pays(|bounds| &mut bounds.subsets, 0.05 + lookups / knob("WS", 200.0), outlook) {
-            self.recipe.subsets_tried = self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
+        if !self.keep_if_it_pays(
+            |bounds| &mut bounds.subsets,
+            0.05 + lookups / knob("WS", 200.0),
+            outlook,
+        ) {
+            self.recipe.subsets_tried =
+                self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
         }
     }
 
     /// `cost` is the share that the bound adds to the time for each state.
-    fn keep_if_it_pays<T: Default>(&mut self, bound: impl Fn(&mut Self) -> &mut T, cost: f64, outlook: Outlook) -> bool {
+    fn keep_if_it_pays<T: Default>(
+        &mut self,
+        bound: impl Fn(&mut Self) -> &mut T,
+        cost: f64,
+        outlook: Outlook,
+    ) -> bool {
         let strong = self.strength(outlook);
         let taken = std::mem::take(bound(self));
         let gain = outlook.gain(&strong, &self.strength(outlook), self.recipe.both_ends);
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("  {} gain {gain:.2} cost {cost:.2} ; subsets {} patterns {}", std::any::type_name::<T>(), self.recipe.subsets, self.recipe.patterns); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "  {} gain {gain:.2} cost {cost:.2} ; subsets {} patterns {}",
+                std::any::type_name::<T>(),
+                self.recipe.subsets,
+                self.recipe.patterns
+            );
+        }
         if gain > cost {
             *bound(self) = taken;
         }

@@ -15,7 +15,7 @@ pub struct Judge<'a> {
     // What the current box set gives, wherever the player walks.
     sums: Sums,
     matched: [u32; 2],
-    
+
     marks: Vec<[u16; 2]>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Judge<'a> {
             entered: [[0; LANES]; 2],
             sums: [[0; LANES]; 2],
             matched: [0; 2],
-            
+
             marks: Vec::new(),
         }
     }
@@ -63,7 +63,7 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     pub fn own(&mut self, mover: &Mover, player: Square) -> Option<[u32; 2]> {
         self.sums = self.entered;
-        
+
         self.at(mover, player)
     }
 
@@ -112,7 +112,7 @@ impl<'a> Judge<'a> {
         if let Some(round_trip) = &bounds.round_trip {
             round_trip.shift(&self.entered, from, to, &mut self.sums);
         }
-        
+
         true
     }
 

@@ -71,8 +71,8 @@ pub struct Recipe {
     pub patterns: usize,
     /// The largest subsets that were found not to pay.
     pub subsets_tried: usize,
-/// The work that the search had done when the round-trip bound was last tuned.
-pub tuned_at: u64,
+    /// The work that the search had done when the round-trip bound was last tuned.
+    pub tuned_at: u64,
 }
 
 /// What building tables may use.
@@ -119,7 +119,8 @@ impl<'a> Bounds<'a> {
         bounds.recipe = Recipe {
             freeze: recipe.freeze,
             both_ends: recipe.both_ends,
-            subsets_tried: recipe.subsets_tried, tuned_at: recipe.tuned_at,
+            subsets_tried: recipe.subsets_tried,
+            tuned_at: recipe.tuned_at,
             ..Recipe::default()
         };
         if recipe.matching {
@@ -144,8 +145,9 @@ impl<'a> Bounds<'a> {
     /// The cheap bounds that a search begins with.
     pub fn first_recipe(terrain: &Terrain, both_ends: bool) -> Recipe {
         // Corridors are slow to evaluate, so they begin only where they make up much of the floor.
-let corridors = terrain.walks && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
-Recipe { freeze: true, both_ends, matching: true, corridors, ..Recipe::default() }
+        let corridors =
+            terrain.walks && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
+        Recipe { freeze: true, both_ends, matching: true, corridors, ..Recipe::default() }
     }
 
     pub fn recipe(&self) -> &Recipe {
@@ -194,7 +196,7 @@ Recipe { freeze: true, both_ends, matching: true, corridors, ..Recipe::default()
         let terrain = self.terrain;
         self.round_trip = None;
         self.recipe.samples.clear();
-        if self.bytes() + RoundTrip::peak(&terrain.board) <= means.memory {
+        if self.bytes() + RoundTrip::peak(&terrain.board, samples.len()) <= means.memory {
             self.round_trip = Some(RoundTrip::new(terrain, self.relax(), samples, rounds, means));
             (self.recipe.samples, self.recipe.rounds) = (samples.to_vec(), rounds);
         }

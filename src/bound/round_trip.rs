@@ -5,7 +5,6 @@
 //! a matching would cost. What is left is a table look-up for each box, so many sets of heights and
 //! prices run side by side in SIMD lanes, each tuned for another state. The greatest counts.
 
-
 use rayon::prelude::*;
 
 use super::Means;
@@ -33,8 +32,8 @@ impl RoundTrip {
     }
 
     /// The same with the memory that tuning every batch at once takes.
-    pub fn peak(board: &Board) -> u64 {
-        (Self::bytes(board) + 2 * LANES / BATCH * 800 * board.floor()) as u64
+    pub fn peak(board: &Board, samples: usize) -> u64 {
+        (Self::bytes(board) + 2 * samples.div_ceil(BATCH) * 750 * board.floor()) as u64
     }
 
     /// How many states it takes to fill the lanes: each comes with its symmetric images.

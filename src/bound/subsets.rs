@@ -18,7 +18,7 @@ pub struct Subsets {
     size: usize,
     floor: usize,
     /// What a square in each place of a set adds to the set's first cell.
-terms: Vec<[u32; MAX_SIZE]>,
+    terms: Vec<[u32; MAX_SIZE]>,
     /// For each set of squares and each square of the player, the cost to each end. The two are
     /// side by side, so that one cache miss fetches both.
     cells: Vec<[u16; 2]>,
@@ -32,9 +32,9 @@ impl Subsets {
     /// The peak while it is built: the table, and two frontiers for each end.
     pub fn peak(board: &Board, size: usize) -> u64 {
         let cells = Self::cells(board, size);
-if cells > u32::MAX.into() {
-return u64::MAX;
-}
+        if cells > u32::MAX.into() {
+            return u64::MAX;
+        }
         cells * 4 + 4 * Self::frontier(cells) * size_of::<(Set, Square)>() as u64
     }
 
@@ -47,10 +47,13 @@ return u64::MAX;
         let Means { parallel, go_on, .. } = means;
         let board = &terrain.board;
         let ranks = Ranks::new(board.live());
-let terms = |square| std::array::from_fn(|place| (ranks.term(square, place) * board.floor()) as u32);
-        let cells: Vec<_> = (0..Self::cells(board, size)).map(|_| [UNREACHED; 2].map(AtomicU16::new)).collect();
+        let terms = |square| {
+            std::array::from_fn(|place| (ranks.term(square, place) * board.floor()) as u32)
+        };
+        let cells: Vec<_> =
+            (0..Self::cells(board, size)).map(|_| [UNREACHED; 2].map(AtomicU16::new)).collect();
         let terms = (0..board.live() as Square).map(terms).collect();
-let table = Self { size, floor: board.floor(), terms, cells: Vec::new() };
+        let table = Self { size, floor: board.floor(), terms, cells: Vec::new() };
         let fill = |end| match size {
             1 => table.fill::<1>(&cells, terrain, end, go_on),
             2 => table.fill::<2>(&cells, terrain, end, go_on),
@@ -63,13 +66,16 @@ let table = Self { size, floor: board.floor(), terms, cells: Vec::new() };
             (fill(End::Finish), fill(End::Start))
         };
         // This reuses the allocation.
-let cells = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collect();
-(ahead && behind).then_some(Self { cells, ..table })
+        let cells = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collect();
+        (ahead && behind).then_some(Self { cells, ..table })
     }
 
     /// A breadth-first search away from one end, move by move.
     fn fill<const SIZE: usize>(
-        &self, cells: &[[AtomicU16; 2]], terrain: &Terrain, end: End,
+        &self,
+        cells: &[[AtomicU16; 2]],
+        terrain: &Terrain,
+        end: End,
         go_on: &dyn Fn() -> bool,
     ) -> bool {
         let board = &terrain.board;
@@ -93,13 +99,7 @@ let cells = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collec
         };
         choices(homes, SIZE, |set| {
             for &player in players.iter().filter(|player| !set.contains(player)) {
-                reach(
-                    &mut next,
-                    self.row(set),
-                    std::array::from_fn(|at| set[at]),
-                    player,
-                    0,
-                );
+                reach(&mut next, self.row(set), std::array::from_fn(|at| set[at]), player, 0);
             }
         });
         let mut cost = 0;
@@ -146,15 +146,15 @@ let cells = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collec
     }
 
     #[inline(always)]
-fn row(&self, set: &[Square]) -> usize {
-let mut row = 0;
-for (place, &square) in set.iter().enumerate() {
-row += self.terms[square as usize][place] as usize;
-}
-row
-}
+    fn row(&self, set: &[Square]) -> usize {
+        let mut row = 0;
+        for (place, &square) in set.iter().enumerate() {
+            row += self.terms[square as usize][place] as usize;
+        }
+        row
+    }
 
-pub fn held(&self) -> u64 {
+    pub fn held(&self) -> u64 {
         size_of_val(&self.cells[..]) as u64
     }
 
@@ -169,7 +169,9 @@ pub fn held(&self) -> u64 {
         let mut worst = [0; 2];
         let term = |at: usize, place: usize| self.terms[boxes[at] as usize][place] as usize;
         // Each loop picks a lower box than the one around it, and a size skips the outer loops.
-        let places = |place: usize, below: usize| if place < self.size { place..below } else { below..below + 1 };
+        let places = |place: usize, below: usize| {
+            if place < self.size { place..below } else { below..below + 1 }
+        };
         let offset = |at: usize, place: usize| if place < self.size { term(at, place) } else { 0 };
         for fourth in places(3, boxes.len()) {
             let base = offset(fourth, 3);

@@ -26,14 +26,20 @@ pub struct Tuning {
 struct Constraints<const TERMS: usize> {
     rows: Vec<[u32; TERMS]>,
     flows: Vec<Lanes>,
-    cost: f32, weight: f32,
+    cost: f32,
+    weight: f32,
 }
 
 impl<const TERMS: usize> Constraints<TERMS> {
     fn new(cost: f32, rows: impl Iterator<Item = [usize; TERMS]>, degrees: &mut [f32]) -> Self {
         let rows: Vec<_> = rows.map(|row| row.map(|term| term as u32)).collect();
         rows.as_flattened().iter().for_each(|&term| degrees[term as usize] += 1.0);
-        Self { flows: vec![[0.0; BATCH]; rows.len()], rows, cost, weight: super::knob("W", 6.0) as f32 }
+        Self {
+            flows: vec![[0.0; BATCH]; rows.len()],
+            rows,
+            cost,
+            weight: super::knob("W", 6.0) as f32,
+        }
     }
 
     /// Raises the flow where a constraint is broken, and takes it out of the surplus.
@@ -107,7 +113,8 @@ pub fn tune(
     }
     // A spare target must not pay for being left empty.
     let spare = relaxed.targets.len() > board.boxes().len();
-    let rates: Vec<_> = degrees.iter().map(|&degree: &f32| walks.weight / degree.max(1.0)).collect();
+    let rates: Vec<_> =
+        degrees.iter().map(|&degree: &f32| walks.weight / degree.max(1.0)).collect();
     let mut values = vec![[0.0; BATCH]; top + 1];
     let (mut surplus, mut sums) = (supply.clone(), values.clone());
     let averaged = rounds / 3;

@@ -82,7 +82,7 @@ impl Setup {
 
     /// The most that tables may take after this much work, so that an easy level stays small.
     pub fn table_allowance(work: u64) -> u64 {
-        work.saturating_mul(8).max(8 * Self::EASY_WORK)
+        if work <= Self::EASY_WORK { 8 * Self::EASY_WORK } else { u64::MAX }
     }
 
     /// What is left beside tables of this size.

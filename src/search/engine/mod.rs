@@ -223,7 +223,7 @@ impl<'a, const N: usize> Engine<'a, N> {
     }
 
     fn has_too_many_layers(&self) -> bool {
-        self.store.pile_count() > self.setup.most_layers.min((knob("ML", 1e9) + self.work() as f64 / knob("MD", 1e9)) as usize)
+        self.store.pile_count() > self.setup.most_layers
             && self.record.schedule.grain < COARSEST
             && !self.record.plain
     }
@@ -319,8 +319,16 @@ impl<'a, const N: usize> Engine<'a, N> {
         let width = if self.record.plain { 1 } else { schedule.width(end) as i64 };
         let below = (from + width).min(self.filter(opposite).top + 1);
         let work = schedule.paces[end as usize].work;
-        self.record.schedule.window =
-            Some(Window { backward: end == End::Start, from, below, opposite, work, met: 0 });
+        let narrow_at = work + (schedule.turn() as f64 * knob("NA", 1.5)) as u64;
+        self.record.schedule.window = Some(Window {
+            backward: end == End::Start,
+            from,
+            below,
+            opposite,
+            work,
+            narrow_at,
+            met: 0,
+        });
     }
 
     fn close_window(&mut self) {
@@ -363,18 +371,12 @@ impl<'a, const N: usize> Engine<'a, N> {
         }
         let memory = means.memory.min(Setup::table_allowance(work));
         let schedule = &self.record.schedule;
-let outlook = Outlook { work, slope: schedule.slope(), samples: &Samples::mixed(&schedule.samples) };
-bounds.grow(outlook, Means { memory, ..means });
+        let outlook =
+            Outlook { work, slope: schedule.slope(), samples: &Samples::mixed(&schedule.samples) };
+        bounds.grow(outlook, Means { memory, ..means });
         self.control.check()?;
-        if self.record.schedule.filed_by != bounds.fingerprint() {
-  // The layers are about to be refiled anyway, and many small ones are slow.
-  let layers = self.store.pile_count() as u64;
-  let schedule = &mut self.record.schedule;
-  if layers > knob("GL", 1e9) as u64 + work / knob("GD", 200.0) as u64 && schedule.slope() * f64::from(2 << schedule.grain) < knob("GS", 0.3) {
-    schedule.grain += 1;
-  }
-}
-self.adopt(bounds); let schedule = &mut self.record.schedule;
+        self.adopt(bounds);
+        let schedule = &mut self.record.schedule;
         (schedule.grow_at, schedule.samples) =
             ((work as f64 * knob("GF", 2.0)) as u64, Default::default());
         if knob("TRACE", 0.0) > 0.0 {
@@ -390,8 +392,10 @@ self.adopt(bounds); let schedule = &mut self.record.schedule;
         if self.record.plain || !self.setup.probes {
             return Ok(false);
         }
-        let memory =
-            self.setup.spare_memory(bounds.bytes()).min(Setup::table_allowance(work) as usize / 2);
+        let memory = self
+            .setup
+            .spare_memory(bounds.bytes())
+            .min((work as usize).max(Setup::table_allowance(0) as usize / 2));
         let Probed { route, at_least, expanded } = probe(
             self.terrain,
             bounds,
@@ -411,17 +415,19 @@ self.adopt(bounds); let schedule = &mut self.record.schedule;
         self.hard()?;
         let work = self.work();
         let memory = self.setup.spare_memory(bounds.bytes());
-        let limits = Limits { states: work / knob("HS", 100.0) as u64, memory };
+
         let mut hunter = Hunter {
             level: self.level,
             board: &self.terrain.board,
             record: self.record,
             control: self.control,
         };
-        if hunter.record.best().is_none() && !hunter.find(limits).1? {
+        if hunter.record.best().is_none()
+            && !hunter.find(Limits { states: work / knob("HF", 25.0) as u64, memory }).1?
+        {
             return Ok(true);
         }
-        hunter.shorten(limits).1?;
+        hunter.shorten(Limits { states: work / knob("HS", 100.0) as u64, memory }).1?;
         self.record.schedule.hunt_at = 3 * work;
         Ok(false)
     }

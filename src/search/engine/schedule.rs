@@ -39,6 +39,8 @@ pub struct Window {
     pub opposite: i64,
     /// This end's work when the turn began.
     pub work: u64,
+    /// The work at which it has taken too long, and is narrowed.
+    pub narrow_at: u64,
     /// The classes below this have been looked for.
     pub met: u32,
 }
@@ -85,22 +87,29 @@ impl Schedule {
         }
     }
 
-    /// A turn wide enough to add a tenth or so to the work. Wide turns have few, large batches,
-    /// but the last one overshoots.
+    /// The work that a turn should take. Long turns have few, large batches, but the last overshoots.
+    pub fn turn(&self) -> u64 {
+        self.work() / crate::bound::knob("WD", 10.0) as u64 + 200
+    }
+
+    /// The width in priorities that is likely to take that much work.
     pub fn width(&self, end: End) -> u64 {
         let pace = self.paces[end as usize];
-        ((self.work() / crate::bound::knob("WD", 10.0) as u64 + 200) / pace.density.max(1))
-            .clamp(2, 2 * pace.width.max(1))
+        (self.turn() / pace.density.max(1)).clamp(2, 2 * pace.width.max(1))
     }
 
     /// By what share the work grows when the proved bound rises by one.
-pub fn slope(&self) -> f64 {
-  let [forward, backward] = self.paces;
-  let turns = if backward.work == 0 { 2 * forward.density } else { forward.density + backward.density };
-  turns as f64 / self.work().max(1) as f64
-}
+    pub fn slope(&self) -> f64 {
+        let [forward, backward] = self.paces;
+        let turns = if backward.work == 0 {
+            2 * forward.density
+        } else {
+            forward.density + backward.density
+        };
+        turns as f64 / self.work().max(1) as f64
+    }
 
-pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
+    pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
         self.meeting = self.meeting.take().into_iter().chain(meeting).min();
     }
 }

@@ -222,8 +222,14 @@ impl<const N: usize> Engine<'_, N> {
             })?;
             if self.trace_meeting(bounds)? {
                 window.below = window.below.min(self.filter(window.opposite).top + 1);
-                self.record.schedule.window = Some(window);
             }
+            // The width was a guess. What has been expanded beyond a narrower one was merely early.
+            let schedule = &mut self.record.schedule;
+            if schedule.paces[end as usize].work > window.narrow_at {
+                window.below -= (window.below - window.from) / 2;
+                window.narrow_at = schedule.paces[end as usize].work + schedule.turn() / 3;
+            }
+            schedule.window = Some(window);
             if self.has_too_many_layers() {
                 break;
             }
