@@ -1,4 +1,4 @@
-//! Picks the instruction set at run time: a default x86-64 build has neither POPCNT nor AVX2.
+//! Getting the most from the CPU at hand. A default x86-64 build has neither POPCNT nor AVX2.
 
 /// Runs `kernel`, compiled for the best instruction set that this CPU has.
 ///
@@ -20,4 +20,24 @@ pub fn tuned<R>(kernel: impl FnOnce() -> R) -> R {
         }
     }
     kernel()
+}
+
+/// A table that will be read at random. On Linux it asks for huge pages, which spare most
+/// address translations.
+#[allow(unsafe_code)]
+pub fn table<T>(len: usize, entry: impl FnMut() -> T) -> Vec<T> {
+    let mut table = Vec::<T>::with_capacity(len);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE: usize = 2 << 20;
+        let start = table.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().wrapping_neg() % HUGE;
+        let length = (len * size_of::<T>()).saturating_sub(skipped) / HUGE * HUGE;
+        if length > 0 {
+            // SAFETY: the range lies within the allocation, and this advice changes no contents.
+            unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        }
+    }
+    table.resize_with(len, entry);
+    table
 }

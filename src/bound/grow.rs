@@ -102,8 +102,8 @@ impl Bounds<'_> {
         let (board, boxes) = (&self.terrain.board, self.terrain.board.boxes().len());
         let paid = self.recipe.subsets > self.recipe.subsets_tried.max(1);
         let allowance = outlook.work as f64 * if paid { knob("SP", 3.0) } else { knob("SN", 0.4) };
-        let sizes = self.recipe.subsets.max(self.recipe.subsets_tried).max(knob("S1", 1.0) as usize)
-            + 1..=subsets::MAX_SIZE.min(boxes - 1);
+        let sizes = self.recipe.subsets.max(self.recipe.subsets_tried) + 1
+            ..=subsets::MAX_SIZE.min(boxes - 1);
         let affordable = |&size: &usize| {
             binomial(boxes, size) <= MAX_LOOKUPS
                 && 0.3 * Subsets::cells(board, size) as f64 <= allowance

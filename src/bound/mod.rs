@@ -225,7 +225,7 @@ impl<'a> Bounds<'a> {
             return false;
         }
         self.subsets = None;
-        self.subsets = Subsets::new(self.terrain, size, means);
+        self.subsets = Subsets::new(self.terrain, size, self.patterns.as_ref(), means);
         self.recipe.subsets = self.subsets.as_ref().map_or(0, Subsets::size);
         self.subsets.is_some()
     }

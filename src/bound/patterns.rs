@@ -117,8 +117,7 @@ impl Patterns {
         let mut known = lists.each_mut().map(|list| Self::new(board, list, 0));
         let ranks = Ranks::new(board.live());
         for size in 2..=size {
-            let marks =
-                || (0..binomial(board.live(), size)).map(|_| AtomicU32::new(0)).collect::<Vec<_>>();
+            let marks = || cpu::table(binomial(board.live(), size) as usize, || AtomicU32::new(0));
             let most = room / 8 / size_of::<Pattern>();
             let found =
                 lists.each_ref().map(|list| Mutex::new(Vec::with_capacity(most - list.len())));

@@ -156,6 +156,7 @@ fn subsets_are_consistent() {
     for size in 1..=4 {
         is_consistent(true, |states| Recipe {
             subsets: size.min(states[0].as_ref().unwrap().boxes.len()),
+            patterns: if size % 2 == 0 { 0 } else { 2 },
             ..Recipe::default()
         });
     }

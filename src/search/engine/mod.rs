@@ -169,9 +169,7 @@ impl<'a, const N: usize> Engine<'a, N> {
             let Some(least) = self.raise_bound() else { return Ok(()) };
             // 4. As the search grows, so do the tables, the probe and the hunt for a route.
             let (work, schedule) = (self.work(), &self.record.schedule);
-            if self.record.plain {
-                self.open_window(least);
-            } else if work >= schedule.grow_at.max(knob("G0", 600.0) as u64) {
+            if self.record.plain || self.is_nearly_done() { self.open_window(least); } else if work >= schedule.grow_at.max(knob("G0", 600.0) as u64) {
                 self.grow(&mut bounds, means)?;
             } else if work >= schedule.probe_at {
                 if self.probe(&bounds)? {
@@ -222,7 +220,13 @@ impl<'a, const N: usize> Engine<'a, N> {
         }
     }
 
-    fn has_too_many_layers(&self) -> bool {
+    /// Whether the work that is left looks too small to repay anything but searching.
+fn is_nearly_done(&self) -> bool {
+ let gap = self.record.best().map(|best| f64::from(best - self.record.lower_bound));
+ gap.is_some_and(|gap| gap * self.record.schedule.slope() < knob("ND", 0.8))
+}
+
+fn has_too_many_layers(&self) -> bool {
         self.store.pile_count() > self.setup.most_layers
             && self.record.schedule.grain < COARSEST
             && !self.record.plain
@@ -340,7 +344,9 @@ impl<'a, const N: usize> Engine<'a, N> {
         let reached = self.waiting(window.end()).map(|layer| layer.1).min().unwrap_or(window.below);
         let pace = &mut self.record.schedule.paces[window.end() as usize];
         pace.width = (reached - window.from).max(1) as u64;
-        pace.density = (pace.work - window.work) / pace.width;
+        // Odd and even priorities can differ much, so one light turn is not trusted.
+let density = (pace.work - window.work) / pace.width;
+pace.density = density.max(density.midpoint(pace.density));
         if knob("TRACE", 0.0) > 1.0 {
             eprintln!(
                 "{:?} {:?} {:?} piles {} lb {} best {:?}",

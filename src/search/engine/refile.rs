@@ -32,7 +32,8 @@ impl<const N: usize> Engine<'_, N> {
                 self.store.rename(id, Layer { class, ..layer }.id());
             }
         }
-        // The old priorities mean nothing now: end the turn, and look for all its end's states.
+        self.record.schedule.paces.iter_mut().for_each(|pace| pace.density = 0);
+// The old priorities mean nothing now: end the turn, and look for all its end's states.
         if let Some(window) = &mut self.record.schedule.window {
             (window.from, window.below, window.met) = (i64::MIN, i64::MIN, 0);
         }
