@@ -11,6 +11,15 @@ mod store;
 #[cfg(test)]
 mod testing;
 
+/// Private modules, opened to benchmarks. Nothing here carries a promise.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::board::{Board, Keys, Terrain};
+    pub use crate::bound::{Bounds, End, Judge, Means, Recipe};
+    pub use crate::store::Codec;
+}
+
 pub use game::{Game, MoveError, Step};
 
 pub use level::{About, Collection, Entries, Entry, Format, StoredRoute, Writer};

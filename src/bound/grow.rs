@@ -8,15 +8,11 @@ use crate::board::{State, binomial};
 
 /// The most subsets of a state that are worth looking up.
 const MAX_LOOKUPS: u64 = 130;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ON: std::sync::OnceLock<Vec<(String, String)>> = std::sync::OnceLock::new();
-    return ON
-        .get_or_init(|| std::env::vars().filter(|v| v.0.len() < 6).collect())
-        .iter()
-        .find(|v| v.0 == name)
-        .map_or(default, |v| v.1.parse().unwrap());
-}
+/// The work for each box of each set that patterns are sought in, and for each cell of a subset table.
+const PATTERN_COST: f64 = 1.5;
+const CELL_COST: f64 = 0.12;
+/// The share of the work that new bounds must save to pay for refiling.
+const REFILING: f64 = 0.1;
 
 /// How a search stands.
 #[derive(Clone, Copy)]
@@ -68,9 +64,8 @@ impl Bounds<'_> {
         let board = &self.terrain.board;
         let sizes =
             (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
-        let cost = |size| {
-            binomial(board.live(), size).saturating_mul(size as u64) as f64 * knob("PC", 1.5)
-        };
+        let cost =
+            |size| binomial(board.live(), size).saturating_mul(size as u64) as f64 * PATTERN_COST;
         if sizes.is_empty() || cost(*sizes.start()) > outlook.work as f64 {
             return;
         }
@@ -87,10 +82,7 @@ impl Bounds<'_> {
                 mover.shift(board.target(push), push.from);
             }
         }
-        let allowance = outlook.work as f64 * f64::clamp(knob("PD", 5.0) * dead / tried, 0.02, 1.0);
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("dead {}", dead / tried);
-        }
+        let allowance = outlook.work as f64 * f64::clamp(5.0 * dead / tried, 0.02, 1.0);
         let _ = sizes
             .rev()
             .filter(|&size| cost(size) <= allowance)
@@ -101,12 +93,12 @@ impl Bounds<'_> {
     fn grow_subsets(&mut self, outlook: Outlook, means: Means) -> bool {
         let (board, boxes) = (&self.terrain.board, self.terrain.board.boxes().len());
         let paid = self.recipe.subsets > self.recipe.subsets_tried.max(1);
-        let allowance = outlook.work as f64 * if paid { knob("SP", 3.0) } else { knob("SN", 0.4) };
+        let allowance = outlook.work as f64 * if paid { 1.0 } else { 0.15 };
         let sizes = self.recipe.subsets.max(self.recipe.subsets_tried) + 1
             ..=subsets::MAX_SIZE.min(boxes - 1);
         let affordable = |&size: &usize| {
             binomial(boxes, size) <= MAX_LOOKUPS
-                && 0.3 * Subsets::cells(board, size) as f64 <= allowance
+                && CELL_COST * Subsets::cells(board, size) as f64 <= allowance
         };
         sizes.rev().filter(affordable).any(|size| self.add_subsets(size, means))
     }
@@ -116,10 +108,9 @@ impl Bounds<'_> {
     fn retune(&mut self, lessons: &[State], due: bool, outlook: Outlook, means: Means) -> bool {
         // A round takes time in step with the floor, and the rounds needed grow with its width.
         let floor = self.terrain.board.floor();
-        let enough = knob("RN", 80.0) as usize * floor.isqrt();
-        let affordable = (outlook.work as f64 * knob("RC", 2.0)) as usize / floor;
-        if affordable < enough / knob("RM", 3.0) as usize
-            || outlook.work < self.recipe.tuned_at * if due { 2 } else { knob("RF", 8.0) as u64 }
+        let enough = 80 * floor.isqrt();
+        let affordable = 2 * outlook.work as usize / floor;
+        if affordable < enough / 3 || outlook.work < self.recipe.tuned_at * if due { 2 } else { 8 }
         {
             return false;
         }
@@ -134,15 +125,7 @@ impl Bounds<'_> {
 
         self.add_round_trip(&states, enough.min(affordable), means);
         let gain = outlook.gain(&self.strength(outlook), &weak, recipe.both_ends);
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "tuned {} lanes {} rounds: gain {gain} slope {}",
-                states.len(),
-                self.recipe.rounds,
-                outlook.slope
-            );
-        }
-        let pays = self.round_trip.is_some() && gain > if due { 0.0 } else { knob("RG", 0.1) };
+        let pays = self.round_trip.is_some() && gain > if due { 0.0 } else { REFILING };
         if !pays {
             (self.round_trip, self.recipe) = (old, recipe);
         }
@@ -170,14 +153,10 @@ impl Bounds<'_> {
         );
         if self.round_trip.is_some() {
             self.recipe.matching =
-                self.keep_if_it_pays(|bounds| &mut bounds.matchings, knob("WM", 0.3), outlook);
+                self.keep_if_it_pays(|bounds| &mut bounds.matchings, 0.3, outlook);
         }
         let lookups = binomial(board.boxes().len(), self.recipe.subsets) as f64;
-        if !self.keep_if_it_pays(
-            |bounds| &mut bounds.subsets,
-            0.05 + lookups / knob("WS", 200.0),
-            outlook,
-        ) {
+        if !self.keep_if_it_pays(|bounds| &mut bounds.subsets, 0.05 + lookups / 200.0, outlook) {
             self.recipe.subsets_tried =
                 self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
         }
@@ -193,14 +172,6 @@ impl Bounds<'_> {
         let strong = self.strength(outlook);
         let taken = std::mem::take(bound(self));
         let gain = outlook.gain(&strong, &self.strength(outlook), self.recipe.both_ends);
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "  {} gain {gain:.2} cost {cost:.2} ; subsets {} patterns {}",
-                std::any::type_name::<T>(),
-                self.recipe.subsets,
-                self.recipe.patterns
-            );
-        }
         if gain > cost {
             *bound(self) = taken;
         }

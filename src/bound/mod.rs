@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assignment::{Assignment, Costs};
 pub use freeze::Freeze;
-pub use grow::{Outlook, knob};
+pub use grow::Outlook;
 pub use judge::Judge;
 
 use crate::board::{State, Terrain};

@@ -12,7 +12,7 @@ use crate::board::{State, Terrain, cpu};
 /// How many states are tuned at once.
 pub const BATCH: usize = 8;
 /// How much larger heights are than flows, roughly. It balances the two step sizes.
-const WEIGHT: f32 = 3.0;
+const WEIGHT: f32 = 6.0;
 
 type Lanes = [f32; BATCH];
 
@@ -27,26 +27,20 @@ struct Constraints<const TERMS: usize> {
     rows: Vec<[u32; TERMS]>,
     flows: Vec<Lanes>,
     cost: f32,
-    weight: f32,
 }
 
 impl<const TERMS: usize> Constraints<TERMS> {
     fn new(cost: f32, rows: impl Iterator<Item = [usize; TERMS]>, degrees: &mut [f32]) -> Self {
         let rows: Vec<_> = rows.map(|row| row.map(|term| term as u32)).collect();
         rows.as_flattened().iter().for_each(|&term| degrees[term as usize] += 1.0);
-        Self {
-            flows: vec![[0.0; BATCH]; rows.len()],
-            rows,
-            cost,
-            weight: super::knob("W", 6.0) as f32,
-        }
+        Self { flows: vec![[0.0; BATCH]; rows.len()], rows, cost }
     }
 
     /// Raises the flow where a constraint is broken, and takes it out of the surplus.
     #[inline(always)]
     fn step(&mut self, values: &[Lanes], surplus: &mut [Lanes]) {
         use std::array::from_fn;
-        let rate = 1.0 / (self.weight * TERMS as f32);
+        let rate = 1.0 / (WEIGHT * TERMS as f32);
         for (row, flow) in self.rows.iter().zip(&mut self.flows) {
             let mut excess = [-self.cost; BATCH];
             for &[high, low] in row.as_chunks().0 {
@@ -113,8 +107,7 @@ pub fn tune(
     }
     // A spare target must not pay for being left empty.
     let spare = relaxed.targets.len() > board.boxes().len();
-    let rates: Vec<_> =
-        degrees.iter().map(|&degree: &f32| walks.weight / degree.max(1.0)).collect();
+    let rates: Vec<_> = degrees.iter().map(|&degree: &f32| WEIGHT / degree.max(1.0)).collect();
     let mut values = vec![[0.0; BATCH]; top + 1];
     let (mut surplus, mut sums) = (supply.clone(), values.clone());
     let averaged = rounds / 3;

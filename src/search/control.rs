@@ -6,6 +6,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use super::Progress;
+use crate::store::StoreError;
 
 /// How often the progress callback is called.
 const GLIMPSE: Duration = Duration::from_millis(200);
@@ -75,7 +76,7 @@ impl<'a> Control<'a> {
         threads: usize,
         callback: &mut dyn FnMut(&Progress),
         work: impl FnOnce() -> R + Send,
-    ) -> Result<R, super::SearchError> {
+    ) -> Result<R, StoreError> {
         let mut result = None;
         let (running, ended) = channel::<()>();
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.max(1));
@@ -92,11 +93,9 @@ impl<'a> Control<'a> {
                 }
             });
         };
-        builder.build_scoped(rayon::ThreadBuilder::run, watch).map_err(|error| {
-            super::SearchError::Io {
-                file: "starting threads".into(),
-                cause: std::io::Error::other(error),
-            }
+        builder.build_scoped(rayon::ThreadBuilder::run, watch).map_err(|error| StoreError::Io {
+            file: "starting threads".into(),
+            cause: std::io::Error::other(error),
         })?;
         Ok(result.expect("the scope ends after its work"))
     }

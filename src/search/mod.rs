@@ -56,10 +56,10 @@ pub fn solve_if_easy(level: &Level, options: &Options, stop: &AtomicBool) -> Opt
     if options.objective == Objective::Any && !options.plain && session.plan.is_some() {
         return None;
     }
-    if let Some((terrain, setup)) = &mut session.plan {
-        *setup = setup.clone().easy(level, &terrain.board)?;
+    if let Some((_, setup)) = &mut session.plan {
+        *setup = setup.clone().easy()?;
     }
-    session.search().ok()?;
+    session.search(&mut |_| {}).ok()?;
     session.conclude(Ok(())).ok()?
 }
 
@@ -132,5 +132,5 @@ pub fn optimize(
         return Err(SearchError::NotASolution);
     }
     let mut session = Session::new(level, &options, &control)?;
-    control.supervise(session.threads(), progress, || session.optimize(route))
+    Ok(control.supervise(session.threads(), progress, || session.optimize(route))?)
 }

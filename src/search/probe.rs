@@ -99,7 +99,7 @@ pub fn probe(
                 });
             }
             budget -= 1;
-            if budget % 64 == 0 {
+            if budget.is_multiple_of(64) {
                 control.check()?;
             }
             let (parent, push) =

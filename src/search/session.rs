@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::control::{Control, Halt, Limits};
+use super::control::{Control, Halt};
 use super::engine::{Break, Flow, Task, prove};
 use super::hunt::Hunter;
 use super::record::Record;
@@ -102,7 +102,10 @@ impl<'a> Session<'a> {
     ) -> Result<Report, SearchError> {
         let outcome = match self.open(options, disk) {
             Ok(Some(report)) => return Ok(report),
-            Ok(None) => self.control.supervise(self.threads(), progress, || self.search())?,
+            Ok(None) => {
+                self.fit_layers(options)?;
+                self.search(progress)
+            }
             Err(error) => Err(error.into()),
         };
         Ok(self.conclude(outcome)?.expect("only an easy search gives up"))
@@ -168,16 +171,25 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
+    /// Makes room for the list of the stored layers, which a run with more memory may have left.
+    fn fit_layers(&mut self, options: &Options) -> Result<(), SearchError> {
+        let Some((_, setup)) = self.plan.as_mut().filter(|_| !self.table.is_empty()) else {
+            return Ok(());
+        };
+        setup.fit(&self.table, options)
+    }
+
     /// Searches, and records the end or the stop.
-    pub fn search(&mut self) -> Flow {
+    pub fn search(&mut self, progress: &mut dyn FnMut(&Progress)) -> Flow {
         let Some((terrain, setup)) = self.plan.as_ref().filter(|_| !self.record.finished) else {
             return Ok(());
         };
         let (level, control, record) = (self.level, self.control, &mut self.record);
         record.publish(control, self.dir.as_ref().map_or(0, Directory::used));
         if record.objective == Objective::Any && !record.plain {
-            let (states, outcome) =
-                Hunter { level, board: &terrain.board, record, control }.find(setup.quick_limits());
+            let (states, outcome) = control.supervise(setup.threads, progress, || {
+                Hunter { level, board: &terrain.board, record, control }.find(setup.whole_limits())
+            })?;
             record.states_expanded += states;
             if let (Err(Break::Halted(halt)), Some(dir)) = (&outcome, &mut self.dir) {
                 record.reason = Some(halt.reason().to_owned());
@@ -187,11 +199,9 @@ impl<'a> Session<'a> {
                 dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
             }
             if outcome? && record.best().is_none() {
-                return Err(if setup.easy_only {
-                    Break::NotEasy
-                } else {
+                return Err(
                     StoreError::Full("the quick search needs more memory".to_owned()).into()
-                });
+                );
             }
         } else {
             prove(
@@ -201,6 +211,7 @@ impl<'a> Session<'a> {
                     setup,
                     control,
                     record,
+                    progress,
                     table: std::mem::take(&mut self.table),
                 },
                 &mut self.dir,
@@ -233,8 +244,8 @@ impl<'a> Session<'a> {
             record.raise(terrain.round_up(first.map_or(0, |bounds| bounds[0])), control);
             record.publish(control, 0);
             if record.best() > Some(record.lower_bound) {
-                let limits = Limits { states: u64::MAX, memory: setup.whole_memory() };
-                let shortened = Hunter { level, board, record, control }.shorten(limits);
+                let shortened =
+                    Hunter { level, board, record, control }.shorten(setup.whole_limits());
                 (record.states_expanded, outcome) = shortened;
             }
         }
@@ -259,7 +270,7 @@ impl<'a> Session<'a> {
         match outcome {
             Ok(()) => {}
             Err(Break::Halted(halt)) => self.record.reason = Some(halt.reason().to_owned()),
-            Err(Break::NotEasy) => return Ok(None),
+            Err(Break::NotEasy | Break::NeedsThreads) => return Ok(None),
             Err(Break::Failed(StoreError::Full(reason))) => self.fall_back(reason)?,
             Err(Break::Failed(error)) => return Err(error.into()),
         }

@@ -6,7 +6,7 @@ use super::control::Limits;
 use super::{EASY_MEMORY, Options, SearchError, WorkDir};
 use crate::board::{Board, Shape};
 use crate::level::Level;
-use crate::store::Budget;
+use crate::store::{Budget, listed_bytes};
 
 /// The program's code, libraries and stacks.
 const PROGRAM: u64 = 6 << 20;
@@ -17,30 +17,36 @@ const SMALLEST: u64 = 11 << 20;
 pub struct Setup {
     pub threads: usize,
     pub budget: Budget,
-    store_memory: usize,
     /// With more layers than this, their bands are widened.
     pub most_layers: usize,
     /// The most that tables may take, of `shared_memory`. The probe and the hunt get the rest.
     pub table_memory: u64,
     shared_memory: u64,
+    /// Whether the level is small enough to be tried as an easy one.
+    small: bool,
+    store_memory: usize,
+    key_words: usize,
     pub checkpoint_every: Duration,
     /// Whether to give up as soon as the search needs more than [`EASY_MEMORY`].
     pub easy_only: bool,
-    /// What lets tests on tiny levels reach every part of the engine: whether the probe runs, and
-    /// how many times over the work counts towards stronger tables.
+    // The rest lets tests on tiny levels reach every part of the engine.
     pub probes: bool,
+    /// How many times over the work counts towards stronger tables.
     pub haste: u64,
+    /// The work from which it pays to start threads.
+    pub alone_work: u64,
 }
 
 impl Setup {
-    /// The most work at which an easy search grows its tables.
-    pub const EASY_WORK: u64 = 200_000;
+    /// Up to this much work, the tables and the probe keep to these sizes whatever the cap. So an
+    /// easy search goes the same way in little memory.
+    pub const EASY_WORK: u64 = 400_000;
+    pub const EASY_TABLES: u64 = 3 << 19;
+    const EASY_PROBE: u64 = 1 << 20;
 
     pub fn new(level: &Level, board: &Board, options: &Options) -> Result<Self, SearchError> {
         // The grid is copied to replay a route and to write a manifest. The board has a few tables.
-        let fixed = PROGRAM
-            + 6 * (level.tiles().width() * level.tiles().height()) as u64
-            + 600 * board.floor() as u64;
+        let fixed = PROGRAM + 6 * squares(level) as u64 + 600 * board.floor() as u64;
         let Some(memory) = options.memory.checked_sub(fixed).filter(|&memory| memory >= SMALLEST)
         else {
             return Err(SearchError::Memory { needed: fixed + SMALLEST });
@@ -49,40 +55,47 @@ impl Setup {
         let shared_memory = if options.plain { 0 } else { memory / 5 * 2 };
         let (threads, store_memory) =
             (options.threads.clamp(1, (memory >> 21) as usize), (memory - shared_memory) as usize);
-        let budget = Budget::new(
-            store_memory,
-            Shape::of(board).words,
-            threads,
-            options.work_dir != WorkDir::None,
-        );
+        let key_words = Shape::of(board).words;
+        let budget =
+            Budget::new(store_memory, key_words, threads, options.work_dir != WorkDir::None, 0);
         Ok(Self {
             threads,
             budget,
-            most_layers: budget.piles(Shape::of(board).words),
-            store_memory,
+            most_layers: budget.piles(key_words),
             table_memory: shared_memory - (shared_memory / 4).max(shared_memory.min(2 << 20)),
             shared_memory,
+            small: squares(level) <= 10_000 && board.floor() * board.goals().len() <= 20_000,
+            store_memory,
+            key_words,
             checkpoint_every: options.checkpoint_every,
             easy_only: false,
             probes: true,
             haste: 1,
+            alone_work: 100_000,
         })
     }
 
-    /// The same search on one thread and in little memory, if it would begin the same way.
-    pub fn easy(self, level: &Level, board: &Board) -> Option<Self> {
-        let small = level.tiles().width() * level.tiles().height() <= 10_000
-            && board.floor() * board.goals().len() <= 20_000;
-        let store_memory =
-            (EASY_MEMORY - Self::table_allowance(Self::EASY_WORK) / 2 * 3) as usize - (1 << 20);
-        let budget = Budget::new(store_memory, Shape::of(board).words, 1, false);
-        let most_layers = budget.piles(Shape::of(board).words);
-        small.then_some(Self { threads: 1, budget, most_layers, easy_only: true, ..self })
+    /// Makes room for listing what a manifest's table holds, and a quarter more.
+    pub fn fit(&mut self, table: &[u8], options: &Options) -> Result<(), SearchError> {
+        let lists = listed_bytes(table, self.key_words) / 4 * 5;
+        if lists > self.store_memory / 4 * 3 {
+            // The store gets at least three fifths of each further byte.
+            let short = (lists / 3 * 4 - self.store_memory) as u64;
+            return Err(SearchError::Memory { needed: options.memory + 2 * short + 1024 });
+        }
+        if lists > self.budget.lists {
+            self.budget = Budget::new(self.store_memory, self.key_words, self.threads, true, lists);
+        }
+        Ok(())
     }
 
-    /// The most that tables may take after this much work, so that an easy level stays small.
-    pub fn table_allowance(work: u64) -> u64 {
-        if work <= Self::EASY_WORK { 8 * Self::EASY_WORK } else { u64::MAX }
+    /// The same search on one thread and in little memory, if it would begin the same way.
+    pub fn easy(self) -> Option<Self> {
+        let store_memory =
+            (EASY_MEMORY - Self::EASY_TABLES - Self::EASY_PROBE) as usize - (1 << 19);
+        let budget = Budget::new(store_memory, self.key_words, 1, false, store_memory / 3);
+        let most_layers = budget.piles(self.key_words).min(self.most_layers);
+        self.small.then_some(Self { threads: 1, budget, most_layers, easy_only: true, ..self })
     }
 
     /// What is left beside tables of this size.
@@ -90,13 +103,18 @@ impl Setup {
         self.shared_memory.saturating_sub(tables) as usize
     }
 
-    /// What the quick search may spend when it is the whole search.
-    pub fn quick_limits(&self) -> Limits {
-        Limits { states: u64::MAX, memory: self.whole_memory() }
+    /// What the probe may take after this much work.
+    pub fn probe_memory(&self, tables: u64, work: u64) -> usize {
+        let least = if self.small { Self::EASY_PROBE } else { 256 * Self::EASY_PROBE };
+        self.spare_memory(tables).min(work.max(least) as usize)
     }
 
-    /// All the memory, for a search that has no layers.
-    pub fn whole_memory(&self) -> usize {
-        self.store_memory + self.shared_memory as usize
+    /// What a search that has no layers may spend: everything.
+    pub fn whole_limits(&self) -> Limits {
+        Limits { states: u64::MAX, memory: self.store_memory + self.shared_memory as usize }
     }
+}
+
+fn squares(level: &Level) -> usize {
+    level.tiles().width() * level.tiles().height()
 }

@@ -36,8 +36,15 @@ impl Budget {
     }
 
     /// Divides `bytes`, for keys of this many words. `lists` does not depend on `threads`.
-    pub fn new(bytes: usize, words: usize, threads: usize, can_spill: bool) -> Self {
-        let (for_threads, lists) = (bytes / 5 * 2, bytes / 5);
+    pub fn new(
+        bytes: usize,
+        words: usize,
+        threads: usize,
+        can_spill: bool,
+        least_lists: usize,
+    ) -> Self {
+        let lists = least_lists.max(bytes / 5);
+        let for_threads = (bytes - lists) / 2;
         // A sieve, two spans of survivors, and a run that does not compress.
         let worker = |chunk: usize| THREAD_BYTES + chunk * (4 * 8 * words + 18);
         let smallest = (4 * block_keys(words)).next_power_of_two();

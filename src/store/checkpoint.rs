@@ -16,8 +16,11 @@ use super::{Crew, Manifest, Pile, Result, Store, StoreError};
 /// More unsynced bytes than this could not be synced within seconds of a stop.
 const MOST_UNSYNCED: u64 = 512 << 20;
 
-/// The numbers and lengths of the packs that a table lists, ascending, and the rest of the table.
-pub fn listed_packs(table: &[u8]) -> Option<(Vec<(u32, u64)>, &[u8])> {
+/// A pack's number and length.
+pub type Listed = (u32, u64);
+
+/// The packs that a table lists, ascending, and the rest of the table.
+pub fn listed_packs(table: &[u8]) -> Option<(Vec<Listed>, &[u8])> {
     let mut fields = Fields(table);
     let count = if table.is_empty() { 0 } else { fields.u32()? };
     let packs: Vec<_> =
@@ -25,6 +28,18 @@ pub fn listed_packs(table: &[u8]) -> Option<(Vec<(u32, u64)>, &[u8])> {
     let in_order = packs.is_sorted_by(|a, b| a.0 < b.0)
         && packs.iter().all(|pack| (1..1 << 31).contains(&pack.0));
     in_order.then_some((packs, fields.0))
+}
+
+/// The memory that a store takes to list what a table holds, for keys of this many words.
+pub fn listed_bytes(table: &[u8], words: usize) -> usize {
+    let mut rest = listed_packs(table).map_or(&[][..], |listed| listed.1);
+    let (mut piles, mut runs) = (0, 0);
+    while let Some(mut fields) = rest.get(8 + 8 * words..).map(Fields) {
+        let count = fields.u32().unwrap_or(0) as usize;
+        let Some(after) = fields.0.get(count * (32 + 16 * words)..) else { break };
+        (rest, piles, runs) = (after, piles + 1, runs + count);
+    }
+    super::budget::list_bytes(words, piles, runs)
 }
 
 impl<const N: usize> Store<N> {

@@ -25,8 +25,13 @@ impl<const N: usize> Scratch<N> {
     }
 }
 
+/// What a worker does, given its number, its scratch space and a way to claim tasks.
+type Work<'a, const N: usize> =
+    dyn Fn(usize, &mut Scratch<N>, &dyn Fn() -> usize) -> Result<()> + Sync + 'a;
+
 pub struct Crew<const N: usize> {
     scratch: Vec<Mutex<Scratch<N>>>,
+    alone: bool,
 }
 
 impl<const N: usize> Crew<N> {
@@ -38,24 +43,28 @@ impl<const N: usize> Crew<N> {
             outbox: Vec::new(),
             encoded: Vec::new(),
         };
-        Self { scratch: (0..budget.workers).map(scratch).map(Mutex::new).collect() }
+        Self { scratch: (0..budget.workers).map(scratch).map(Mutex::new).collect(), alone: true }
+    }
+
+    /// Until this is called, from within a thread pool, the caller's thread does all the work.
+    pub fn call_in(&mut self) {
+        self.alone = false;
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.alone
     }
 
     pub fn size(&self) -> usize {
-        self.scratch.len()
+        if self.alone { 1 } else { self.scratch.len() }
     }
 
     pub fn scratch(&self, worker: usize) -> MutexGuard<'_, Scratch<N>> {
         self.scratch[worker].lock().expect("no thread panics")
     }
 
-    /// Runs `work` for each of at most `wanted` workers, given its number and its scratch space.
-    /// The workers share the tasks through `claim`, which counts up from 0.
-    pub fn run(
-        &self,
-        wanted: usize,
-        work: &(dyn Fn(usize, &mut Scratch<N>, &dyn Fn() -> usize) -> Result<()> + Sync),
-    ) -> Result<()> {
+    /// Runs `work` on each of at most `wanted` workers. Their claims count up from 0 together.
+    pub fn run(&self, wanted: usize, work: &Work<N>) -> Result<()> {
         let next = AtomicUsize::new(0);
         let run = |worker| work(worker, &mut self.scratch(worker), &|| next.fetch_add(1, Relaxed));
         if wanted.min(self.size()) <= 1 {

@@ -28,7 +28,7 @@ use ahash::AHashMap;
 #[cfg(feature = "internals")]
 pub use block::Codec;
 pub use budget::Budget;
-pub use checkpoint::listed_packs;
+pub use checkpoint::{listed_bytes, listed_packs};
 pub use crew::{Crew, Scratch};
 pub use directory::{Directory, Name};
 pub use disk::{Disk, RealDisk};

@@ -49,7 +49,7 @@ impl<const N: usize> Store<N> {
         })
     }
 
-    fn loose_of<'a>(&'a self, job: &Job<N>, id: PileId) -> Option<super::Loose> {
+    fn loose_of(&self, job: &Job<N>, id: PileId) -> Option<super::Loose> {
         self.piles.get(&id).filter(|_| job.chains.is_empty()).map(|pile| pile.loose)
     }
 

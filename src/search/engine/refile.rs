@@ -33,7 +33,7 @@ impl<const N: usize> Engine<'_, N> {
             }
         }
         self.record.schedule.paces.iter_mut().for_each(|pace| pace.density = 0);
-// The old priorities mean nothing now: end the turn, and look for all its end's states.
+        // The old priorities mean nothing now: end the turn, and look for all its end's states.
         if let Some(window) = &mut self.record.schedule.window {
             (window.from, window.below, window.met) = (i64::MIN, i64::MIN, 0);
         }

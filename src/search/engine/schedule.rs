@@ -35,6 +35,8 @@ pub struct Window {
     /// The priorities that it covers. `from` falls if a wide band holds states below it.
     pub from: i64,
     pub below: i64,
+    /// The cost of the layers that are being expanded.
+    pub cost: u32,
     /// The other end's least priority, which holds still meanwhile.
     pub opposite: i64,
     /// This end's work when the turn began.
@@ -89,7 +91,7 @@ impl Schedule {
 
     /// The work that a turn should take. Long turns have few, large batches, but the last overshoots.
     pub fn turn(&self) -> u64 {
-        self.work() / crate::bound::knob("WD", 10.0) as u64 + 200
+        self.work() / 10 + 200
     }
 
     /// The width in priorities that is likely to take that much work.

@@ -168,69 +168,75 @@ impl<'a, const N: usize> Expander<'a, N> {
 }
 
 impl<const N: usize> Engine<'_, N> {
-    /// The window's waiting layers of the least cost from `cost` on.
-    fn next_batch(&self, window: &Window, mut cost: u32) -> Vec<Layer> {
-        let (end, classes) = (window.end(), self.classes());
-        let last = *Layer::all(end, Stage::Waiting).end();
-        let from = |cost| Layer { end, stage: Stage::Waiting, cost, class: 0 }.id();
-        while let Some(first) = self.store.ids(from(cost)..=last).next().map(Layer::of) {
-            let peers = self.store.ids(first.peers()).map(Layer::of);
-            let due = |layer: &Layer| classes.priority(*layer) < window.below;
-            let batch: Vec<_> = if end == End::Finish {
-                peers.take_while(due).collect()
-            } else {
-                peers.rev().take_while(due).collect()
-            };
-            if !batch.is_empty() {
-                return batch;
-            }
-            cost = first.cost + 1;
-        }
-        Vec::new()
+    /// The window's waiting layers of one cost.
+    fn batch(&self, window: &Window, cost: u32) -> impl Iterator<Item = Layer> {
+        let (end, classes, below) = (window.end(), self.classes(), window.below);
+        let mut peers =
+            self.store.ids(Layer { end, stage: Stage::Waiting, cost, class: 0 }.peers());
+        let by_priority =
+            std::iter::from_fn(
+                move || if end == End::Finish { peers.next() } else { peers.next_back() },
+            );
+        by_priority.map(Layer::of).take_while(move |&layer| classes.priority(layer) < below)
     }
 
-    /// Expands the open window. It ends early if that proves the best route, or the layers grow too many.
+    /// Moves the window on to its next cost that has layers. Returns whether there is one.
+    fn next_cost(&mut self, mut window: Window, bounds: &Bounds) -> Flow<bool> {
+        let end = window.end();
+        if self.trace_meeting(bounds)? {
+            window.below = window.below.min(self.filter(window.opposite).top + 1);
+        }
+        // The width was a guess. What has been expanded beyond a narrower one was merely early.
+        let schedule = &self.record.schedule;
+        if schedule.paces[end as usize].work > window.narrow_at {
+            window.below -= (window.below - window.from).max(0) / 2;
+            window.narrow_at = schedule.paces[end as usize].work + schedule.turn() / 3;
+        }
+        let last = *Layer::all(end, Stage::Waiting).end();
+        let after = |cost: &u32| {
+            let first = Layer { end, stage: Stage::Waiting, cost: cost + 1, class: 0 }.id();
+            self.store.ids(first..=last).next().map(|id| Layer::of(id).cost)
+        };
+        let next = std::iter::successors(after(&window.cost), after)
+            .find(|&cost| self.batch(&window, cost).next().is_some());
+        // Too many layers end the turn early, so that their bands can be widened.
+        let next = next.filter(|_| !self.has_too_many_layers());
+        window.cost = next.unwrap_or(window.cost);
+        self.record.schedule.window = Some(window);
+        Ok(next.is_some())
+    }
+
+    /// Expands the open window.
     pub(super) fn sweep(&mut self, bounds: &Bounds) -> Flow {
         let expanders: Vec<_> =
             (0..self.crew.size()).map(|_| Mutex::new(Expander::new(self, bounds))).collect();
         let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
-        let mut cost = 0;
         while let Some(mut window) = self.record.schedule.window {
             let (end, classes) = (window.end(), self.classes());
-            let batch = self.next_batch(&window, cost);
-            let Some(least) = batch.iter().map(|&layer| classes.priority(layer)).min() else {
-                break;
-            };
-            cost = batch[0].cost;
-            window.from = window.from.min(least);
-            self.record.schedule.window = Some(window);
-            let filter = self.filter(window.opposite);
-            let work = |worker: usize, layer: Layer, keys: &[Key<N>], post: &mut Post<N>| {
-                let mut expander = expander(worker);
-                cpu::tuned(
-                    #[inline(always)]
-                    || match end {
-                        End::Finish => {
-                            expander.expand(End::Finish, layer.cost, keys, &filter, post)
-                        }
-                        End::Start => expander.expand(End::Start, layer.cost, keys, &filter, post),
-                    },
-                )
-            };
-            self.drain(&batch, &work, &|engine| {
-                (0..expanders.len()).for_each(|worker| expander(worker).settle(engine, end))
-            })?;
-            if self.trace_meeting(bounds)? {
-                window.below = window.below.min(self.filter(window.opposite).top + 1);
+            let batch: Vec<_> = self.batch(&window, window.cost).collect();
+            if let Some(&first) = batch.first() {
+                window.from = window.from.min(classes.priority(first));
+                self.record.schedule.window = Some(window);
+                let filter = self.filter(window.opposite);
+                let work = |worker: usize, layer: Layer, keys: &[Key<N>], post: &mut Post<N>| {
+                    let mut expander = expander(worker);
+                    cpu::tuned(
+                        #[inline(always)]
+                        || match end {
+                            End::Finish => {
+                                expander.expand(End::Finish, layer.cost, keys, &filter, post)
+                            }
+                            End::Start => {
+                                expander.expand(End::Start, layer.cost, keys, &filter, post)
+                            }
+                        },
+                    )
+                };
+                self.drain(&batch, &work, &|engine| {
+                    (0..expanders.len()).for_each(|worker| expander(worker).settle(engine, end))
+                })?;
             }
-            // The width was a guess. What has been expanded beyond a narrower one was merely early.
-            let schedule = &mut self.record.schedule;
-            if schedule.paces[end as usize].work > window.narrow_at {
-                window.below -= (window.below - window.from) / 2;
-                window.narrow_at = schedule.paces[end as usize].work + schedule.turn() / 3;
-            }
-            schedule.window = Some(window);
-            if self.has_too_many_layers() {
+            if !self.next_cost(window, bounds)? {
                 break;
             }
         }

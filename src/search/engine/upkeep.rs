@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Engine, Flow};
+use super::{Break, Engine, Flow};
 use crate::store::{Name, Result, StoreError};
 
+/// The longest that a search goes before it starts threads.
+const ALONE_TIME: Duration = Duration::from_millis(500);
 /// How long a search goes on once it might no longer fit in its work directory.
 const AT_RISK: Duration = Duration::from_secs(2);
 
@@ -14,6 +16,16 @@ impl<const N: usize> Engine<'_, N> {
         self.store
             .dir()
             .map_or(Duration::MAX, |_| self.saved_at.saturating_add(self.setup.checkpoint_every))
+    }
+
+    /// Leaves the caller's thread, once the search is long enough to need others or to show progress.
+    pub(super) fn outgrow_one_thread(&self) -> Flow {
+        let long = self.work() >= self.setup.alone_work || self.control.elapsed() > ALONE_TIME;
+        if long && self.crew.is_alone() && !self.setup.easy_only {
+            Err(Break::NeedsThreads)
+        } else {
+            Ok(())
+        }
     }
 
     /// Call it only while the store and the record agree.
@@ -31,6 +43,7 @@ impl<const N: usize> Engine<'_, N> {
         self.record.states_stored = self.store.keys();
         self.record.publish(self.control, self.store.dir().map_or(0, |dir| dir.used()));
         self.control.check()?;
+        self.outgrow_one_thread()?;
         let Some(dir) = self.store.dir() else { return Ok(()) };
         // As the disk fills, save ever more often, so that little is lost when it is full.
         let (now, (unsaved, room)) = (self.control.elapsed(), self.store.unsaved_and_room());

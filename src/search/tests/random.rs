@@ -39,7 +39,7 @@ fn agrees_with_exhaustive_search(objective: Objective) {
             let options = Options { threads: 3, ..in_dir(dir.path(), &options) };
             let squeezed = solve_with(&level, &options, Arc::new(Unsynced), &stop, |setup| {
                 vary(setup);
-                setup.budget = Budget { workers: 3, ..TINY };
+                (setup.budget, setup.alone_work) = (Budget { workers: 3, ..TINY }, seed % 40);
             });
             let squeezed = squeezed.unwrap();
             assert_eq!(

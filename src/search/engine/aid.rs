@@ -1,0 +1,135 @@
+//! What aids the layers as a search grows: stronger tables, the probe, and a route to prune by.
+//! Each is due at a count of work, never at a time.
+
+use super::schedule::Samples;
+use super::{Break, Engine, Flow};
+use crate::bound::{Bounds, Means, Outlook};
+use crate::search::control::Limits;
+use crate::search::hunt::Hunter;
+use crate::search::probe::{Probed, probe};
+use crate::search::setup::Setup;
+
+/// The work at which tables first grow.
+const FIRST_GROWTH: u64 = 600;
+/// The work at which a level counts as hard, and a route is sought before the proof.
+const HARD: u64 = 4_000_000;
+/// The work that earns one state of the probe, of the quick search and of the optimizer.
+const PROBE_SHARE: u64 = 200;
+const FIND_SHARE: u64 = 25;
+const SHORTEN_SHARE: u64 = 100;
+/// Wider bands than this would hold every lean anyway.
+const COARSEST: u32 = 12;
+
+pub enum Aid {
+    NotDue,
+    Given,
+    /// It proved the best route, or that there is none.
+    Settled,
+}
+
+impl<const N: usize> Engine<'_, N> {
+    /// Gives the first aid that is due.
+    pub(super) fn aid(&mut self, bounds: &mut Bounds, means: Means) -> Flow<Aid> {
+        let (work, schedule) = (self.work(), &self.record.schedule);
+        let settled = if self.has_too_many_layers() {
+            self.give_up_if_easy()?;
+            self.record.schedule.grain += 1;
+            self.unfile();
+            false
+        } else if self.record.plain || self.is_nearly_done() {
+            return Ok(Aid::NotDue);
+        } else if work >= schedule.grow_at.max(FIRST_GROWTH) {
+            self.grow(bounds, means)?;
+            false
+        } else if work >= schedule.probe_at {
+            self.probe(bounds)?
+        } else if work >= schedule.hunt_at.max(HARD) {
+            self.hunt(bounds)?
+        } else {
+            return Ok(Aid::NotDue);
+        };
+        Ok(if settled { Aid::Settled } else { Aid::Given })
+    }
+
+    fn give_up_if_easy(&self) -> Flow {
+        if self.setup.easy_only { Err(Break::NotEasy) } else { Ok(()) }
+    }
+
+    /// A short search keeps to few layers even in much memory, so that it can go on in little.
+    pub(super) fn has_too_many_layers(&self) -> bool {
+        let most = self.setup.most_layers.min(20_000 + self.work() as usize / 5000);
+        self.store.pile_count() > most
+            && self.record.schedule.grain < COARSEST
+            && !self.record.plain
+    }
+
+    /// Whether the work that is left looks too small to repay anything but searching.
+    fn is_nearly_done(&self) -> bool {
+        let gap = self.record.best().map(|best| f64::from(best - self.record.lower_bound));
+        gap.is_some_and(|gap| gap * self.record.schedule.slope() < 0.8)
+    }
+
+    fn grow(&mut self, bounds: &mut Bounds, means: Means) -> Flow {
+        let (work, schedule) = (self.work(), &self.record.schedule);
+        let memory = if work <= Setup::EASY_WORK {
+            means.memory.min(Setup::EASY_TABLES)
+        } else {
+            self.give_up_if_easy()?;
+            means.memory
+        };
+        let samples = &Samples::mixed(&schedule.samples);
+        bounds.grow(Outlook { work, slope: schedule.slope(), samples }, Means { memory, ..means });
+        self.control.check()?;
+        self.adopt(bounds);
+        let schedule = &mut self.record.schedule;
+        (schedule.grow_at, schedule.samples) = (2 * work, Default::default());
+        Ok(())
+    }
+
+    /// Returns whether it settled the search.
+    pub(super) fn probe(&mut self, bounds: &Bounds) -> Flow<bool> {
+        let work = self.work();
+        let mut settled = false;
+        if !self.record.plain && self.setup.probes {
+            let memory = self.setup.probe_memory(bounds.bytes(), work);
+            let Probed { route, at_least, expanded } = probe(
+                self.terrain,
+                bounds,
+                work / PROBE_SHARE,
+                self.ceiling(),
+                memory,
+                self.control,
+            )?;
+            route.inspect(|pushes| self.offer(pushes));
+            self.record.states_expanded += expanded;
+            at_least
+                .inspect(|&bound| self.record.raise(self.terrain.round_up(bound), self.control));
+            settled = at_least.is_none();
+        }
+        // It comes again just after the tables have next grown.
+        self.record.schedule.probe_at = self.record.schedule.grow_at.max(work + 1000) + 1;
+        Ok(settled)
+    }
+
+    /// Returns whether it settled the search.
+    fn hunt(&mut self, bounds: &Bounds) -> Flow<bool> {
+        self.give_up_if_easy()?;
+        let (work, memory) = (self.work(), self.setup.spare_memory(bounds.bytes()));
+        // A hunt cannot be resumed. If it is cut short, the proof gets on a little before the next
+        // one, so that runs which are all shorter than a hunt still get somewhere.
+        self.record.schedule.hunt_at = work + work / 4;
+        if self.store.dir().is_some_and(|dir| dir.is_locked()) {
+            self.checkpoint()?;
+        }
+        let (level, board, control) = (self.level, &self.terrain.board, self.control);
+        let mut hunter = Hunter { level, board, record: self.record, control };
+        if hunter.record.best().is_none()
+            && !hunter.find(Limits { states: work / FIND_SHARE, memory }).1?
+        {
+            return Ok(true);
+        }
+        hunter.shorten(Limits { states: work / SHORTEN_SHARE, memory }).1?;
+        self.record.schedule.hunt_at = 3 * work;
+        Ok(false)
+    }
+}
