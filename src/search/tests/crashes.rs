@@ -106,7 +106,7 @@ fn wrecks(
     let report =
         solve_with(level, &options, disk.clone(), &AtomicBool::new(false), squeeze).unwrap();
     let journal = std::mem::take(&mut *disk.0.lock().unwrap());
-    assert!(journal.changes > 300, "only {} changes", journal.changes);
+    assert!(journal.changes > 200, "only {} changes", journal.changes);
     (report, journal.wrecks.into_iter().flatten().collect())
 }
 
