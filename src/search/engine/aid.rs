@@ -12,51 +12,68 @@ use crate::search::setup::Setup;
 /// The work at which tables first grow.
 const FIRST_GROWTH: u64 = 600;
 /// The work at which a level counts as hard, and a route is sought before the proof.
-const HARD: u64 = 4_000_000;
+const HARD: u64 = 3_000_000;
 /// The work that earns one state of the probe, of the quick search and of the optimizer.
 const PROBE_SHARE: u64 = 200;
-const FIND_SHARE: u64 = 25;
+const FIND_SHARE: u64 = 16;
 const SHORTEN_SHARE: u64 = 100;
+/// The bound on pushes is often exact, and then a route that meets it is the whole proof.
+const SHORTEN_PUSHES_SHARE: u64 = 12;
 /// Wider bands than this would hold every lean anyway.
 const COARSEST: u32 = 12;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aid {
-    NotDue,
-    Given,
-    /// It proved the best route, or that there is none.
-    Settled,
+    /// Wider bands, since the layers are too many.
+    Widen,
+    Grow,
+    Probe,
+    Hunt,
 }
 
 impl<const N: usize> Engine<'_, N> {
-    /// Gives the first aid that is due.
-    pub(super) fn aid(&mut self, bounds: &mut Bounds, means: Means) -> Flow<Aid> {
+    /// The first aid that is due.
+    pub(super) fn due_aid(&self) -> Option<Aid> {
         let (work, schedule) = (self.work(), &self.record.schedule);
-        let settled = if self.has_too_many_layers() {
-            self.give_up_if_easy()?;
-            self.record.schedule.grain += 1;
-            self.unfile();
-            false
+        if self.has_too_many_layers() {
+            return Some(Aid::Widen);
         } else if self.record.plain || self.is_nearly_done() {
-            return Ok(Aid::NotDue);
-        } else if work >= schedule.grow_at.max(FIRST_GROWTH) {
-            self.grow(bounds, means)?;
-            false
-        } else if work >= schedule.probe_at {
-            self.probe(bounds)?
-        } else if work >= schedule.hunt_at.max(HARD) {
-            self.hunt(bounds)?
-        } else {
-            return Ok(Aid::NotDue);
-        };
-        Ok(if settled { Aid::Settled } else { Aid::Given })
+            return None;
+        }
+        let times = [
+            (Aid::Grow, schedule.grow_at.max(FIRST_GROWTH)),
+            (Aid::Probe, schedule.probe_at),
+            (Aid::Hunt, schedule.hunt_at.max(HARD / self.weight())),
+        ];
+        times.into_iter().find_map(|(aid, due)| (work >= due).then_some(aid))
     }
 
-    fn give_up_if_easy(&self) -> Flow {
+    /// Returns whether it proved the best route, or that there is none.
+    pub(super) fn give(&mut self, aid: Aid, bounds: &mut Bounds, means: Means) -> Flow<bool> {
+        match aid {
+            Aid::Widen => {
+                self.give_up_if_easy()?;
+                self.record.schedule.grain += 1;
+                self.unfile();
+                Ok(false)
+            }
+            Aid::Grow => self.grow(bounds, means).map(|()| false),
+            Aid::Probe => self.probe(bounds),
+            Aid::Hunt => self.hunt(bounds),
+        }
+    }
+
+    /// How many times longer than usual a unit of work takes, roughly: each box adds to it.
+fn weight(&self) -> u64 {
+ (self.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
+}
+
+fn give_up_if_easy(&self) -> Flow {
         if self.setup.easy_only { Err(Break::NotEasy) } else { Ok(()) }
     }
 
     /// A short search keeps to few layers even in much memory, so that it can go on in little.
-    pub(super) fn has_too_many_layers(&self) -> bool {
+    fn has_too_many_layers(&self) -> bool {
         let most = self.setup.most_layers.min(20_000 + self.work() as usize / 5000);
         self.store.pile_count() > most
             && self.record.schedule.grain < COARSEST
@@ -121,15 +138,17 @@ impl<const N: usize> Engine<'_, N> {
         if self.store.dir().is_some_and(|dir| dir.is_locked()) {
             self.checkpoint()?;
         }
-        let (level, board, control) = (self.level, &self.terrain.board, self.control);
+        let earned = work * self.weight();
+let share = if self.terrain.walks { SHORTEN_SHARE } else { SHORTEN_PUSHES_SHARE };
+let (level, board, control) = (self.level, &self.terrain.board, self.control);
         let mut hunter = Hunter { level, board, record: self.record, control };
         if hunter.record.best().is_none()
-            && !hunter.find(Limits { states: work / FIND_SHARE, memory }).1?
+            && !hunter.find(Limits { states: earned / FIND_SHARE, memory }).1?
         {
             return Ok(true);
         }
-        hunter.shorten(Limits { states: work / SHORTEN_SHARE, memory }).1?;
-        self.record.schedule.hunt_at = 3 * work;
+        hunter.shorten(Limits { states: earned / share, memory }).1?;
+        self.record.schedule.hunt_at = work / 2 * 5;
         Ok(false)
     }
 }

@@ -28,7 +28,7 @@ use crate::board::{Keys, Push, Shape, Terrain};
 use crate::bound::{Bounds, Means};
 use crate::level::Level;
 use crate::store::{Crew, Directory, Store, StoreError};
-use aid::Aid;
+
 use layer::Classes;
 use sweep::Filter;
 
@@ -166,11 +166,11 @@ impl<'a, const N: usize> Engine<'a, N> {
             // 3. Stop when no route can be cheaper than the best, or when an end has run dry.
             let Some(least) = self.raise_bound() else { return Ok(()) };
             // 4. As the search grows, so does what aids it. Else the next turn begins.
-            match self.aid(bounds, means)? {
-                Aid::Settled => return Ok(()),
-                Aid::Given => {}
-                Aid::NotDue => self.open_window(least),
-            }
+            match self.due_aid() {
+Some(aid) if self.give(aid, bounds, means)? => return Ok(()),
+Some(_) => {}
+None => self.open_window(least),
+}
             self.pause()?;
         }
     }

@@ -6,6 +6,7 @@
 
 use std::sync::Mutex;
 
+use super::aid::Aid;
 use super::drain::Post;
 use super::layer::{Classes, Layer, Stage, priority};
 use super::schedule::{Meeting, Samples, Window};
@@ -199,8 +200,9 @@ impl<const N: usize> Engine<'_, N> {
         };
         let next = std::iter::successors(after(&window.cost), after)
             .find(|&cost| self.batch(&window, cost).next().is_some());
-        // Too many layers end the turn early, so that their bands can be widened.
-        let next = next.filter(|_| !self.has_too_many_layers());
+        // One priority alone can hold most of a search, so a long turn gives way to an aid.
+let long = schedule.paces[end as usize].work - window.work > 3 * schedule.turn();
+let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid::Widen));
         window.cost = next.unwrap_or(window.cost);
         self.record.schedule.window = Some(window);
         Ok(next.is_some())
