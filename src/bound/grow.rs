@@ -62,8 +62,10 @@ impl Bounds<'_> {
     /// Larger patterns pay where deadlocks are common.
     fn grow_patterns(&mut self, outlook: Outlook, means: Means) {
         let board = &self.terrain.board;
-        let sizes =
-            (self.recipe.patterns + 1).max(2)..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
+        // Patterns that were short of room are sought again once there is more.
+        let cramped = 2 * self.recipe.pattern_room < self.pattern_room(self.recipe.patterns, means);
+        let sizes = (self.recipe.patterns + usize::from(!cramped)).max(2)
+            ..=patterns::MAX_SIZE.min(board.boxes().len() - 1);
         let cost =
             |size| binomial(board.live(), size).saturating_mul(size as u64) as f64 * PATTERN_COST;
         if sizes.is_empty() || cost(*sizes.start()) > outlook.work as f64 {
@@ -86,7 +88,7 @@ impl Bounds<'_> {
         let _ = sizes
             .rev()
             .filter(|&size| cost(size) <= allowance)
-            .any(|size| self.add_patterns(size, means));
+            .any(|size| self.add_patterns(size, u64::MAX, means));
     }
 
     /// Larger subsets are likely to pay if the last ones did. Returns whether it built any.

@@ -69,6 +69,8 @@ pub struct Recipe {
     /// The boxes in a subset and in a pattern, or 0.
     pub subsets: usize,
     pub patterns: usize,
+    /// The bytes that the patterns were allowed. Those that did not fit were left out.
+    pub pattern_room: u64,
     /// The largest subsets that were found not to pay.
     pub subsets_tried: usize,
     /// The work that the search had done when the round-trip bound was last tuned.
@@ -133,9 +135,10 @@ impl<'a> Bounds<'a> {
         if !recipe.samples.is_empty() {
             bounds.add_round_trip(&recipe.samples, recipe.rounds, means);
         }
+        let room = if recipe.pattern_room == 0 { u64::MAX } else { recipe.pattern_room };
         let _ = (2..=recipe.patterns.min(patterns::MAX_SIZE))
             .rev()
-            .any(|size| bounds.add_patterns(size, means));
+            .any(|size| bounds.add_patterns(size, room, means));
         let _ = (1..=recipe.subsets.min(subsets::MAX_SIZE))
             .rev()
             .any(|size| bounds.add_subsets(size, means));
@@ -147,7 +150,10 @@ impl<'a> Bounds<'a> {
         // Corridors are slow to evaluate, so they begin only where they make up much of the floor.
         let corridors =
             terrain.walks && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
-        Recipe { freeze: true, both_ends, matching: true, corridors, ..Recipe::default() }
+        // With spare goals each assignment is solved afresh, which is too slow for many boxes.
+        let (boxes, goals) = (terrain.board.boxes().len(), terrain.board.goals().len());
+        let matching = boxes == goals || boxes <= 64;
+        Recipe { freeze: true, both_ends, matching, corridors, ..Recipe::default() }
     }
 
     pub fn recipe(&self) -> &Recipe {
@@ -202,17 +208,21 @@ impl<'a> Bounds<'a> {
         }
     }
 
+    fn pattern_room(&self, size: usize, means: Means) -> u64 {
+        Patterns::room(&self.terrain.board, size).min(means.memory / 2)
+    }
+
     /// Replaces the patterns, if the larger ones fit. Returns whether it did.
-    fn add_patterns(&mut self, size: usize, means: Means) -> bool {
+    fn add_patterns(&mut self, size: usize, room: u64, means: Means) -> bool {
         let scratch = Patterns::scratch(&self.terrain.board, size);
-        let room = Patterns::room(&self.terrain.board, size).min(means.memory / 4);
+        let room = room.min(self.pattern_room(size, means));
         let old: usize = self.patterns.iter().flatten().map(Patterns::bytes).sum();
         if (self.bytes() - old as u64 + room).saturating_add(scratch) > means.memory {
             return false;
         }
         self.patterns = None;
         self.patterns = Patterns::find(self.terrain, size, room as usize, means);
-        self.recipe.patterns = size;
+        (self.recipe.patterns, self.recipe.pattern_room) = (size, room);
         true
     }
 

@@ -47,13 +47,14 @@ impl Patterns {
         let groups = |most: usize| {
             by_push().map(|same| same.len().div_ceil(64 * WORDS).min(most)).sum::<usize>()
         };
-        let most = (0..=16).rfind(|&most| groups(most) * height * 8 * WORDS <= room).unwrap_or(0);
+        let fitting = room / (height * 8 * WORDS);
+        let most = (1..=16).rfind(|&most| groups(most) <= fitting).unwrap_or(1);
         let mut table = Self {
-            rows: Vec::with_capacity(groups(most) * height),
+            rows: Vec::with_capacity(groups(most).min(fitting) * height),
             height,
             first_group: Vec::new(),
         };
-        for same in by_push() {
+        for same in by_push().take(fitting) {
             table.first_group.resize(same[0].0 + 1, (table.rows.len() / height) as u32);
             for group in same.chunks(64 * WORDS).take(most) {
                 let base = table.rows.len();
@@ -144,7 +145,7 @@ impl Patterns {
                 list.dedup();
             });
             known.iter_mut().for_each(|table| table.rows = Vec::new());
-            known = lists.each_mut().map(|list| Self::new(board, list, room / 4));
+            known = lists.each_mut().map(|list| Self::new(board, list, room / 8 * 3));
         }
         Some(known)
     }

@@ -116,12 +116,13 @@ impl Subsets {
         });
         let mut cost = 0;
         while next.len > 0 {
-            if !next.make_room(room) || !go_on() {
+            if !next.make_room(room) {
                 return false;
             }
             std::mem::swap(&mut frontier, &mut next.states);
-            for &(set, player) in &frontier[..std::mem::take(&mut next.len)] {
-                if !next.make_room(room) {
+            for (at, &(set, player)) in frontier[..std::mem::take(&mut next.len)].iter().enumerate()
+            {
+                if !next.make_room(room) || at % 65_536 == 0 && !go_on() {
                     return false;
                 }
                 let row = self.row(&set);

@@ -38,6 +38,8 @@ pub struct Limits {
 
 pub struct Control<'a> {
     stop: &'a AtomicBool,
+    /// Whether the flag has been seen. Work is given up then, so clearing it must change nothing.
+    stopped: AtomicBool,
     began: Instant,
     time_limit: Option<Duration>,
     /// The progress, whose `elapsed` is that of earlier runs.
@@ -46,12 +48,19 @@ pub struct Control<'a> {
 
 impl<'a> Control<'a> {
     pub fn new(stop: &'a AtomicBool, time_limit: Option<Duration>) -> Self {
-        Self { stop, began: Instant::now(), time_limit, progress: Mutex::default() }
+        Self {
+            stop,
+            stopped: AtomicBool::new(false),
+            began: Instant::now(),
+            time_limit,
+            progress: Mutex::default(),
+        }
     }
 
     /// Whether to go on. It reads the clock, so ask about once a millisecond.
     pub fn check(&self) -> Result<(), Halt> {
-        if self.stop.load(Ordering::Relaxed) {
+        if self.stop.load(Ordering::Relaxed) || self.stopped.load(Ordering::Relaxed) {
+            self.stopped.store(true, Ordering::Relaxed);
             Err(Halt::Asked)
         } else if self.time_limit.is_some_and(|limit| self.began.elapsed() >= limit) {
             Err(Halt::TimeLimit)

@@ -99,9 +99,7 @@ pub fn probe(
                 });
             }
             budget -= 1;
-            if budget.is_multiple_of(64) {
-                control.check()?;
-            }
+            control.check()?;
             let (parent, push) =
                 (&nodes[step.parent as usize], Push { from: step.from, way: step.way });
             let cost = parent.cost + terrain.cost(step.walk.0.into());

@@ -15,8 +15,6 @@ use crate::level::Level;
 use crate::route::Route;
 use crate::store::{Directory, Disk, Manifest, Name, StoreError, listed_packs};
 
-/// With spare goals the backward search starts from every way to fill them, if there are few.
-const MOST_ENDINGS: u64 = 256;
 const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
 
 pub struct Session<'a> {
@@ -34,6 +32,12 @@ pub fn stored(dir: &Directory) -> Result<Option<(Record, Level, Vec<u8>)>, Store
     let Some(Manifest { head, table }) = dir.read()? else { return Ok(None) };
     let (record, level) = Record::parse(&head, &dir.file(Name::Manifest))?;
     Ok(Some((record, level, table)))
+}
+
+/// With spare goals the backward search starts from every way to fill them, so they must be few.
+fn has_few_endings(board: &Board) -> bool {
+    let endings = binomial(board.goals().len(), board.boxes().len());
+    endings == 1 || endings <= 256 && board.boxes().len() <= 32
 }
 
 impl<'a> Session<'a> {
@@ -59,10 +63,7 @@ impl<'a> Session<'a> {
                     terrain.symmetry.images().len(),
                 );
                 if !options.plain {
-                    record.recipe = Bounds::first_recipe(
-                        &terrain,
-                        binomial(board.goals().len(), board.boxes().len()) <= MOST_ENDINGS,
-                    );
+                    record.recipe = Bounds::first_recipe(&terrain, has_few_endings(board));
                 }
                 Some((terrain, setup))
             }

@@ -3,6 +3,7 @@
 //! This is the one way in. A search spread over several machines would send keys to their owners here.
 
 use std::collections::hash_map::Entry;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use super::run::{IN_RAM, Run};
@@ -14,6 +15,7 @@ const SMALL_RUN: u32 = 1 << 14;
 /// A store that threads are filing into.
 pub struct Filing<'a, const N: usize> {
     store: Mutex<&'a mut Store<N>>,
+    pressed: AtomicBool,
 }
 
 impl<'a, const N: usize> Filing<'a, N> {
@@ -21,7 +23,12 @@ impl<'a, const N: usize> Filing<'a, N> {
     pub const OUTBOX: usize = 2048_usize.div_ceil(N);
 
     pub fn new(store: &'a mut Store<N>) -> Self {
-        Self { store: Mutex::new(store) }
+        Self { store: Mutex::new(store), pressed: AtomicBool::new(false) }
+    }
+
+    /// Whether the runs have become so many that filing should soon pause for merges.
+    pub fn wants_merges(&self) -> bool {
+        self.pressed.load(Relaxed)
     }
 
     fn lock(&self) -> MutexGuard<'_, &'a mut Store<N>> {
@@ -48,6 +55,7 @@ impl<'a, const N: usize> Filing<'a, N> {
                 ));
             }
             if let Some(id) = full {
+                self.pressed.store(store.list_bytes() > store.budget.lists / 8 * 7, Relaxed);
                 self.compress(store, id, scratch)?;
             }
         }

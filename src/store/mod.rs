@@ -11,6 +11,7 @@ mod directory;
 mod disk;
 mod error;
 mod file;
+mod look;
 mod manifest;
 mod merge;
 mod packs;
@@ -41,7 +42,7 @@ pub use wave::Job;
 
 use packs::Packs;
 use pages::{Loose, Pages};
-use run::{IN_RAM, Media, Reader, Run};
+use run::{IN_RAM, Media, Run};
 
 /// A number of `N` words, the most significant first. All ones is not a key.
 pub type Key<const N: usize> = [u64; N];
@@ -56,6 +57,18 @@ pub struct Span<const N: usize> {
 
 impl<const N: usize> Span<N> {
     pub const ALL: Self = Self { from: [0; N], to: [u64::MAX; N] };
+
+    /// The span of one key.
+    fn only(key: Key<N>) -> Self {
+        let mut to = key;
+        for word in to.iter_mut().rev() {
+            *word = word.wrapping_add(1);
+            if *word != 0 {
+                break;
+            }
+        }
+        Self { from: key, to }
+    }
 
     #[inline(always)]
     fn holds(&self, key: &Key<N>) -> bool {
@@ -188,36 +201,5 @@ impl<const N: usize> Store<N> {
 
     fn media(&self) -> Media<'_> {
         Media { ram: &self.ram, packs: self.packs.as_ref() }
-    }
-
-    /// Visits a pile's keys in `span`, in no order, and perhaps some outside it.
-    pub fn scan(
-        &self,
-        id: PileId,
-        span: Span<N>,
-        reader: &mut Reader<N>,
-        visit: &mut dyn FnMut(&[Key<N>]),
-    ) -> Result<()> {
-        let Some(pile) = self.piles.get(&id) else { return Ok(()) };
-        self.pages.read(pile.loose).for_each(&mut *visit);
-        pile.runs.iter().try_for_each(|run| {
-            reader.scan(self.media(), run, span, &mut |keys| {
-                visit(keys);
-                true
-            })
-        })
-    }
-
-    pub fn contains(&self, id: PileId, key: &Key<N>, reader: &mut Reader<N>) -> Result<bool> {
-        let mut to = *key;
-        for word in to.iter_mut().rev() {
-            *word = word.wrapping_add(1);
-            if *word != 0 {
-                break;
-            }
-        }
-        let mut found = false;
-        self.scan(id, Span { from: *key, to }, reader, &mut |keys| found |= keys.contains(key))?;
-        Ok(found)
     }
 }

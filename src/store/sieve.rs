@@ -7,12 +7,13 @@ use super::{Key, Span};
 
 /// Bits of the filter for each key. Most keys that are streamed past miss, and stop there.
 const FILTER_BITS: usize = 32;
+const GROUP: usize = 64;
 
 pub struct Sieve<const N: usize> {
     /// What it covers. The end falls if more keys arrive than fit.
     pub span: Span<N>,
     pub keys: Vec<Key<N>>,
-    /// For each key, the least mark that it came with.
+    /// For each key, the mark that it first came with.
     pub marks: Vec<u32>,
     /// A place in `keys` plus one, or 0.
     table: Vec<u32>,
@@ -26,6 +27,24 @@ fn hash<const N: usize>(key: &Key<N>) -> u64 {
         (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     });
     (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// The keys of a group that pass a test. Testing them all first, with no branch, lets their cache
+/// misses overlap.
+#[inline(always)]
+fn select<'a, const N: usize>(
+    group: &'a [Key<N>],
+    test: &dyn Fn(&Key<N>) -> bool,
+) -> impl Iterator<Item = &'a Key<N>> + use<'a, N> {
+    let mut passed = 0_u64;
+    for (at, key) in group.iter().enumerate() {
+        passed |= u64::from(test(key)) << at;
+    }
+    std::iter::from_fn(move || {
+        let key = group.get(passed.trailing_zeros() as usize)?;
+        passed &= passed - 1;
+        Some(key)
+    })
 }
 
 impl<const N: usize> Sieve<N> {
@@ -53,18 +72,20 @@ impl<const N: usize> Sieve<N> {
         );
     }
 
-    /// Adds the keys that lie in its span.
+    /// Adds the keys that lie in its span, and that it does not hold yet.
     pub fn add(&mut self, keys: &[Key<N>], mark: u32) {
-        for key in keys {
-            if self.keys.len() == self.capacity {
-                self.halve();
-            }
-            if !self.span.holds(key) {
-                continue;
-            }
-            match self.find(key) {
-                Ok(at) => self.marks[at] = self.marks[at].min(mark),
-                Err(slot) => {
+        for group in keys.chunks(GROUP) {
+            let (table, held, mask) = (&self.table[..], &self.keys[..], self.table.len() - 1);
+            let is_new = |key: &Key<N>| {
+                let entry = table[(hash(key) >> 40) as usize & mask] as usize;
+                // An empty slot leads to the first key, which is as good a guess as any.
+                held.get(entry.saturating_sub(1)) != Some(key)
+            };
+            for key in select(group, &is_new) {
+                if self.keys.len() == self.capacity {
+                    self.halve();
+                }
+                if let (true, Err(slot)) = (self.span.holds(key), self.find(key)) {
                     self.keys.push(*key);
                     self.marks.push(mark);
                     self.table[slot] = self.keys.len() as u32;
@@ -105,8 +126,7 @@ impl<const N: usize> Sieve<N> {
     }
 
     /// Calls `found` with each of `keys` that it holds, and that key's mark. Add no more after this.
-    #[inline(always)]
-    pub fn probe(&mut self, keys: &[Key<N>], mut found: impl FnMut(&Key<N>, &mut u32)) {
+    pub fn probe(&mut self, keys: &[Key<N>], found: &mut dyn FnMut(&Key<N>, &mut u32)) {
         let words = (self.keys.len() * FILTER_BITS / 64).next_power_of_two();
         let bit = |key: &Key<N>| {
             let hash = hash(key);
@@ -116,12 +136,16 @@ impl<const N: usize> Sieve<N> {
             self.filter.resize(words, 0);
             self.keys.iter().map(bit).for_each(|(word, bit)| self.filter[word] |= bit);
         }
-        for key in keys {
-            let (word, bit) = bit(key);
-            if self.filter[word] & bit != 0
-                && let Ok(at) = self.find(key)
-            {
-                found(key, &mut self.marks[at]);
+        for group in keys.chunks(GROUP) {
+            let filter = &self.filter[..words];
+            let may_hold = |key: &Key<N>| {
+                let (word, bit) = bit(key);
+                filter[word] & bit != 0
+            };
+            for key in select(group, &may_hold) {
+                if let Ok(at) = self.find(key) {
+                    found(key, &mut self.marks[at]);
+                }
             }
         }
     }

@@ -131,7 +131,10 @@ impl<const N: usize> Store<N> {
                         let (body, entries) = self.ram[part.offset as usize..]
                             [..part.bytes as usize]
                             .split_at(part.body());
-                        if !index.is_empty() && index.len() + entries.len() > MOST_INDEX {
+                        // A checkpoint within a merge can leave neighbours that overlap.
+                        let apart =
+                            index.len() + entries.len() > MOST_INDEX || part.first <= run.last;
+                        if apart && !index.is_empty() {
                             break;
                         }
                         writer.write(body)?;

@@ -10,7 +10,7 @@ const PARALLEL_FROM: u64 = 256;
 
 /// Piles whose keys are to be read together, from `from` on.
 pub struct Job<const N: usize> {
-    /// Each with the mark that its keys get in the sieve.
+    /// Each with the mark that its keys get in the sieve, unless an earlier pile has them too.
     pub piles: Vec<(PileId, u32)>,
     /// If there are any, only these chains are read.
     pub(super) chains: Vec<u32>,

@@ -51,24 +51,30 @@ impl<const N: usize> Engine<'_, N> {
     /// Returns whether it proved the best route, or that there is none.
     pub(super) fn give(&mut self, aid: Aid, bounds: &mut Bounds, means: Means) -> Flow<bool> {
         match aid {
-            Aid::Widen => {
-                self.give_up_if_easy()?;
-                self.record.schedule.grain += 1;
-                self.unfile();
-                Ok(false)
-            }
+            Aid::Widen => self.widen().map(|_| false),
             Aid::Grow => self.grow(bounds, means).map(|()| false),
             Aid::Probe => self.probe(bounds),
             Aid::Hunt => self.hunt(bounds),
         }
     }
 
-    /// How many times longer than usual a unit of work takes, roughly: each box adds to it.
-fn weight(&self) -> u64 {
- (self.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
-}
+    /// Doubles the width of the bands, unless they are as wide as can be. Returns whether it did.
+    pub(super) fn widen(&mut self) -> Flow<bool> {
+        self.give_up_if_easy()?;
+        let narrow = self.record.schedule.grain < COARSEST;
+        if narrow {
+            self.record.schedule.grain += 1;
+            self.unfile();
+        }
+        Ok(narrow)
+    }
 
-fn give_up_if_easy(&self) -> Flow {
+    /// How many times longer than usual a unit of work takes, roughly: each box adds to it.
+    fn weight(&self) -> u64 {
+        (self.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
+    }
+
+    fn give_up_if_easy(&self) -> Flow {
         if self.setup.easy_only { Err(Break::NotEasy) } else { Ok(()) }
     }
 
@@ -139,8 +145,8 @@ fn give_up_if_easy(&self) -> Flow {
             self.checkpoint()?;
         }
         let earned = work * self.weight();
-let share = if self.terrain.walks { SHORTEN_SHARE } else { SHORTEN_PUSHES_SHARE };
-let (level, board, control) = (self.level, &self.terrain.board, self.control);
+        let share = if self.terrain.walks { SHORTEN_SHARE } else { SHORTEN_PUSHES_SHARE };
+        let (level, board, control) = (self.level, &self.terrain.board, self.control);
         let mut hunter = Hunter { level, board, record: self.record, control };
         if hunter.record.best().is_none()
             && !hunter.find(Limits { states: earned / FIND_SHARE, memory }).1?

@@ -62,18 +62,24 @@ impl<const N: usize> Engine<'_, N> {
             }
         }
         while !jobs.iter().all(Job::is_done) {
-            let store = &self.store;
+            let (store, control) = (&self.store, self.control);
             let parts = store.wave(&self.crew, &jobs, |job, Scratch { sieve, reader, .. }| {
                 // A push cannot be undone, so a repeat may lie in any earlier layer.
                 for elder in
                     store.ids(layers[job].elders()).filter(|_| layers[job].stage == Stage::Waiting)
                 {
-                    store.scan(elder, sieve.span, reader, &mut |keys| {
-                        sieve.probe(keys, |_, mark| *mark = Sieve::<N>::STRUCK)
-                    })?;
+                    store.probe(
+                        elder,
+                        sieve,
+                        reader,
+                        &|| control.check().is_ok(),
+                        &mut |_, mark| *mark = Sieve::<N>::STRUCK,
+                    )?;
                 }
                 Ok(sieve.survivors().to_vec())
             })?;
+            // A stop may have cut the sifting short.
+            control.check()?;
             let size = (256 / self.terrain.board.boxes().len()).clamp(1, 32);
             let slices: Vec<_> = parts
                 .iter()
@@ -114,7 +120,8 @@ impl<const N: usize> Engine<'_, N> {
             while let Some(&(layer, keys)) = slices.get(claim()) {
                 work(worker, layer, keys, &mut post)?;
                 count += 1;
-                if count % 4 == 0 && (control.check().is_err() || control.elapsed() > pause_at) {
+                if control.check().is_err() || control.elapsed() > pause_at || filing.wants_merges()
+                {
                     break;
                 }
             }

@@ -53,18 +53,21 @@ impl<const N: usize> Engine<'_, N> {
             let (store, control) = (&self.store, self.control);
             let parts = store.wave(&self.crew, &jobs, |job, Scratch { sieve, reader, .. }| {
                 let mut best = None;
-                // A few states may be streamed past very many, so this too must be able to stop.
-                for &(id, theirs) in rivals[job].1.iter().take_while(|_| control.check().is_ok()) {
-                    store.scan(id, sieve.span, reader, &mut |keys| {
-                        sieve.probe(keys, |key, &mut ours| {
+                for &(id, theirs) in &rivals[job].1 {
+                    store.probe(
+                        id,
+                        sieve,
+                        reader,
+                        &|| control.check().is_ok(),
+                        &mut |key, &mut ours| {
                             let meeting = (
                                 ours + theirs,
                                 if end == End::Finish { ours } else { theirs },
                                 *key,
                             );
                             best = best.into_iter().chain([meeting]).min();
-                        });
-                    })?;
+                        },
+                    )?;
                 }
                 Ok(best.map(|(cost, from_start, key)| Meeting {
                     cost,

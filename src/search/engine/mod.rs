@@ -167,10 +167,10 @@ impl<'a, const N: usize> Engine<'a, N> {
             let Some(least) = self.raise_bound() else { return Ok(()) };
             // 4. As the search grows, so does what aids it. Else the next turn begins.
             match self.due_aid() {
-Some(aid) if self.give(aid, bounds, means)? => return Ok(()),
-Some(_) => {}
-None => self.open_window(least),
-}
+                Some(aid) if self.give(aid, bounds, means)? => return Ok(()),
+                Some(_) => {}
+                None => self.open_window(least),
+            }
             self.pause()?;
         }
     }

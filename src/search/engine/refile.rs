@@ -42,7 +42,7 @@ impl<const N: usize> Engine<'_, N> {
     /// Files the states of the stale layers, less those that no better route passes through.
     pub(super) fn refile(&mut self, bounds: &Bounds) -> Flow {
         let (terrain, keys, filter) = (self.terrain, self.keys, self.filter(i64::from(i32::MIN)));
-        let mut steppers = Vec::new();
+        let (mut steppers, stale_before) = (Vec::new(), self.store.pile_count() / 4 * 3);
         for (end, (stage, stale)) in
             End::BOTH.into_iter().flat_map(|end| STAGES.map(|stages| (end, stages)))
         {
@@ -51,6 +51,12 @@ impl<const N: usize> Engine<'_, N> {
                     self.store.ids(Layer::all(end, stale)).take(256).map(Layer::of).collect();
                 if layers.is_empty() {
                     break;
+                }
+                // Stronger bounds spread the states over more layers, perhaps far more.
+                if self.store.pile_count() > 2 * self.setup.most_layers.max(stale_before)
+                    && self.widen()?
+                {
+                    return self.refile(bounds);
                 }
                 steppers.resize_with(self.crew.size(), || {
                     Mutex::new(Stepper::new(terrain, keys, bounds))

@@ -43,6 +43,9 @@ pub struct Window {
     pub work: u64,
     /// The work at which it has taken too long, and is narrowed.
     pub narrow_at: u64,
+    /// Whether the expanding is over. Only then does the looking begin.
+    #[serde(default)]
+    pub swept: bool,
     /// The classes below this have been looked for.
     pub met: u32,
 }

@@ -181,8 +181,8 @@ impl<const N: usize> Engine<'_, N> {
         by_priority.map(Layer::of).take_while(move |&layer| classes.priority(layer) < below)
     }
 
-    /// Moves the window on to its next cost that has layers. Returns whether there is one.
-    fn next_cost(&mut self, mut window: Window, bounds: &Bounds) -> Flow<bool> {
+    /// Moves the window on to its next cost that has layers, or marks it as swept.
+    fn next_cost(&mut self, mut window: Window, bounds: &Bounds) -> Flow {
         let end = window.end();
         if self.trace_meeting(bounds)? {
             window.below = window.below.min(self.filter(window.opposite).top + 1);
@@ -201,11 +201,11 @@ impl<const N: usize> Engine<'_, N> {
         let next = std::iter::successors(after(&window.cost), after)
             .find(|&cost| self.batch(&window, cost).next().is_some());
         // One priority alone can hold most of a search, so a long turn gives way to an aid.
-let long = schedule.paces[end as usize].work - window.work > 3 * schedule.turn();
-let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid::Widen));
-        window.cost = next.unwrap_or(window.cost);
+        let long = schedule.paces[end as usize].work - window.work > 3 * schedule.turn();
+        let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid::Widen));
+        (window.cost, window.swept) = (next.unwrap_or(window.cost), next.is_none());
         self.record.schedule.window = Some(window);
-        Ok(next.is_some())
+        Ok(())
     }
 
     /// Expands the open window.
@@ -213,7 +213,7 @@ let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid:
         let expanders: Vec<_> =
             (0..self.crew.size()).map(|_| Mutex::new(Expander::new(self, bounds))).collect();
         let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
-        while let Some(mut window) = self.record.schedule.window {
+        while let Some(mut window) = self.record.schedule.window.filter(|window| !window.swept) {
             let (end, classes) = (window.end(), self.classes());
             let batch: Vec<_> = self.batch(&window, window.cost).collect();
             if let Some(&first) = batch.first() {
@@ -238,9 +238,7 @@ let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid:
                     (0..expanders.len()).for_each(|worker| expander(worker).settle(engine, end))
                 })?;
             }
-            if !self.next_cost(window, bounds)? {
-                break;
-            }
+            self.next_cost(window, bounds)?;
         }
         Ok(())
     }

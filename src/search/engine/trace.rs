@@ -5,7 +5,7 @@ use super::steps::{Step, Stepper};
 use super::{Engine, Flow};
 use crate::board::{Push, State};
 use crate::bound::{Bounds, End};
-use crate::store::{Key, Result};
+use crate::store::{Key, Result, Scratch};
 
 impl<const N: usize> Engine<'_, N> {
     /// Makes a route of the meeting in the schedule. Returns whether that gave a better one.
@@ -53,6 +53,7 @@ impl<const N: usize> Engine<'_, N> {
         stepper.place(&self.terrain.start());
         let firsts = if end == End::Finish { successors(stepper, end)? } else { Vec::new() };
         let (filter, mut scratch) = (self.filter(0), self.crew.scratch(0));
+        let Scratch { sieve, reader, .. } = &mut *scratch;
         let mut keys = vec![key];
         while cost > 0 && !firsts.iter().any(|first| first.1 == key && first.0.cost <= cost) {
             stepper.load(&key);
@@ -67,7 +68,7 @@ impl<const N: usize> Engine<'_, N> {
                     step.bounds,
                     self.terrain.board.colour(step.player),
                 );
-                if self.store.contains(layer.id(), &key, &mut scratch.reader)? {
+                if self.store.contains(layer.id(), key, sieve, reader)? {
                     parent = Some((key, layer.cost));
                     break;
                 }

@@ -54,6 +54,7 @@ impl<const N: usize> Engine<'_, N> {
             opposite,
             work,
             narrow_at,
+            swept: false,
             met: 0,
             cost: 0,
         });

@@ -97,12 +97,14 @@ impl Disk for Watched {
 fn wrecks(
     level: &Level,
     options: &Options,
-    haste: u64,
+    change: impl FnOnce(&mut Setup),
 ) -> (Report, Vec<BTreeMap<PathBuf, Vec<u8>>>) {
     let (dir, disk) = (tempfile::tempdir().unwrap(), Arc::new(Watched::default()));
     let options = Options { checkpoint_every: Duration::ZERO, ..in_dir(dir.path(), options) };
-    let squeeze =
-        |setup: &mut Setup| (setup.budget, setup.probes, setup.haste) = (TINY, false, haste);
+    let squeeze = |setup: &mut Setup| {
+        (setup.budget, setup.probes) = (TINY, false);
+        change(setup);
+    };
     let report =
         solve_with(level, &options, disk.clone(), &AtomicBool::new(false), squeeze).unwrap();
     let journal = std::mem::take(&mut *disk.0.lock().unwrap());
@@ -133,7 +135,7 @@ fn resume_after_a_crash_at_every_change() {
     let optimum = Space::of(&level).costs_to_finish(true)[0];
     for (plain, haste) in [(true, 1), (false, 30)] {
         let options = Options { plain, threads: 1, ..Options::default() };
-        let (unbroken, wrecks) = wrecks(&level, &options, haste);
+        let (unbroken, wrecks) = wrecks(&level, &options, |setup| setup.haste = haste);
         let mut recorded = (0, Some(0));
         for (at, wreck) in wrecks.iter().enumerate() {
             let dir = restore(wreck);
@@ -172,7 +174,9 @@ fn a_search_filed_under_other_bounds_is_refiled() {
     let level: Level = LEVEL.parse().unwrap();
     let optimum = Space::of(&level).costs_to_finish(true)[0];
     let options = Options { threads: 1, ..Options::default() };
-    for (at, wreck) in wrecks(&level, &options, 300).1.iter().enumerate().step_by(3) {
+    for (at, wreck) in
+        wrecks(&level, &options, |setup| setup.haste = 300).1.iter().enumerate().step_by(3)
+    {
         // With no memory for tables, every bound that filed the layers is gone.
         let report = go_on(&level, &options, restore(wreck).path(), |setup| {
             (setup.probes, setup.table_memory) = (false, 0)
@@ -182,10 +186,23 @@ fn a_search_filed_under_other_bounds_is_refiled() {
 }
 
 #[test]
+fn a_turn_cut_short_in_little_memory_is_not_taken_up_again_in_more() {
+    let level: Level = LEVEL.parse().unwrap();
+    let optimum = Space::of(&level).costs_to_finish(true)[0];
+    let options = Options { threads: 1, ..Options::default() };
+    for (at, wreck) in
+        wrecks(&level, &options, |setup| setup.most_layers = 12).1.iter().enumerate().step_by(3)
+    {
+        let report = go_on(&level, &options, restore(wreck).path(), |setup| setup.probes = false);
+        assert_eq!(report.unwrap().lower_bound, optimum, "wreck {at}");
+    }
+}
+
+#[test]
 fn every_flipped_bit_is_found_or_harmless() {
     let level: Level = LEVEL.parse().unwrap();
     let options = Options { plain: true, threads: 1, ..Options::default() };
-    let (unbroken, wrecks) = wrecks(&level, &options, 1);
+    let (unbroken, wrecks) = wrecks(&level, &options, |_| {});
     let wreck = &wrecks[wrecks.len() / 8 * 2];
     let (mut rng, mut found) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..600 {
