@@ -21,8 +21,8 @@ pub struct Hunter<'a> {
 
 impl Hunter<'_> {
     /// Runs the quick search. Returns the states spent, and whether a route may exist.
-    pub fn find(&mut self, limits: Limits) -> (u64, Flow<bool>) {
-        let found = quick::find(self.board, limits, self.control);
+    pub fn find(&mut self, seed: u32, limits: Limits) -> (u64, Flow<bool>) {
+        let found = quick::find(self.board, seed, limits, self.control);
         let outcome = match found.outcome {
             Outcome::Route(pushes) => {
                 self.record.offer(self.level, self.board, &pushes);

@@ -132,5 +132,13 @@ pub fn optimize(
         return Err(SearchError::NotASolution);
     }
     let mut session = Session::new(level, &options, &control)?;
+    // On a small level the whole search is quicker than widening step by step.
+    if let Some(mut report) = solve_if_easy(level, &options, stop) {
+        let cost = if objective == Objective::Pushes { route.pushes() } else { route.moves() };
+        if report.lower_bound == Some(cost as u32) {
+            report.route = Some(route.clone());
+        }
+        return Ok(report);
+    }
     Ok(control.supervise(session.threads(), progress, || session.optimize(route))?)
 }

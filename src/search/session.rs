@@ -188,8 +188,11 @@ impl<'a> Session<'a> {
         let (level, control, record) = (self.level, self.control, &mut self.record);
         record.publish(control, self.dir.as_ref().map_or(0, Directory::used));
         if record.objective == Objective::Any && !record.plain {
+            // It stores no states. After a long run it goes on with other attempts, not the same again.
+            let seed = (record.states_expanded >> 24) as u32 % (1 << 20);
             let (states, outcome) = control.supervise(setup.threads, progress, || {
-                Hunter { level, board: &terrain.board, record, control }.find(setup.whole_limits())
+                Hunter { level, board: &terrain.board, record, control }
+                    .find(seed, setup.whole_limits())
             })?;
             record.states_expanded += states;
             if let (Err(Break::Halted(halt)), Some(dir)) = (&outcome, &mut self.dir) {

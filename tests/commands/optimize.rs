@@ -40,3 +40,14 @@ fn what_is_no_solution_is_refused() {
         assert_names(&run.err, &[named]);
     }
 }
+
+/// A level this large is not tried as an easy one, so the optimizer itself does the work.
+#[test]
+fn a_route_on_a_large_level_is_shortened_too() {
+    let user = User::with_cases();
+    let walls = format!("{}\n", "#".repeat(120)).repeat(99);
+    user.write("large.in", format!("120 100\n{:#<120}\n{walls}", "#S.B.T"));
+    let run = user.expect(0, "optimize large.in --route RLRRLRR --json");
+    assert_eq!(column(&run, "route"), ["rRR"]);
+    assert_eq!(column(&run, "status"), ["solved"]);
+}

@@ -149,7 +149,7 @@ impl<const N: usize> Engine<'_, N> {
         let (level, board, control) = (self.level, &self.terrain.board, self.control);
         let mut hunter = Hunter { level, board, record: self.record, control };
         if hunter.record.best().is_none()
-            && !hunter.find(Limits { states: earned / FIND_SHARE, memory }).1?
+            && !hunter.find(0, Limits { states: earned / FIND_SHARE, memory }).1?
         {
             return Ok(true);
         }

@@ -57,13 +57,17 @@ pub struct Found {
     pub states: u64,
 }
 
-/// Looks for any route. Unless it is halted, the result depends on the board and the limits alone.
-pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
+/// Looks for any route. Each `seed` gives other attempts. Unless it is halted, the result depends
+/// on the board, the seed and the limits alone.
+pub fn find(board: &Board, seed: u32, limits: Limits, control: &Control) -> Found {
     // The ground is largest while it is built. An eighth is left for the allocator's own waste.
     match (limits.memory / 8 * 7).checked_sub(200 * board.floor()) {
-        Some(memory) => {
-            race(&Ground::new(board), Rules::default(), Limits { memory, ..limits }, control)
-        }
+        Some(memory) => race(
+            &Ground::new(board),
+            Rules { first: seed, ..Rules::default() },
+            Limits { memory, ..limits },
+            control,
+        ),
         None => Found { outcome: Outcome::OutOfMemory, states: 0 },
     }
 }

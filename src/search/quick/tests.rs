@@ -163,7 +163,7 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
         let tolls = Tolls::new(&ground);
         let lane = |index| Lane::new(&ground, index, rules(&tolls)).advance(u64::MAX, &control());
         for outcome in
-            (0..ROLES.len()).map(lane).chain([Some(find(&board, AMPLE, &control()).outcome)])
+            (0..ROLES.len()).map(lane).chain([Some(find(&board, 0, AMPLE, &control()).outcome)])
         {
             match outcome {
                 Some(Outcome::Route(pushes)) => _ = replay(&level, &board, &pushes),
@@ -230,7 +230,7 @@ fn the_result_is_the_same_for_any_number_of_threads() {
     let level = level(&format!("{0}\n#@{1:17}#\n{2}{0}", "#".repeat(20), "", aisle.repeat(8)));
     let board = Board::new(&level).unwrap();
     let [one, three] =
-        [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, &control())));
+        [1, 3].map(|threads| on_threads(threads, || find(&board, 0, AMPLE, &control())));
     assert_eq!(one, three);
     assert!(one.states > 4 * ROUNDS.0, "several lanes must have run");
     let Outcome::Route(pushes) = one.outcome else { panic!("{one:?}") };
@@ -240,7 +240,7 @@ fn the_result_is_the_same_for_any_number_of_threads() {
 #[test]
 fn each_limit_ends_the_search_without_a_verdict() {
     let board = Board::new(&level(DEPOT)).unwrap();
-    let outcome = |limits, control: &Control| find(&board, limits, control).outcome;
+    let outcome = |limits, control: &Control| find(&board, 0, limits, control).outcome;
     assert_eq!(outcome(Limits { states: 10, ..AMPLE }, &control()), Outcome::OutOfStates);
     assert_eq!(outcome(Limits { memory: 1000, ..AMPLE }, &control()), Outcome::OutOfMemory);
     let stop = AtomicBool::new(true);

@@ -92,7 +92,9 @@ fn any_vicinity_leaves_a_route_whose_walks_are_known() {
 fn a_large_level_is_shortened_alike_on_any_number_of_threads() {
     let level = level(DEPOT);
     let board = Board::new(&level).unwrap();
-    let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
+    let Outcome::Route(route) = find(&board, 0, AMPLE, &control()).outcome else {
+        panic!("no route")
+    };
     let limits = Limits { states: 40_000, ..AMPLE };
     let run = |control: &Control| shorten(&board, route.clone(), Objective::Moves, limits, control);
     let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(&control())));
