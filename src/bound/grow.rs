@@ -3,7 +3,7 @@
 //! Costs are estimates in *work*, the search's own count, so that runs repeat. One unit is roughly
 //! the time that one successor takes.
 
-use super::{Bounds, End, Judge, Means, RoundTrip, Subsets, patterns, subsets, tune};
+use super::{Bounds, End, Judge, Means, RoundTrip, Subsets, Tour, patterns, subsets, tune};
 use crate::board::{State, binomial};
 
 /// The most subsets of a state that are worth looking up.
@@ -54,7 +54,8 @@ impl Bounds<'_> {
         let outlook = Outlook { samples, ..outlook };
         let larger = self.grow_subsets(outlook, means);
         let tuned = self.retune(lessons, larger, outlook, means);
-        if (larger || tuned) && (means.go_on)() {
+        let toured = self.try_tour(outlook, means);
+        if (larger || tuned || toured) && (means.go_on)() {
             self.weed(outlook);
         }
     }
@@ -105,6 +106,13 @@ impl Bounds<'_> {
         sizes.rev().filter(affordable).any(|size| self.add_subsets(size, means))
     }
 
+    /// Builds the tour bound once, when it is cheap beside the search. Returns whether it did.
+    fn try_tour(&mut self, outlook: Outlook, means: Means) -> bool {
+        let affordable = Tour::bytes(&self.terrain.board)
+            .is_some_and(|bytes| bytes / 16 + 20_000 <= outlook.work);
+        self.recipe.tour.is_none() && affordable && self.add_tour(means)
+    }
+
     /// Tunes the round-trip bound afresh, once the search has moved on. The result is kept if it
     /// pays for refiling, or if that is `due` anyway. Returns whether it was.
     fn retune(&mut self, lessons: &[State], due: bool, outlook: Outlook, means: Means) -> bool {
@@ -153,6 +161,9 @@ impl Bounds<'_> {
             0.3 + bridges as f64 / 100.0,
             outlook,
         );
+        if self.tour.is_some() {
+            self.recipe.tour = Some(self.keep_if_it_pays(|bounds| &mut bounds.tour, 0.2, outlook));
+        }
         if self.round_trip.is_some() {
             self.recipe.matching =
                 self.keep_if_it_pays(|bounds| &mut bounds.matchings, 0.3, outlook);

@@ -128,6 +128,9 @@ impl<'a> Judge<'a> {
         if let Some(round_trip) = &bounds.round_trip {
             raise(round_trip.bounds(&self.sums, player));
         }
+        if let Some([ahead, behind]) = &bounds.tour {
+            raise([ahead.bound(mover.boxes(), player), behind.bound(mover.boxes(), player)]);
+        }
         if let Some(corridors) = &bounds.corridors {
             let mut bound = |end| {
                 corridors.bound(

@@ -15,6 +15,7 @@ mod round_trip;
 mod subsets;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod tune;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,7 @@ use patterns::Patterns;
 use relaxed::Relaxed;
 use round_trip::RoundTrip;
 use subsets::Subsets;
+use tour::Tour;
 
 /// Raise this whenever any bound's value may change, so that stored searches are refiled.
 const VERSION: u32 = 1;
@@ -63,6 +65,8 @@ pub struct Recipe {
     pub both_ends: bool,
     pub matching: bool,
     pub corridors: bool,
+    /// `None` until the tour bound has been tried.
+    pub tour: Option<bool>,
     /// The states that the round-trip bound is tuned for, and for how many rounds.
     pub samples: Vec<State>,
     pub rounds: usize,
@@ -95,6 +99,7 @@ pub struct Bounds<'a> {
     /// For each end in turn, as far as it is wanted.
     matchings: Vec<Matching>,
     corridors: Option<Corridors>,
+    tour: Option<[Tour; 2]>,
     round_trip: Option<RoundTrip>,
     subsets: Option<Subsets>,
     patterns: Option<[Patterns; 2]>,
@@ -109,6 +114,7 @@ impl<'a> Bounds<'a> {
             relaxed: None,
             matchings: Vec::new(),
             corridors: None,
+            tour: None,
             round_trip: None,
             subsets: None,
             patterns: None,
@@ -132,6 +138,7 @@ impl<'a> Bounds<'a> {
             bounds.corridors = Corridors::new(terrain);
             bounds.recipe.corridors = bounds.corridors.is_some();
         }
+        bounds.recipe.tour = recipe.tour.map(|wanted| wanted && bounds.add_tour(means));
         if !recipe.samples.is_empty() {
             bounds.add_round_trip(&recipe.samples, recipe.rounds, means);
         }
@@ -170,6 +177,7 @@ impl<'a> Bounds<'a> {
             recipe.corridors.into(),
             recipe.subsets as u8,
         ]);
+        self.tour.iter().for_each(|_| crc.update(b"tour"));
         self.round_trip.iter().for_each(|bound| bound.digest(&mut crc));
         crc.finalize()
     }
@@ -181,7 +189,10 @@ impl<'a> Bounds<'a> {
             self.relaxed.iter().flatten().take(self.matchings.len()).map(Matching::bytes).sum();
         let round_trip = self.round_trip.as_ref().map_or(0, |_| RoundTrip::bytes(board));
         let patterns: usize = self.patterns.iter().flatten().map(Patterns::bytes).sum();
-        (matchings + round_trip + patterns) as u64 + self.subsets.as_ref().map_or(0, Subsets::held)
+        let tour = self.tour.as_ref().and_then(|_| Tour::bytes(board)).unwrap_or(0);
+        (matchings + round_trip + patterns) as u64
+            + tour
+            + self.subsets.as_ref().map_or(0, Subsets::held)
     }
 
     fn relax(&mut self) -> &[Relaxed; 2] {
@@ -196,6 +207,14 @@ impl<'a> Bounds<'a> {
                 relaxed.iter().map(|relaxed| Matching::new(terrain, relaxed)).collect();
             self.recipe.matching = true;
         }
+    }
+
+    /// Returns whether it fits.
+    fn add_tour(&mut self, means: Means) -> bool {
+        let fits = Tour::bytes(&self.terrain.board)
+            .is_some_and(|bytes| self.bytes() + bytes <= means.memory);
+        self.tour = fits.then(|| End::BOTH.map(|end| Tour::new(self.terrain, end)));
+        fits
     }
 
     fn add_round_trip(&mut self, samples: &[State], rounds: usize, means: Means) {

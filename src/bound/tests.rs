@@ -152,6 +152,11 @@ fn corridors_are_consistent() {
 }
 
 #[test]
+fn tours_are_consistent() {
+    is_consistent(true, |_| Recipe { tour: Some(true), ..Recipe::default() });
+}
+
+#[test]
 fn subsets_are_consistent() {
     for size in 1..=4 {
         is_consistent(true, |states| Recipe {
