@@ -4,21 +4,9 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
+/// Each method makes the real change, unless a test replaces it.
 pub trait Disk: Send + Sync {
     /// Adds to the end of a file, which is made if need be.
-    fn append(&self, file: &Path, bytes: &[u8]) -> io::Result<()>;
-    fn truncate(&self, file: &Path, length: u64) -> io::Result<()>;
-    /// Makes a file's contents last.
-    fn sync(&self, file: &Path) -> io::Result<()>;
-    /// Makes a directory's names last.
-    fn sync_names(&self, dir: &Path) -> io::Result<()>;
-    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
-    fn remove(&self, file: &Path) -> io::Result<()>;
-}
-
-pub struct RealDisk;
-
-impl Disk for RealDisk {
     fn append(&self, file: &Path, bytes: &[u8]) -> io::Result<()> {
         OpenOptions::new().create(true).append(true).open(file)?.write_all(bytes)
     }
@@ -27,10 +15,12 @@ impl Disk for RealDisk {
         OpenOptions::new().write(true).open(file)?.set_len(length)
     }
 
+    /// Makes a file's contents last.
     fn sync(&self, file: &Path) -> io::Result<()> {
         OpenOptions::new().write(true).open(file)?.sync_data()
     }
 
+    /// Makes a directory's names last.
     fn sync_names(&self, dir: &Path) -> io::Result<()> {
         if !cfg!(unix) {
             return Ok(());
@@ -50,3 +40,7 @@ impl Disk for RealDisk {
         fs::remove_file(file)
     }
 }
+
+pub struct RealDisk;
+
+impl Disk for RealDisk {}

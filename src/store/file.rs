@@ -139,7 +139,10 @@ impl<const N: usize> Store<N> {
 
     /// Takes in a run. If it has no chain, it continues the pile's last or begins one.
     pub(super) fn add_run(&mut self, id: PileId, mut run: Run<N>, bytes: &[u8]) -> Result<()> {
-        run.offset = self.place(bytes)?;
+        if self.wrecked {
+            return Ok(());
+        }
+        run.offset = self.place(bytes).inspect_err(|_| self.wrecked = true)?;
         let runs = &mut self.piles.get_mut(&id).expect("the pile is in use").runs;
         if run.chain == 0 {
             let follows = runs.last().filter(|last| {

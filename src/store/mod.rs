@@ -105,6 +105,9 @@ pub struct Store<const N: usize> {
     run_keys: u64,
     runs: usize,
     last_chain: u32,
+    /// Whether a spill has failed half way. The thread that saw it reports it, and the others must
+    /// leave the store alone: only the last checkpoint can be trusted.
+    wrecked: bool,
 }
 
 impl<const N: usize> Store<N> {
@@ -126,6 +129,7 @@ impl<const N: usize> Store<N> {
             run_keys: 0,
             runs: 0,
             last_chain: 0,
+            wrecked: false,
         }
     }
 

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, io};
 
 use super::*;
 use crate::search::{Status, status};
+use crate::store::RealDisk;
 use crate::testing::Space;
 
 const LEVEL: &str = "#######\n#  .  #\n# $$$ #\n#.#@  #\n#    .#\n#######";
@@ -195,6 +197,45 @@ fn a_turn_cut_short_in_little_memory_is_not_taken_up_again_in_more() {
     {
         let report = go_on(&level, &options, restore(wreck).path(), |setup| setup.probes = false);
         assert_eq!(report.unwrap().lower_bound, optimum, "wreck {at}");
+    }
+}
+
+/// A disk that is full after so many writes.
+struct Filling(AtomicUsize);
+
+impl Disk for Filling {
+    fn append(&self, file: &Path, bytes: &[u8]) -> io::Result<()> {
+        match self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) {
+            Ok(_) => RealDisk.append(file, bytes),
+            Err(_) => Err(io::ErrorKind::StorageFull.into()),
+        }
+    }
+
+    fn sync(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn sync_names(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_disk_that_fills_at_any_write_stops_every_thread_cleanly() {
+    let level: Level =
+        "#########\n#   .   #\n# $ $ $ #\n#.  @   #\n#      .#\n#########".parse().unwrap();
+    let optimum = Space::of(&level).costs_to_finish(true)[0];
+    for writes in (0..150).step_by(3) {
+        let dir = tempfile::tempdir().unwrap();
+        let options =
+            in_dir(dir.path(), &Options { plain: true, threads: 3, ..Options::default() });
+        let squeeze = |setup: &mut Setup| {
+            (setup.budget, setup.alone_work) = (Budget { workers: 3, chunk: 64, ..TINY }, 0);
+        };
+        let disk = Arc::new(Filling(writes.into()));
+        let report = solve_with(&level, &options, disk, &AtomicBool::new(false), squeeze).unwrap();
+        assert_eq!(report.status, Status::Stopped, "after {writes} writes");
+        assert_eq!(go_on(&level, &options, dir.path(), |_| {}).unwrap().lower_bound, optimum);
     }
 }
 

@@ -12,7 +12,7 @@ use super::session::Session;
 use super::setup::Setup;
 use super::{Options, Report, SearchError, WorkDir};
 use crate::level::Level;
-use crate::store::{Budget, Disk, RealDisk};
+use crate::store::{Budget, Disk};
 
 /// A store so small that a few dozen keys spill, merge and overflow a sieve.
 const TINY: Budget =
@@ -22,28 +22,12 @@ const TINY: Budget =
 struct Unsynced;
 
 impl Disk for Unsynced {
-    fn append(&self, file: &Path, bytes: &[u8]) -> std::io::Result<()> {
-        RealDisk.append(file, bytes)
-    }
-
-    fn truncate(&self, file: &Path, length: u64) -> std::io::Result<()> {
-        RealDisk.truncate(file, length)
-    }
-
     fn sync(&self, _: &Path) -> std::io::Result<()> {
         Ok(())
     }
 
     fn sync_names(&self, _: &Path) -> std::io::Result<()> {
         Ok(())
-    }
-
-    fn rename(&self, from: &Path, to: &Path) -> std::io::Result<()> {
-        RealDisk.rename(from, to)
-    }
-
-    fn remove(&self, file: &Path) -> std::io::Result<()> {
-        RealDisk.remove(file)
     }
 }
 
