@@ -201,7 +201,7 @@ fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
     let narrow: String = rows.map(|row| format!("{}{}\n", &row[..5], &row[6..])).collect();
     let limits = Limits { states: 20_000, ..AMPLE };
     assert_eq!(
-        find(&Board::new(&level(&narrow)).unwrap(), limits, &control()).outcome,
+        find(&Board::new(&level(&narrow)).unwrap(), 0, limits, &control()).outcome,
         Outcome::Unsolvable
     );
 }
