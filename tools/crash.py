@@ -19,6 +19,9 @@ from pathlib import Path
 
 from solver import Record, Run, Words, fresh_state, parse_arguments, run
 
+LONGEST_RUN = 0.6
+"""The most seconds before a kill."""
+
 SNAPSHOTS = 8
 """How many killed work directories are kept to be damaged."""
 
@@ -137,7 +140,7 @@ class Trial:
             progress = None
             while True:
                 command = self.dice.choice([self.solve, self.resume]) if progress else self.solve
-                moment = self.dice.uniform(0, self.seconds / 3)
+                moment = self.dice.uniform(0, min(self.seconds / 3, LONGEST_RUN))
                 done = self.call(command, moment if kills < wanted else self.patience)
                 if not done.killed or kills == wanted:
                     break
