@@ -1,5 +1,7 @@
 //! Random levels, and an exhaustive move-by-move search that shares no code with the solver.
 
+pub mod shapes;
+
 use std::collections::{HashMap, VecDeque};
 
 use crate::level::{Grid, Level, Position, Tile};

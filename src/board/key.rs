@@ -22,7 +22,7 @@ const WIDTHS: [usize; 4] = [1, 2, 8, 65];
 pub struct Shape {
     pub words: usize,
     pub slot_bits: u32,
-    ranked: bool,
+    pub ranked: bool,
 }
 
 impl Shape {

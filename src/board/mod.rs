@@ -8,6 +8,8 @@ mod sides;
 mod step;
 mod symmetry;
 mod terrain;
+#[cfg(test)]
+mod tests;
 mod walk;
 mod zobrist;
 

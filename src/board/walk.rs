@@ -30,7 +30,7 @@ type Bitboard = BitArray<[u64; WORDS]>;
 /// Where each square lies in the bitboards of one level.
 pub struct Floor {
     /// 0 if the level is too sprawling for a kernel. Its bits are then the squares' numbers.
-    words: usize,
+    pub(super) words: usize,
     stride: u32,
     bits: Vec<u16>,
     mask: Bitboard,

@@ -2,6 +2,7 @@
 
 mod crashes;
 mod random;
+mod shapes;
 
 use std::path::Path;
 use std::sync::Arc;
