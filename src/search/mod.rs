@@ -4,6 +4,7 @@ mod control;
 mod engine;
 mod hunt;
 mod options;
+mod plausible;
 mod probe;
 mod quick;
 mod record;

@@ -55,7 +55,7 @@ pub struct Record {
     pub states_stored: u64,
     peak_disk_bytes: u64,
     /// Milliseconds: of the runs before this one, and to each rise of the bound.
-    millis: u64,
+    pub millis: u64,
     history: Vec<(u64, u32)>,
     pub recipe: Recipe,
     pub schedule: Schedule,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::control::{Control, Halt};
 use super::engine::{Break, Flow, Task, prove};
 use super::hunt::Hunter;
+use super::plausible;
 use super::record::Record;
 use super::setup::Setup;
 use super::{Objective, Options, Progress, Report, SearchError, Status, WorkDir};
@@ -31,7 +32,13 @@ pub struct Session<'a> {
 pub fn stored(dir: &Directory) -> Result<Option<(Record, Level, Vec<u8>)>, StoreError> {
     let Some(Manifest { head, table }) = dir.read()? else { return Ok(None) };
     let (record, level) = Record::parse(&head, &dir.file(Name::Manifest))?;
+    refuse_fault(dir, plausible::fault(&record, &table))?;
     Ok(Some((record, level, table)))
+}
+
+fn refuse_fault(dir: &Directory, fault: Option<&str>) -> Result<(), StoreError> {
+    let Some(what) = fault else { return Ok(()) };
+    Err(StoreError::damaged(&dir.file(Name::Manifest), &format!("its {what} is impossible")))
 }
 
 /// With spare goals the backward search starts from every way to fill them, so they must be few.
@@ -125,6 +132,7 @@ impl<'a> Session<'a> {
             WorkDir::Under(parent) => (parent.join(self.record.folder()), false),
         };
         let dir = self.dir.insert(Directory::new(&path, options.disk, disk));
+        let terrain = self.plan.as_ref().map(|plan| &plan.0);
         let take_up = |dir: &Directory, record: &mut Record| {
             let Some((stored, _, table)) = stored(dir)? else { return Ok(None) };
             if let Some(what) = record.difference(&stored) {
@@ -133,11 +141,8 @@ impl<'a> Session<'a> {
                 );
                 return Err(StoreError::refused(dir.path(), reason));
             }
-            if !stored.finished && stored.numbering != record.numbering {
-                return Err(StoreError::damaged(
-                    &dir.file(Name::Manifest),
-                    "its squares are not those of its level",
-                ));
+            if !stored.finished {
+                refuse_fault(dir, plausible::misfit(&stored, record, terrain))?;
             }
             record.continue_from(stored);
             Ok(Some(table))

@@ -18,7 +18,7 @@ mod upkeep;
 
 use std::time::Duration;
 
-pub use schedule::Schedule;
+pub use schedule::{Meeting, Schedule, Window};
 
 use super::Progress;
 use super::control::{Control, Halt};

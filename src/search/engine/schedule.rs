@@ -121,7 +121,7 @@ impl Schedule {
 
 /// The states of least hash among those offered: a fair sample that does not depend on their order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Samples(Vec<(u64, State)>);
+pub struct Samples(pub Vec<(u64, State)>);
 
 impl Samples {
     #[inline(always)]

@@ -1,0 +1,153 @@
+//! Whether a manifest with the right checksum could have been written by a search.
+//!
+//! A checksum shows only that the bytes are as someone wrote them. These checks keep every stored
+//! number in the range that the engine computes with. They cannot show that the numbers are true.
+
+use super::engine::{Meeting, Schedule, Window};
+use super::record::Record;
+use crate::board::{Board, Keys, Shape, State, Terrain, binomial};
+use crate::bound::Recipe;
+
+/// No search counts this far, and a few such counts still add up without overflow.
+const MOST_COUNTED: u64 = 1 << 56;
+/// A layer's number has 30 bits for its cost.
+const MOST_COST: u32 = 1 << 30;
+/// A band of more leans than this would hold them all.
+const MOST_GRAIN: u32 = 30;
+const MOST_PRIORITY: u64 = 1 << 40;
+/// Many times what the largest floor is tuned for.
+const MOST_ROUNDS: usize = 1 << 16;
+/// Many times the ways to fill the goals that a backward search starts from.
+const MOST_ENDINGS: u64 = 1 << 12;
+
+/// Names the first part that is not sound.
+fn first_fault<const N: usize>(parts: [(&'static str, bool); N]) -> Option<&'static str> {
+    parts.into_iter().find_map(|(what, sound)| (!sound).then_some(what))
+}
+
+fn are_counts(counts: &[u64]) -> bool {
+    counts.iter().all(|&count| count <= MOST_COUNTED)
+}
+
+/// The part of a record that is impossible on any board, if there is one.
+pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
+    let Record { recipe, schedule, lower_bound, .. } = record;
+    let fits_route = |best| *lower_bound == best || *lower_bound < best && !record.finished;
+    let Schedule { grow_at, probe_at, hunt_at, paces, .. } = *schedule;
+    let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
+        && are_counts(&[grow_at, probe_at, hunt_at, recipe.tuned_at])
+        && paces.iter().all(|pace| are_counts(&[pace.work, pace.width, pace.density]));
+    first_fault([
+        ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
+        ("count of work", counted),
+        ("width of bands", schedule.grain <= MOST_GRAIN),
+        ("list of layers", !schedule.begun || !table.is_empty()),
+        ("turn", schedule.window.is_none_or(|window| is_turn(window, record))),
+    ])
+}
+
+fn is_turn(window: Window, record: &Record) -> bool {
+    let is_priority = |priority: i64| priority.unsigned_abs() <= MOST_PRIORITY;
+    let cut_short = (window.from, window.below) == (i64::MIN, i64::MIN);
+    record.schedule.begun
+        && (record.recipe.both_ends || !window.backward)
+        && (cut_short || is_priority(window.from) && is_priority(window.below))
+        && is_priority(window.opposite)
+        && window.cost < MOST_COST
+        && window.work <= record.schedule.paces[window.end() as usize].work
+        && are_counts(&[window.narrow_at])
+}
+
+/// The part of an unfinished record that is impossible on its own board, if there is one. `fresh`
+/// is the record that a new search would begin with. A level that needs no search has no terrain.
+pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Option<&'static str> {
+    let Some(terrain) = terrain.filter(|_| stored.numbering == fresh.numbering) else {
+        return Some("list of squares");
+    };
+    let Record { recipe, schedule, .. } = stored;
+    let sampled = schedule.samples.iter().flat_map(|samples| &samples.0).map(|sample| &sample.1);
+    let mut samples = recipe.samples.iter().chain(sampled);
+    let tables = if stored.plain { *recipe == fresh.recipe } else { is_recipe(recipe, terrain) };
+    first_fault([
+        ("choice of tables", tables),
+        ("sample of states", samples.all(|state| is_state(state, &terrain.board))),
+        ("meeting", schedule.meeting.iter().all(|meeting| is_meeting(meeting, terrain))),
+    ])
+}
+
+fn is_recipe(recipe: &Recipe, terrain: &Terrain) -> bool {
+    let sizes = [recipe.subsets, recipe.subsets_tried, recipe.patterns];
+    // These two bounds count walks, so they would overestimate pushes.
+    let counts_walks = recipe.corridors || !recipe.samples.is_empty();
+    let endings = binomial(terrain.board.goals().len(), terrain.board.boxes().len());
+    recipe.rounds <= MOST_ROUNDS
+        && (endings <= MOST_ENDINGS || !recipe.both_ends)
+        && sizes.iter().all(|&size| size <= terrain.board.boxes().len())
+        && (terrain.walks || !counts_walks)
+}
+
+fn is_state(State { boxes, player }: &State, board: &Board) -> bool {
+    boxes.len() == board.boxes().len()
+        && boxes.is_sorted_by(|a, b| a < b)
+        && boxes.iter().all(|&square| usize::from(square) < board.live())
+        && board.squares().contains(player)
+        && !boxes.contains(player)
+}
+
+fn is_meeting(meeting: &Meeting, terrain: &Terrain) -> bool {
+    let is_key = match Shape::of(&terrain.board).words {
+        1 => is_key::<1>,
+        2 => is_key::<2>,
+        8 => is_key::<8>,
+        _ => is_key::<65>,
+    };
+    meeting.from_start <= meeting.cost
+        && meeting.cost < 2 * MOST_COST
+        && is_key(&meeting.key, terrain)
+}
+
+fn is_key<const N: usize>(words: &[u64], terrain: &Terrain) -> bool {
+    let Ok(key) = <&[u64; N]>::try_from(words) else { return false };
+    let (board, keys) = (&terrain.board, Keys::<N>::new(&terrain.board, &terrain.symmetry));
+    let mut boxes = vec![0; board.boxes().len()];
+    let slot = key[N - 1] % (1 << keys.shape().slot_bits);
+    let bits = key.iter().map(|word| word.count_ones()).sum::<u32>() - slot.count_ones();
+    if slot as usize >= 4 * boxes.len() || !keys.shape().ranked && bits as usize != boxes.len() {
+        return false;
+    }
+    keys.boxes(key, &mut boxes);
+    boxes.iter().all(|&square| usize::from(square) < board.live())
+        && is_state(&State { player: keys.player(key, &boxes), boxes }, board)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::shapes::Hall;
+
+    fn tells_keys_from_junk<const N: usize>(terrain: &Terrain) {
+        let (start, mut mover) = (terrain.start(), terrain.mover());
+        let keys = Keys::<N>::new(&terrain.board, &terrain.symmetry);
+        mover.place(&start.boxes);
+        let key = keys.finish(&keys.begin(&start.boxes), &mover, start.player);
+        let meets =
+            |key: &[u64]| is_meeting(&Meeting { cost: 9, from_start: 4, key: key.into() }, terrain);
+        let mut too_high = key;
+        too_high[0] |= 1 << 63;
+        assert!(meets(&key));
+        assert!(!meets(&too_high) && !meets(&[u64::MAX; N]) && !meets(&key[1..]));
+    }
+
+    #[test]
+    fn a_meeting_needs_a_real_key_in_every_layout() {
+        for (hall, words, _) in Hall::LAYOUTS {
+            let terrain = &Terrain::new(Board::new(&hall.level()).unwrap(), true, true);
+            match words {
+                1 => tells_keys_from_junk::<1>(terrain),
+                2 => tells_keys_from_junk::<2>(terrain),
+                8 => tells_keys_from_junk::<8>(terrain),
+                _ => tells_keys_from_junk::<65>(terrain),
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Stored searches go on to their optima, which a move-by-move breadth-first search gave.
+
+use sokolean::{Objective, SearchError, Status};
+
+use crate::{copy_of, resume};
+
+fn goes_on(fixture: &str, objective: Objective, (bound, expanded): (u32, u64), optimum: u32) {
+    let dir = copy_of(fixture);
+    let saved = sokolean::status(dir.path()).unwrap().unwrap();
+    let standing = saved.report;
+    assert_eq!((standing.status, standing.objective), (Status::Stopped, objective));
+    assert_eq!((standing.lower_bound, standing.states_expanded), (Some(bound), expanded));
+
+    let report = resume(&dir, false).unwrap();
+    assert_eq!((report.status, report.lower_bound), (Status::Optimal, Some(optimum)));
+    let route = report.route.unwrap();
+    let cost = if objective == Objective::Moves { route.moves() } else { route.pushes() };
+    assert_eq!(cost, optimum as usize);
+    assert_eq!(sokolean::verify(&saved.level, &route.to_string()).unwrap().reason, None);
+
+    // It did not merely begin again: it needs the stored layers.
+    let dir = copy_of(fixture);
+    let pack = dir.path().join("sokolean-000001.pack");
+    std::fs::write(&pack, vec![0; pack.metadata().unwrap().len() as usize]).unwrap();
+    assert!(matches!(resume(&dir, false), Err(SearchError::Damaged { .. })));
+}
+
+#[test]
+fn a_symmetric_search_with_grown_tables_goes_on() {
+    goes_on("v1-moves", Objective::Moves, (33, 578), 43);
+}
+
+#[test]
+fn a_plain_search_goes_on() {
+    goes_on("v1-plain", Objective::Moves, (21, 4449), 39);
+}
+
+#[test]
+fn a_search_for_the_fewest_pushes_goes_on() {
+    goes_on("v1-pushes", Objective::Pushes, (16, 809), 16);
+}
