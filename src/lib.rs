@@ -1,6 +1,8 @@
 //! A Sokoban solver that proves the shortest route in very little memory.
 
+#[allow(missing_docs, reason = "only `internals` makes it public")]
 mod board;
+#[allow(missing_docs, reason = "only `internals` makes it public")]
 mod bound;
 mod game;
 mod level;
@@ -15,7 +17,7 @@ mod testing;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::board::{Board, Keys, Terrain};
+    pub use crate::board::{Board, Keys, State, Terrain};
     pub use crate::bound::{Bounds, End, Judge, Means, Recipe};
     pub use crate::store::Codec;
 }

@@ -1,0 +1,135 @@
+//! The inner loops, on states that random pushes lead to. Throughput is in states.
+
+use std::collections::BTreeSet;
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, Throughput};
+use sokolean::Level;
+use sokolean::internals::{Board, Bounds, Codec, End, Judge, Keys, Means, Recipe, State, Terrain};
+
+/// As many as fill a block.
+const STATES: usize = 4096;
+
+type Group<'a> = BenchmarkGroup<'a, WallTime>;
+
+/// Different states, each within 30 pushes of the start, with like box sets together.
+fn wander(terrain: &Terrain) -> Vec<State> {
+    let (mut mover, mut pushes) = (terrain.mover(), Vec::new());
+    let (mut states, mut rng) = (BTreeSet::new(), fastrand::Rng::with_seed(1));
+    while states.len() < STATES {
+        let mut player = terrain.board.player();
+        mover.place(terrain.board.boxes());
+        for _ in 0..30 {
+            mover.pushes(&[player], &mut pushes);
+            let Some(push) = rng.choice(&pushes).map(|reach| reach.push) else { break };
+            mover.shift(push.from, terrain.board.target(push));
+            player = push.from;
+            states.insert(State { boxes: mover.boxes().to_vec(), player });
+        }
+    }
+    states.into_iter().take(STATES).collect()
+}
+
+fn pushes(group: &mut Group, terrain: &Terrain, states: &[State]) {
+    let (mut mover, mut found) = (terrain.mover(), Vec::new());
+    group.bench_function("pushes", |timer| {
+        timer.iter(|| {
+            for state in states {
+                mover.place(&state.boxes);
+                mover.pushes(&[state.player], &mut found);
+                black_box(&found);
+            }
+        });
+    });
+}
+
+fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
+    let (keys, mut mover) = (Keys::<1>::new(&terrain.board, &terrain.symmetry), terrain.mover());
+    let mut key_of = |state: &State| {
+        mover.place(&state.boxes);
+        keys.finish(&keys.begin(&state.boxes), &mover, state.player)
+    };
+    group.bench_function("write keys", |timer| {
+        timer.iter(|| states.iter().map(&mut key_of).max());
+    });
+    let mut sorted: Vec<_> = states.iter().map(key_of).collect();
+    sorted.sort_unstable();
+    let mut boxes = terrain.board.boxes().to_vec();
+    group.bench_function("read keys", |timer| {
+        timer.iter(|| {
+            for key in &sorted {
+                keys.boxes(key, &mut boxes);
+                black_box(keys.player(key, &boxes));
+            }
+        });
+    });
+
+    let (mut codec, mut block) = (Codec::new(keys.shape().slot_bits), Vec::new());
+    codec.encode(&sorted, &mut block);
+    group.bench_function("encode a block", |timer| {
+        timer.iter(|| {
+            block.clear();
+            codec.encode(black_box(&sorted), &mut block);
+        });
+    });
+    let mut decoded = Vec::new();
+    group.bench_function("decode a block", |timer| {
+        timer.iter(|| codec.decode(black_box(&block), sorted[0], &mut decoded).unwrap());
+    });
+}
+
+/// Judges every successor of each state, by the first bounds and by those of a longer search.
+fn judge(group: &mut Group, terrain: &Terrain, states: &[State]) {
+    let first = Bounds::first_recipe(terrain, true);
+    let samples = states.iter().step_by(STATES / 8).cloned().collect();
+    let grown = Recipe { samples, rounds: 400, subsets: 1, patterns: 2, ..first.clone() };
+    let (mut mover, mut pushes) = (terrain.mover(), Vec::new());
+    let mut pushes_of = |state: &State| {
+        mover.place(&state.boxes);
+        mover.pushes(&[state.player], &mut pushes);
+        pushes.iter().map(|reach| reach.push).collect::<Vec<_>>()
+    };
+    let steps: Vec<_> = states.iter().map(|state| (state, pushes_of(state))).collect();
+    for (name, recipe) in [("first judge", first), ("grown judge", grown)] {
+        let means = Means { memory: 1 << 28, parallel: false, go_on: &|| true };
+        let bounds = Bounds::new(terrain, &recipe, means).unwrap();
+        let mut judge = Judge::new(&bounds);
+        let mut judge_successors = |&(state, ref pushes): &(&State, Vec<_>)| {
+            mover.place(&state.boxes);
+            if judge.of(&mover, state.player).is_none() {
+                return;
+            }
+            for &push in pushes {
+                let target = terrain.board.target(push);
+                mover.shift(push.from, target);
+                if judge.shift(&mover, push, End::Finish) {
+                    black_box(judge.at(&mover, push.from));
+                }
+                mover.shift(target, push.from);
+            }
+        };
+        group.bench_function(name, |timer| {
+            timer.iter(|| steps.iter().for_each(&mut judge_successors));
+        });
+    }
+}
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .sample_size(20)
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_millis(1200))
+        .configure_from_args();
+    for file in ["spill.xsb", "judge_hall.in", "judge_maze.in", "judge_rooms.in"] {
+        let level = Level::open(format!("fixtures/levels/{file}")).unwrap();
+        let terrain = Terrain::new(Board::new(&level).unwrap(), true, true);
+        let (states, mut group) = (wander(&terrain), criterion.benchmark_group(file));
+        group.throughput(Throughput::Elements(STATES as u64));
+        for kernel in [pushes, keys_and_blocks, judge] {
+            kernel(&mut group, &terrain, &states);
+        }
+    }
+    criterion.final_summary();
+}
