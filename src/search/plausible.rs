@@ -77,8 +77,8 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
 
 fn is_recipe(recipe: &Recipe, terrain: &Terrain) -> bool {
     let sizes = [recipe.subsets, recipe.subsets_tried, recipe.patterns];
-    // These two bounds count walks, so they would overestimate pushes.
-    let counts_walks = recipe.corridors || !recipe.samples.is_empty();
+    // These bounds count walks, so they would overestimate pushes.
+    let counts_walks = recipe.corridors || recipe.tour == Some(true) || !recipe.samples.is_empty();
     let endings = binomial(terrain.board.goals().len(), terrain.board.boxes().len());
     recipe.rounds <= MOST_ROUNDS
         && (endings <= MOST_ENDINGS || !recipe.both_ends)
