@@ -6,7 +6,7 @@ use super::{Break, Engine, Flow};
 use crate::store::{Name, Result, StoreError};
 
 /// The longest that a search goes before it starts threads.
-const ALONE_TIME: Duration = Duration::from_millis(500);
+const ALONE_TIME: Duration = Duration::from_secs(3);
 /// How long a search goes on once it might no longer fit in its work directory.
 const AT_RISK: Duration = Duration::from_secs(2);
 
