@@ -60,8 +60,7 @@ fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
     group.bench_function("read keys", |timer| {
         timer.iter(|| {
             for key in &sorted {
-                keys.boxes(key, &mut boxes);
-                black_box(keys.player(key, &boxes));
+                black_box(keys.read(key, &mut boxes));
             }
         });
     });

@@ -173,40 +173,54 @@ impl<'a, const N: usize> Keys<'a, N> {
         a[..N - 1] == b[..N - 1] && (a[N - 1] ^ b[N - 1]) >> self.shape.slot_bits == 0
     }
 
-    /// Reads a key's boxes. `boxes` holds an earlier answer, which is a good guess in a sorted run.
+    /// Reads a key's boxes, and returns its player. `boxes` holds an earlier answer, which is a good
+    /// guess in a sorted run. `None` if it is no key of this board, as one from a file may be.
     #[inline(always)]
-    pub fn boxes(&self, key: &[u64; N], boxes: &mut [Square]) {
+    pub fn read(&self, key: &[u64; N], boxes: &mut [Square]) -> Option<Square> {
+        self.boxes(key, boxes)?;
+        boxes.last().filter(|&&last| usize::from(last) < self.board.live())?;
+        self.player(key, boxes)
+    }
+
+    #[inline(always)]
+    fn boxes(&self, key: &[u64; N], boxes: &mut [Square]) -> Option<()> {
         let mut rest = *key;
         rest[N - 1] &= u64::MAX << self.shape.slot_bits;
         if !self.shape.ranked {
             let mut word = N - 1;
             for square in boxes {
                 while rest[word] == 0 {
-                    word -= 1;
+                    word = word.checked_sub(1)?;
                 }
                 *square = ((N - 1 - word) as u32 * 64 + rest[word].trailing_zeros()
                     - self.shape.slot_bits) as Square;
                 rest[word] &= rest[word] - 1;
             }
-            return;
+            return (rest == [0; N]).then_some(());
         }
         let rows = self.binomials.chunks_exact(self.board.live() + 1);
         let mut guessing = true;
         for (square, row) in boxes.iter_mut().zip(rows).rev() {
-            guessing =
-                guessing && row[*square as usize] <= rest && rest < row[*square as usize + 1];
+            guessing = guessing
+                && row[*square as usize] <= rest
+                && row.get(*square as usize + 1).is_some_and(|next| rest < *next);
             if !guessing {
                 *square = (row.partition_point(|binomial| *binomial <= rest) - 1) as Square;
             }
             rest = subtract(rest, &row[*square as usize]);
         }
+        Some(())
     }
 
     /// Reads a key's player, given its boxes.
     #[inline(always)]
-    pub fn player(&self, key: &[u64; N], boxes: &[Square]) -> Square {
+    pub fn player(&self, key: &[u64; N], boxes: &[Square]) -> Option<Square> {
         let slot = (key[N - 1] & !(u64::MAX << self.shape.slot_bits)) as usize;
-        self.board.next(boxes[slot / 4], slot % 4)
+        let player = self.board.next(*boxes.get(slot / 4)?, slot % 4);
+        let free = boxes
+            .iter()
+            .fold(player != self.board.wall(), |free, &square| free & (square != player));
+        free.then_some(player)
     }
 }
 

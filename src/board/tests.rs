@@ -27,8 +27,8 @@ fn keys_come_back<const N: usize>(board: Board) {
         let mut last = None;
         for player in beside.filter(|&square| square != board.wall() && !mover.has_box(square)) {
             let key = keys.finish(&keys.begin(&boxes), &mover, player);
-            keys.boxes(&key, &mut read);
-            assert_eq!((&read, keys.player(&key, &read)), (&boxes, player));
+            assert_eq!(keys.read(&key, &mut read), Some(player));
+            assert_eq!(read, boxes);
             assert!(key[0] >> 63 == 0, "the top bit is spare");
             assert!(before.is_none_or(|before| before < key && !keys.same_boxes(&before, &key)));
             assert!(last.replace(key).is_none_or(|last| keys.same_boxes(&last, &key)));

@@ -108,16 +108,8 @@ fn is_meeting(meeting: &Meeting, terrain: &Terrain) -> bool {
 
 fn is_key<const N: usize>(words: &[u64], terrain: &Terrain) -> bool {
     let Ok(key) = <&[u64; N]>::try_from(words) else { return false };
-    let (board, keys) = (&terrain.board, Keys::<N>::new(&terrain.board, &terrain.symmetry));
-    let mut boxes = vec![0; board.boxes().len()];
-    let slot = key[N - 1] % (1 << keys.shape().slot_bits);
-    let bits = key.iter().map(|word| word.count_ones()).sum::<u32>() - slot.count_ones();
-    if slot as usize >= 4 * boxes.len() || !keys.shape().ranked && bits as usize != boxes.len() {
-        return false;
-    }
-    keys.boxes(key, &mut boxes);
-    boxes.iter().all(|&square| usize::from(square) < board.live())
-        && is_state(&State { player: keys.player(key, &boxes), boxes }, board)
+    let keys = Keys::<N>::new(&terrain.board, &terrain.symmetry);
+    keys.read(key, &mut terrain.start().boxes).is_some()
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ pub enum Name {
 }
 
 impl Name {
-    fn text(self) -> String {
+    pub fn text(self) -> String {
         match self {
             Self::Pack(number) => format!("sokolean-{number:06}.pack"),
             Self::Draft => DRAFT.to_owned(),

@@ -67,7 +67,7 @@ impl<const N: usize> Engine<'_, N> {
                         #[inline(always)]
                         || {
                             for key in keys {
-                                let colour = terrain.board.colour(stepper.load(key));
+                                let colour = terrain.board.colour(stepper.load(key)?);
                                 if let Some(bounds) = stepper
                                     .bounds()
                                     .filter(|&bounds| filter.admits(end, layer.cost, bounds))

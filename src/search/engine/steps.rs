@@ -2,7 +2,12 @@
 
 use crate::board::{Keys, Mover, Push, Reach, Square, State, Stem, Terrain};
 use crate::bound::{Bounds, End, Judge};
-use crate::store::{Key, Result};
+use crate::store::{Key, Name, Result, StoreError};
+
+#[cold]
+fn foreign_key() -> StoreError {
+    StoreError::damaged(Name::Manifest.text().as_ref(), "its layers do not belong to its level")
+}
 
 /// The step to a successor.
 #[derive(Clone, Copy)]
@@ -53,11 +58,10 @@ impl<'a, const N: usize> Stepper<'a, N> {
 
     /// Goes to the state of a key, and returns the player's square.
     #[inline(always)]
-    pub fn load(&mut self, key: &Key<N>) -> Square {
-        self.keys.boxes(key, &mut self.boxes);
-        let player = self.keys.player(key, &self.boxes);
+    pub fn load(&mut self, key: &Key<N>) -> Result<Square> {
+        let player = self.keys.read(key, &mut self.boxes).ok_or_else(foreign_key)?;
         self.enter(player);
-        player
+        Ok(player)
     }
 
     #[inline(always)]
@@ -71,8 +75,9 @@ impl<'a, const N: usize> Stepper<'a, N> {
     /// Adds the player of a key with the same boxes, so that one walk serves both. Only for a
     /// forward search without bounds.
     #[inline(always)]
-    pub fn join(&mut self, key: &Key<N>) {
-        self.players.push(self.keys.player(key, &self.boxes));
+    pub fn join(&mut self, key: &Key<N>) -> Result<()> {
+        self.players.push(self.keys.player(key, &self.boxes).ok_or_else(foreign_key)?);
+        Ok(())
     }
 
     #[inline(always)]

@@ -123,12 +123,12 @@ impl<'a, const N: usize> Expander<'a, N> {
     ) -> Result<()> {
         while let Some((key, rest)) = keys.split_first() {
             keys = rest;
-            let player = self.stepper.load(key);
+            let player = self.stepper.load(key)?;
             if self.plain {
                 while let Some((twin, rest)) =
                     keys.split_first().filter(|next| self.keys.same_boxes(key, next.0))
                 {
-                    self.stepper.join(twin);
+                    self.stepper.join(twin)?;
                     (keys, self.expanded) = (rest, self.expanded + 1);
                 }
             } else {

@@ -56,7 +56,7 @@ impl<const N: usize> Engine<'_, N> {
         let Scratch { sieve, reader, .. } = &mut *scratch;
         let mut keys = vec![key];
         while cost > 0 && !firsts.iter().any(|first| first.1 == key && first.0.cost <= cost) {
-            stepper.load(&key);
+            stepper.load(&key)?;
             let mut parent = None;
             for (step, key) in
                 successors(stepper, end.other())?.into_iter().filter(|step| step.0.cost <= cost)
