@@ -75,7 +75,7 @@ impl<const N: usize> Store<N> {
         head: impl FnOnce(&Self) -> Vec<u8>,
     ) -> Result<()> {
         self.flush(self.ids.clone(), crew)?;
-        self.compact()?;
+        self.compact(&mut crew.scratch(0).reader)?;
         self.spill()?;
         let manifest = Manifest { head: head(self), table: self.table() };
         let packs = self.open_packs()?;

@@ -143,6 +143,18 @@ impl<const N: usize> Reader<N> {
         Ok(&self.index)
     }
 
+    /// Checks every byte of a run, without decoding it.
+    pub fn check(&mut self, media: Media, run: &Run<N>) -> Result<()> {
+        self.index(media, run)?;
+        for entry in &self.index {
+            let block = media.read(run, entry.start, entry.end - entry.start, &mut self.buffer)?;
+            if crc32fast::hash(&block) != entry.crc {
+                return Err(media.damaged(run));
+            }
+        }
+        Ok(())
+    }
+
     /// Visits the keys of `run` that lie in `span`, a block at a time, until `visit` says no more.
     pub fn scan(
         &mut self,

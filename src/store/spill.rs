@@ -1,7 +1,7 @@
 //! Finding room for runs: closing gaps in RAM, writing to packs, and emptying packs that are mostly unused.
 
 use super::packs::Packs;
-use super::run::{IN_RAM, Run, WINDOW};
+use super::run::{IN_RAM, Media, Reader, Run, WINDOW};
 use super::{Manifest, PileId, Result, Store, StoreError};
 
 /// A pile that spills this much at once gets packs of its own. Its runs end their lives together,
@@ -162,7 +162,7 @@ impl<const N: usize> Store<N> {
     }
 
     /// Copies the runs out of the emptiest and the smallest packs, so that those can be deleted.
-    pub(super) fn compact(&mut self) -> Result<()> {
+    pub(super) fn compact(&mut self, reader: &mut Reader<N>) -> Result<()> {
         let Some(packs) = &mut self.packs else { return Ok(()) };
         let pack_size = pack_size(packs);
         let mut sparse: Vec<_> = packs
@@ -191,6 +191,8 @@ impl<const N: usize> Store<N> {
         for id in &self.ids {
             let runs = &mut self.piles.get_mut(id).expect("both list the same piles").runs;
             for run in runs.iter_mut().filter(|run| sparse.binary_search(&run.pack).is_ok()) {
+                // Damage must be blamed on the file that has it, and not be copied to another.
+                reader.check(Media { ram: &[], packs: Some(writer.packs) }, run)?;
                 let pack = target
                     .filter(|pack| writer.packs.all[pack].length < pack_size)
                     .unwrap_or_else(|| writer.packs.begin());

@@ -49,5 +49,5 @@ fn a_route_on_a_large_level_is_shortened_too() {
     user.write("large.in", format!("120 100\n{:#<120}\n{walls}", "#S.B.T"));
     let run = user.expect(0, "optimize large.in --route RLRRLRR --json");
     assert_eq!(column(&run, "route"), ["rRR"]);
-    assert_eq!(column(&run, "status"), ["solved"]);
+    assert_eq!(column(&run, "status"), ["optimal"], "two pushes, and the chessboard says odd");
 }
