@@ -37,7 +37,7 @@ impl<const N: usize> Engine<'_, N> {
         let (work, schedule) = (self.work(), &self.record.schedule);
         if self.has_too_many_layers() {
             return Some(Aid::Widen);
-        } else if self.record.plain || self.is_nearly_done() {
+        } else if self.record.plain {
             return None;
         }
         let times = [
@@ -45,7 +45,9 @@ impl<const N: usize> Engine<'_, N> {
             (Aid::Probe, schedule.probe_at),
             (Aid::Hunt, schedule.hunt_at.max(HARD / self.weight())),
         ];
-        times.into_iter().find_map(|(aid, due)| (work >= due).then_some(aid))
+        // That the end is near is only a guess, so it puts an aid off and does not rule it out.
+        let patience = if self.is_nearly_done() { 2 } else { 1 };
+        times.into_iter().find_map(|(aid, due)| (work >= patience * due).then_some(aid))
     }
 
     /// Returns whether it proved the best route, or that there is none.
