@@ -33,6 +33,8 @@ pub struct Setup {
     pub probes: bool,
     /// How many times over the work counts towards stronger tables.
     pub haste: u64,
+    /// The work at which tables first grow. Before that, refiling would cost more than they save.
+    pub first_growth: u64,
     /// The work from which it pays to start threads.
     pub alone_work: u64,
 }
@@ -71,6 +73,7 @@ impl Setup {
             easy_only: false,
             probes: true,
             haste: 1,
+            first_growth: 20_000,
             alone_work: 100_000,
         })
     }

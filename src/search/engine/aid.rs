@@ -9,8 +9,6 @@ use crate::search::hunt::Hunter;
 use crate::search::probe::{Probed, probe};
 use crate::search::setup::Setup;
 
-/// The work at which tables first grow.
-const FIRST_GROWTH: u64 = 600;
 /// The work at which a level counts as hard, and a route is sought before the proof.
 const HARD: u64 = 3_000_000;
 /// The work that earns one state of the probe, of the quick search and of the optimizer.
@@ -41,7 +39,7 @@ impl<const N: usize> Engine<'_, N> {
             return None;
         }
         let times = [
-            (Aid::Grow, schedule.grow_at.max(FIRST_GROWTH)),
+            (Aid::Grow, schedule.grow_at.max(self.setup.first_growth)),
             (Aid::Probe, schedule.probe_at),
             (Aid::Hunt, schedule.hunt_at.max(HARD / self.weight())),
         ];
@@ -132,7 +130,8 @@ impl<const N: usize> Engine<'_, N> {
             settled = at_least.is_none();
         }
         // It comes again just after the tables have next grown.
-        self.record.schedule.probe_at = self.record.schedule.grow_at.max(work + 1000) + 1;
+        self.record.schedule.probe_at =
+            self.record.schedule.grow_at.max(self.setup.first_growth).max(work) + 1;
         Ok(settled)
     }
 

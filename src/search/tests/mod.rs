@@ -46,6 +46,11 @@ fn solve_with(
 ) -> Result<Report, SearchError> {
     let control = Control::new(stop, None);
     let mut session = Session::new(level, options, &control)?;
-    session.plan.as_mut().map(|plan| &mut plan.1).map(change);
+    if let Some((_, setup)) = &mut session.plan {
+        change(setup);
+        if setup.haste > 1 {
+            setup.first_growth = 600;
+        }
+    }
     session.run(options, disk, &mut |_| {})
 }
