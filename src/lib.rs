@@ -4,6 +4,7 @@
 mod board;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod bound;
+mod cpu;
 mod game;
 mod level;
 mod render;

@@ -43,7 +43,7 @@ impl Ranks {
         let terms = |square| {
             std::array::from_fn(|place| binomial(square, place + 1).try_into().unwrap_or(u32::MAX))
         };
-        Self { terms: (0..live).map(terms).collect() }
+        Self { terms: (0..=live).map(terms).collect() }
     }
 
     /// What `square` adds to the rank of a set in which it has this place.
@@ -54,16 +54,24 @@ impl Ranks {
 
     #[inline(always)]
     pub fn of(&self, ascending: &[Square]) -> usize {
-        ascending.iter().enumerate().map(|(place, &square)| self.term(square, place)).sum()
+        let mut rank = 0;
+        for (place, &square) in ascending.iter().enumerate() {
+            rank += self.term(square, place);
+        }
+        rank
     }
 
-    /// Fills `set` with the set of this rank.
+    /// Fills `set` with the set of this rank. What it holds is tried first.
     #[inline(always)]
     pub fn set(&self, mut rank: usize, set: &mut [Square]) {
-        for (place, square) in set.iter_mut().enumerate().rev() {
-            *square =
-                (self.terms.partition_point(|terms| terms[place] as usize <= rank) - 1) as Square;
-            rank -= self.term(*square, place);
+        for place in (1..set.len()).rev() {
+            let guess = set[place];
+            if !(self.term(guess, place)..self.term(guess + 1, place)).contains(&rank) {
+                set[place] = (self.terms.partition_point(|terms| terms[place] as usize <= rank) - 1)
+                    as Square;
+            }
+            rank -= self.term(set[place], place);
         }
+        set[0] = rank as Square;
     }
 }

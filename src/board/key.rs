@@ -17,6 +17,9 @@ const MAX_TABLE: usize = 1 << 20;
 /// The word counts that keys come in. The last holds the bitboard of any board.
 const WIDTHS: [usize; 4] = [1, 2, 8, 65];
 
+const DIGITS: u32 = 5;
+const MAGNITUDES: usize = 64 << DIGITS;
+
 /// How the keys of a board are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -66,6 +69,13 @@ fn subtract<const N: usize>(from: [u64; N], other: &[u64; N]) -> [u64; N] {
     add(from.map(|word| !word), other).map(|word| !word)
 }
 
+/// Roughly the logarithm of a number: its length and its first digits.
+#[inline(always)]
+fn magnitude(number: u64) -> usize {
+    let shift = (number | 1 << DIGITS).ilog2() - DIGITS;
+    (shift << DIGITS) as usize + (number >> shift) as usize
+}
+
 /// Turns states into keys and back.
 pub struct Keys<'a, const N: usize> {
     board: &'a Board,
@@ -73,6 +83,9 @@ pub struct Keys<'a, const N: usize> {
     shape: Shape,
     /// Row `i` holds C(square, i + 1), shifted past the slot, for each live square and one more.
     binomials: Vec<[u64; N]>,
+    /// For keys of one word, for each row and each [`magnitude`], the last square whose binomial has a
+    /// smaller one.
+    guesses: Vec<Square>,
     /// For each live square, its bit under each image. Empty without symmetry.
     image_bits: Vec<[u128; 8]>,
 }
@@ -92,7 +105,18 @@ impl<'a, const N: usize> Keys<'a, N> {
         let bits = |square| std::array::from_fn(|at| 1 << images[at % images.len()].square(square));
         let image_bits =
             (0..if images.len() > 1 { board.live() as Square } else { 0 }).map(bits).collect();
-        Self { board, symmetry, shape, binomials, image_bits }
+        let mut guesses = Vec::new();
+        for row in binomials.chunks_exact(row).filter(|_| N == 1) {
+            let base = guesses.len();
+            for (next, square) in row[1..].iter().zip(0..) {
+                guesses.resize(
+                    guesses.len().max(base + magnitude(next[0]).min(MAGNITUDES - 1) + 1),
+                    square,
+                );
+            }
+            guesses.resize(base + MAGNITUDES, board.live() as Square - 1);
+        }
+        Self { board, symmetry, shape, binomials, guesses, image_bits }
     }
 
     pub fn shape(&self) -> Shape {
@@ -199,6 +223,19 @@ impl<'a, const N: usize> Keys<'a, N> {
             return (rest == [0; N]).then_some(());
         }
         let rows = self.binomials.chunks_exact(self.board.live() + 1);
+        if N == 1 {
+            let guesses = self.guesses.as_chunks::<MAGNITUDES>().0;
+            for ((square, row), guesses) in boxes.iter_mut().zip(rows).zip(guesses).rev() {
+                let mut at = guesses[magnitude(rest[0]) % MAGNITUDES] as usize;
+                at += usize::from(row[at + 1] <= rest);
+                // Only far down a long row do two binomials share a magnitude.
+                while *row.get(at + 1)? <= rest {
+                    at += 1;
+                }
+                (*square, rest[0]) = (at as Square, rest[0] - row[at][0]);
+            }
+            return Some(());
+        }
         let mut guessing = true;
         for (square, row) in boxes.iter_mut().zip(rows).rev() {
             guessing = guessing

@@ -1,7 +1,6 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
 mod choose;
-pub mod cpu;
 mod key;
 mod outline;
 mod sides;

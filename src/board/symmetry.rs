@@ -23,6 +23,7 @@ impl Image {
         self.squares[square as usize]
     }
 
+    #[inline(always)]
     pub fn push(&self, push: Push) -> Push {
         Push { from: self.square(push.from), way: self.ways[push.way as usize] }
     }

@@ -1,6 +1,6 @@
 //! A board, with all that a search derives from it once.
 
-use super::{Board, Floor, Mover, Square, Symmetry, Zobrist};
+use super::{Board, Floor, Mover, Square, Symmetry, Walker, Zobrist};
 
 /// A state, spelt out. The boxes ascend.
 #[derive(
@@ -63,6 +63,10 @@ impl Terrain {
 
     pub fn mover(&self) -> Mover<'_> {
         Mover::new(&self.board, &self.floor)
+    }
+
+    pub fn walker(&self) -> Walker<'_> {
+        Walker::new(&self.board, &self.floor)
     }
 
     pub fn start(&self) -> State {

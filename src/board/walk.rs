@@ -13,7 +13,8 @@
 
 use bitvec::array::BitArray;
 
-use super::{Board, Square, cpu};
+use super::{Board, Square};
+use crate::cpu;
 
 /// Bits in a distance: a walk is shorter than the 4,096 squares of the largest floor.
 const PLANES: usize = 16;

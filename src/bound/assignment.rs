@@ -2,7 +2,7 @@
 //!
 //! This is the Hungarian method by shortest augmenting paths. A moved box costs one path.
 
-use crate::board::cpu;
+use crate::cpu;
 
 /// Columns are handled eight at a time, which is one AVX2 register.
 const LANES: usize = 8;

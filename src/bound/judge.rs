@@ -1,6 +1,7 @@
 //! Applies the bounds to a state, and then to each of its successors.
 
 use super::round_trip::{LANES, Sums};
+use super::subsets::Rows;
 use super::{Assignment, Bounds, End, Freeze, NEVER};
 use crate::board::{Mover, Push, Square, Stance};
 
@@ -15,7 +16,8 @@ pub struct Judge<'a> {
     // What the current box set gives, wherever the player walks.
     sums: Sums,
     matched: [u32; 2],
-
+    rows: Rows,
+    /// Scratch space for the corridor bound.
     marks: Vec<[u16; 2]>,
 }
 
@@ -33,7 +35,9 @@ impl<'a> Judge<'a> {
             entered: [[0; LANES]; 2],
             sums: [[0; LANES]; 2],
             matched: [0; 2],
-
+            rows: bounds.subsets.as_ref().map_or_else(Rows::default, |subsets| {
+                subsets.rows(bounds.terrain.board.boxes().len())
+            }),
             marks: Vec::new(),
         }
     }
@@ -63,7 +67,7 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     pub fn own(&mut self, mover: &Mover, player: Square) -> Option<[u32; 2]> {
         self.sums = self.entered;
-
+        self.locate(mover);
         self.at(mover, player)
     }
 
@@ -112,8 +116,15 @@ impl<'a> Judge<'a> {
         if let Some(round_trip) = &bounds.round_trip {
             round_trip.shift(&self.entered, from, to, &mut self.sums);
         }
-
+        self.locate(mover);
         true
+    }
+
+    #[inline(always)]
+    fn locate(&mut self, mover: &Mover) {
+        if let Some(subsets) = &self.bounds.subsets {
+            subsets.locate(mover.boxes(), &mut self.rows);
+        }
     }
 
     /// The bounds towards each end, or `None` if no route passes through the state.
@@ -123,7 +134,7 @@ impl<'a> Judge<'a> {
         let mut best = self.matched;
         let mut raise = |other: [u32; 2]| best = [best[0].max(other[0]), best[1].max(other[1])];
         if let Some(subsets) = &bounds.subsets {
-            raise(subsets.bounds(mover.boxes(), player));
+            raise(subsets.bounds(&self.rows, player));
         }
         if let Some(round_trip) = &bounds.round_trip {
             raise(round_trip.bounds(&self.sums, player));

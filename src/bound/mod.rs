@@ -4,7 +4,9 @@
 //! the direction that matters. It is also the same for all symmetric images of a state.
 
 mod assignment;
+mod census;
 mod corridors;
+mod few;
 mod freeze;
 mod grow;
 mod judge;
@@ -12,6 +14,7 @@ mod matching;
 mod patterns;
 mod relaxed;
 mod round_trip;
+mod spread;
 mod subsets;
 #[cfg(test)]
 mod tests;

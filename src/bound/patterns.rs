@@ -5,24 +5,24 @@
 //! boxes only get in the way, so the same holds in any state that contains the pattern. This covers
 //! each corral and each frozen group of up to that many boxes.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-use rayon::prelude::*;
-
-use super::{End, Means};
-use crate::board::{Board, Mover, Push, Ranks, Reach, Square, Terrain, binomial, choices, cpu};
+use super::few::Few;
+use super::{Means, census};
+use crate::board::{Board, Push, Ranks, Square, Terrain, binomial};
 
 /// The most boxes in a pattern.
 pub const MAX_SIZE: usize = Ranks::MAX;
 const WORDS: usize = 4;
 const NO_SQUARE: Square = Square::MAX;
-/// How many sets a thread takes at a time.
-const STRIDE: usize = 1024;
 
 /// A push or pull, and the other boxes that make it a deadlock.
-type Pattern = (usize, [Square; MAX_SIZE - 1]);
+pub type Pattern = (usize, [Square; MAX_SIZE - 1]);
 
+pub fn pattern(push: Push, others: impl IntoIterator<Item = Square>) -> Pattern {
+    let mut others = others.into_iter();
+    (index(push), std::array::from_fn(|_| others.next().unwrap_or(NO_SQUARE)))
+}
+
+#[inline(always)]
 fn index(push: Push) -> usize {
     4 * push.from as usize + push.way as usize
 }
@@ -116,25 +116,16 @@ impl Patterns {
         let board = &terrain.board;
         let mut lists = [Vec::new(), Vec::new()];
         let mut known = lists.each_mut().map(|list| Self::new(board, list, 0));
-        let ranks = Ranks::new(board.live());
+        let ranks = &Ranks::new(board.live());
         for size in 2..=size {
-            let marks = || cpu::table(binomial(board.live(), size) as usize, || AtomicU32::new(0));
             let most = room / 8 / size_of::<Pattern>();
-            let found =
-                lists.each_ref().map(|list| Mutex::new(Vec::with_capacity(most - list.len())));
-            let census = Census {
-                terrain,
-                ranks: &ranks,
-                size,
-                known: &known,
-                pending: marks(),
-                reachable: marks(),
-                solvable: marks(),
-                found,
-                means,
-            };
-            census.take()?;
-            let found = census.found.map(|found| found.into_inner().expect("no thread panics"));
+            let found = lists.each_ref().map(|list| Vec::with_capacity(most - list.len()));
+            let found = match size {
+                2 => census::take(Few::<2> { terrain, ranks }, &known, found, means),
+                3 => census::take(Few::<3> { terrain, ranks }, &known, found, means),
+                4 => census::take(Few::<4> { terrain, ranks }, &known, found, means),
+                _ => census::take(Few::<5> { terrain, ranks }, &known, found, means),
+            }?;
             // Which patterns a full list holds depends on the threads, so it is of no use.
             if found.iter().any(|found| found.len() == found.capacity()) {
                 break;
@@ -148,181 +139,5 @@ impl Patterns {
             known = lists.each_mut().map(|list| Self::new(board, list, room / 8 * 3));
         }
         Some(known)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Pass {
-    /// Push from the start.
-    Reach,
-    /// Pull from the goals, among the reachable states.
-    Solve,
-    /// Push once from each state that is both.
-    Check,
-}
-
-/// The search of all states of one size. A set of boxes has a mask with a bit for each
-/// [`Mover::slot`], so the player's areas are told apart.
-struct Census<'a> {
-    terrain: &'a Terrain,
-    ranks: &'a Ranks,
-    size: usize,
-    known: &'a [Patterns; 2],
-    pending: Vec<AtomicU32>,
-    reachable: Vec<AtomicU32>,
-    solvable: Vec<AtomicU32>,
-    found: [Mutex<Vec<Pattern>>; 2],
-    means: Means<'a>,
-}
-
-impl Census<'_> {
-    fn take(&self) -> Option<()> {
-        let (board, mut mover, mut sides) = (&self.terrain.board, self.terrain.mover(), Vec::new());
-        choices(board.boxes(), self.size, |set| {
-            mover.place(set);
-            for &player in self.terrain.symmetry.starts() {
-                self.visit(Pass::Reach, &mut mover, self.ranks.of(set), player, &mut sides);
-            }
-        });
-        self.sweep(Pass::Reach)?;
-        choices(board.goals(), self.size, |set| {
-            let rank = self.ranks.of(set);
-            self.pending[rank].store(self.reachable[rank].load(Relaxed), Relaxed);
-        });
-        self.sweep(Pass::Solve)?;
-        self.pending
-            .iter()
-            .zip(&self.solvable)
-            .for_each(|(pending, solvable)| pending.store(solvable.load(Relaxed), Relaxed));
-        self.sweep(Pass::Check)
-    }
-
-    /// Visits pending states until there is none. The result is a fixed point, so the order of
-    /// the visits does not matter.
-    fn sweep(&self, pass: Pass) -> Option<()> {
-        let strides = self.pending.len().div_ceil(STRIDE);
-        for round in 0.. {
-            let scratch = || (self.terrain.mover(), Vec::new());
-            let run = |scratch: &mut _, stride| {
-                let stride = if round % 2 == 0 { stride } else { strides - 1 - stride };
-                cpu::tuned(
-                    #[inline(always)]
-                    || self.sweep_stride(pass, stride, round % 2 == 1, scratch),
-                )
-            };
-            let visits: Option<usize> = if self.means.parallel && strides > 1 {
-                (0..strides).into_par_iter().map_init(scratch, run).sum()
-            } else {
-                let mut scratch = scratch();
-                (0..strides).map(|stride| run(&mut scratch, stride)).sum()
-            };
-            if visits? == 0 {
-                break;
-            }
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn sweep_stride(
-        &self,
-        pass: Pass,
-        stride: usize,
-        downward: bool,
-        (mover, sides): &mut (Mover, Vec<Reach>),
-    ) -> Option<usize> {
-        let (first, mut visits) = (stride * STRIDE, 0);
-        let count = STRIDE.min(self.pending.len() - first);
-        let mut set = [0; MAX_SIZE];
-        for rank in (0..count).map(|at| first + if downward { count - 1 - at } else { at }) {
-            if self.pending[rank].load(Relaxed) == 0 {
-                continue;
-            }
-            let mut slots = self.pending[rank].swap(0, Relaxed);
-            match pass {
-                Pass::Reach => slots &= !self.reachable[rank].load(Relaxed),
-                Pass::Solve => slots &= !self.solvable[rank].load(Relaxed),
-                Pass::Check => {}
-            }
-            self.ranks.set(rank, &mut set[..self.size]);
-            mover.place(&set[..self.size]);
-            while slots != 0 {
-                let slot = slots.trailing_zeros() as usize;
-                slots &= !self.visit(
-                    pass,
-                    mover,
-                    rank,
-                    self.terrain.board.next(set[slot / 4], slot % 4),
-                    sides,
-                );
-                visits += 1;
-            }
-        }
-        (visits == 0 || (self.means.go_on)()).then_some(visits)
-    }
-
-    /// Marks the player's area, tries each step out of it, and returns its slots.
-    #[inline(always)]
-    fn visit(
-        &self,
-        pass: Pass,
-        mover: &mut Mover,
-        rank: usize,
-        player: Square,
-        sides: &mut Vec<Reach>,
-    ) -> u32 {
-        let board = &self.terrain.board;
-        mover.touching(player, sides);
-        let slots = sides.iter().fold(0, |slots, side| {
-            slots | 1 << mover.slot_at(board.target(side.push), side.push.way as usize ^ 1)
-        });
-        match pass {
-            Pass::Reach => self.reachable[rank].fetch_or(slots, Relaxed),
-            Pass::Solve => self.solvable[rank].fetch_or(slots, Relaxed),
-            Pass::Check => 0,
-        };
-        let end = if pass == Pass::Solve { End::Start } else { End::Finish };
-        for side in sides.iter() {
-            // The box, where it goes, and where the player goes.
-            let from = board.target(side.push);
-            let push =
-                if end == End::Finish { Push { from, way: side.push.way } } else { side.push };
-            let (to, player) = if end == End::Finish {
-                (board.target(push), from)
-            } else {
-                (push.from, board.stand(push))
-            };
-            if !board.can_push(push.from, push.way.into())
-                || mover.has_box(if end == End::Finish { to } else { player })
-            {
-                continue;
-            }
-            mover.shift(from, to);
-            if !self.known[end as usize].forbid(push, mover.boxes()) {
-                let (rank, slot) = (self.ranks.of(mover.boxes()), 1 << mover.slot(player));
-                let marked = |marks: &[AtomicU32]| marks[rank].load(Relaxed) & slot != 0;
-                let (deadlock, new) = match pass {
-                    Pass::Reach => (false, !marked(&self.reachable)),
-                    Pass::Solve => (!marked(&self.reachable), !marked(&self.solvable)),
-                    Pass::Check => (!marked(&self.solvable), false),
-                };
-                if deadlock {
-                    self.record(end, push, mover.boxes(), to);
-                } else if new && !marked(&self.pending) {
-                    self.pending[rank].fetch_or(slot, Relaxed);
-                }
-            }
-            mover.shift(to, from);
-        }
-        slots
-    }
-
-    #[cold]
-    fn record(&self, end: End, push: Push, boxes: &[Square], moved: Square) {
-        let mut others = boxes.iter().copied().filter(|&square| square != moved);
-        let mut found = self.found[end as usize].lock().expect("no thread panics");
-        if found.len() < found.capacity() {
-            found.push((index(push), std::array::from_fn(|_| others.next().unwrap_or(NO_SQUARE))));
-        }
     }
 }

@@ -7,7 +7,8 @@
 //! exactly rounded operations in a fixed order, so every CPU gets the same answer.
 
 use super::relaxed::Relaxed;
-use crate::board::{State, Terrain, cpu};
+use crate::board::{State, Terrain};
+use crate::cpu;
 
 /// How many states are tuned at once.
 pub const BATCH: usize = 8;

@@ -11,12 +11,17 @@
 //! those words is added after the tails, and the stem rises from 0. The key before the first is
 //! the first itself, which the run's index holds.
 
+use std::hint::select_unpredictable;
+
 use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::CParameter;
 
 use super::manifest::{Fields, put_counts, put_words};
+use crate::cpu;
 
 const ESCAPE: u8 = 255;
+/// The most bits that one word holds, wherever in a byte they begin.
+const AT_ONCE: u32 = 56;
 const HEADER: usize = 12;
 
 /// The most keys in a block.
@@ -62,33 +67,12 @@ impl Codec {
         self.tails.extend(keys.iter().map(|key| (key[N - 1] & !(u64::MAX << shift)) as u8));
         self.tokens.resize(2 * keys.len(), 0);
         self.bits.resize(8 * keys.len() + 16, 0);
-        let (tokens, bits) = (&mut self.tokens[..], &mut self.bits[..]);
-        let (mut before, mut count) = (keys[0], 0);
-        let (mut pending, mut filled, mut written) = (0_u128, 0, 0);
-        for key in keys {
-            if key[..N - 1] != before[..N - 1] {
-                (tokens[count], count) = (ESCAPE, count + 1);
-                put_words(
-                    &mut self.tails,
-                    &std::array::from_fn::<_, N, _>(|at| key[at] ^ before[at])[..N - 1],
-                );
-                before[N - 1] = 0;
-            }
-            let rise = (key[N - 1] >> shift) - (before[N - 1] >> shift);
-            let long = (rise | 2).ilog2() - 1;
-            let token = std::hint::select_unpredictable(
-                rise < 64,
-                rise,
-                52 + 2 * u64::from(long) + (rise >> long),
-            );
-            let (least, extra) = TOKENS[token as u8 as usize];
-            (tokens[count], count) = (token as u8, count + 1);
-            pending |= u128::from(rise - least) << (filled & 7);
-            bits[written..written + 16].copy_from_slice(&pending.to_le_bytes());
-            filled = (filled & 7) + extra;
-            (pending, written) = (pending >> (filled & 0x78), written + filled as usize / 8);
-            before = *key;
-        }
+        let (tokens, bits, changes) = (&mut self.tokens[..], &mut self.bits[..], &mut self.tails);
+        let (count, length) = cpu::tuned(
+            #[inline(always)]
+            || write_stems(keys, shift, tokens, bits, changes),
+        );
+        let (tokens, bits) = (&self.tokens, &self.bits);
         let compressor = self.compressor.get_or_insert_with(|| {
             let mut compressor = Compressor::new(1).expect("level 1 exists");
             // Short matches in such noisy bytes cost more than they save.
@@ -106,7 +90,7 @@ impl Codec {
             out[start + at..][..4].copy_from_slice(&(length as u32).to_le_bytes());
             out.extend_from_slice(&self.frame);
         }
-        out.extend_from_slice(&bits[..written + usize::from(filled & 7 != 0)]);
+        out.extend_from_slice(&bits[..length]);
     }
 
     /// Replaces `keys` with those of a block that begins with `first`. `None` if it is malformed.
@@ -135,10 +119,82 @@ impl Codec {
         self.bits.extend([0; 16]);
 
         let (tails, changes) = self.tails.split_at_checked(count)?;
-        let (mut changes, mut tokens) = (Fields(changes), self.tokens.iter());
-        let (mut key, mut stem, mut position) = (first, first[N - 1] >> self.tail_bits, 0);
+        let streams = Streams { tokens: &self.tokens, tails, changes, bits: &self.bits };
+        let shift = self.tail_bits;
         keys.resize(count, first);
-        for (out, &tail) in keys.iter_mut().zip(tails) {
+        cpu::tuned(
+            #[inline(always)]
+            || streams.read(first, shift, keys),
+        )
+    }
+}
+
+/// Writes the keys' tokens, extra bits and changes of earlier words. Returns the bytes of the first two.
+#[inline(always)]
+fn write_stems<const N: usize>(
+    keys: &[[u64; N]],
+    shift: u32,
+    tokens: &mut [u8],
+    bits: &mut [u8],
+    changes: &mut Vec<u8>,
+) -> (usize, usize) {
+    let (mut before, mut count) = (keys[0], 0);
+    let (mut pending, mut filled, mut written) = (0_u64, 0, 0);
+    let mut put = |value: u64, width: u32| {
+        pending |= value << filled;
+        bits[written..written + 8].copy_from_slice(&pending.to_le_bytes());
+        filled += width;
+        (pending, written) = (pending >> (filled & 0x38), written + filled as usize / 8);
+        filled &= 7;
+    };
+    for key in keys {
+        if key[..N - 1] != before[..N - 1] {
+            (tokens[count], count) = (ESCAPE, count + 1);
+            (0..N - 1).for_each(|at| put_words(changes, &[key[at] ^ before[at]]));
+            before[N - 1] = 0;
+        }
+        let rise = (key[N - 1] >> shift) - (before[N - 1] >> shift);
+        let long = (rise | 2).ilog2() - 1;
+        let token =
+            select_unpredictable(rise < 64, rise, 52 + 2 * u64::from(long) + (rise >> long));
+        let (least, extra) = TOKENS[token as u8 as usize];
+        (tokens[count], count) = (token as u8, count + 1);
+        if extra <= AT_ONCE {
+            put(rise - least, extra);
+        } else {
+            put((rise - least) & u64::from(u32::MAX), 32);
+            put((rise - least) >> 32, extra - 32);
+        }
+        before = *key;
+    }
+    (count, written + usize::from(filled != 0))
+}
+
+/// A block's parts, decompressed. The bits are padded.
+struct Streams<'a> {
+    tokens: &'a [u8],
+    tails: &'a [u8],
+    changes: &'a [u8],
+    bits: &'a [u8],
+}
+
+impl Streams<'_> {
+    #[inline(always)]
+    fn read<const N: usize>(
+        self,
+        first: [u64; N],
+        shift: u32,
+        keys: &mut [[u64; N]],
+    ) -> Option<()> {
+        let (mut changes, mut tokens) = (Fields(self.changes), self.tokens.iter());
+        let (mut key, mut stem, mut position) = (first, first[N - 1] >> shift, 0);
+        let mut take = |width: u32| {
+            let bytes = self.bits.get(position / 8..position / 8 + 8)?;
+            let window = u64::from_le_bytes(bytes.try_into().ok()?) >> (position % 8);
+            position += width as usize;
+            Some(window & !(u64::MAX << width))
+        };
+        for (out, &tail) in keys.iter_mut().zip(self.tails) {
             let mut token = *tokens.next()?;
             if N > 1 && token == ESCAPE {
                 for word in &mut key[..N - 1] {
@@ -147,11 +203,10 @@ impl Codec {
                 (token, stem) = (*tokens.next()?, 0);
             }
             let (least, extra) = TOKENS[token as usize];
-            let window = u128::from_le_bytes(*self.bits.get(position / 8..)?.first_chunk()?);
-            stem = stem
-                .wrapping_add(least + ((window >> (position % 8)) as u64 & !(u64::MAX << extra)));
-            position += extra as usize;
-            key[N - 1] = stem << self.tail_bits | u64::from(tail);
+            let rest =
+                if extra <= AT_ONCE { take(extra)? } else { take(32)? | take(extra - 32)? << 32 };
+            stem = stem.wrapping_add(least + rest);
+            key[N - 1] = stem << shift | u64::from(tail);
             *out = key;
         }
         Some(())

@@ -55,7 +55,7 @@ impl Budget {
         let rest = bytes.saturating_sub(lists + workers * worker(chunk));
         let loose = (rest / 5 * 3).min(MOST_LOOSE);
         let runs = if can_spill { (rest - loose).min(MOST_RUNS) } else { rest - loose };
-        let chains = (2 * chunk / block_keys(words)).clamp(16, 64);
+        let chains = (8 * chunk / block_keys(words)).clamp(16, 256);
         Self { workers, chunk, loose, runs: runs.max(chunk * (8 * words + 4)), lists, chains }
     }
 }

@@ -11,7 +11,7 @@ pub struct Scratch<const N: usize> {
     pub sieve: Sieve<N>,
     pub reader: Reader<N>,
     /// Keys on their way to their piles.
-    pub outbox: Vec<(PileId, Key<N>)>,
+    pub(super) outbox: Vec<(PileId, Key<N>)>,
     pub(super) encoded: Vec<u8>,
 }
 

@@ -20,7 +20,7 @@ pub struct Filing<'a, const N: usize> {
 
 impl<'a, const N: usize> Filing<'a, N> {
     /// How many keys a thread gathers before it files them.
-    pub const OUTBOX: usize = 2048_usize.div_ceil(N);
+    const OUTBOX: usize = 2048_usize.div_ceil(N);
 
     pub fn new(store: &'a mut Store<N>) -> Self {
         Self { store: Mutex::new(store), pressed: AtomicBool::new(false) }
@@ -40,6 +40,13 @@ impl<'a, const N: usize> Filing<'a, N> {
             std::hint::spin_loop();
         }
         self.store.lock().expect("no thread panics")
+    }
+
+    /// Puts a key in the thread's outbox, which must be delivered in the end.
+    #[inline(always)]
+    pub fn send(&self, id: PileId, key: Key<N>, scratch: &mut Scratch<N>) -> Result<()> {
+        scratch.outbox.push((id, key));
+        if scratch.outbox.len() < Self::OUTBOX { Ok(()) } else { self.deliver(scratch) }
     }
 
     /// Empties the outbox. If that needs room, this thread compresses a pile while others go on.
@@ -137,20 +144,54 @@ impl<const N: usize> Store<N> {
         })
     }
 
-    /// Takes in a run. If it has no chain, it continues the pile's last or begins one.
+    /// Files lists of ascending keys, of which those of one pile follow one another. A long list
+    /// becomes a run at once, on a thread of its own.
+    pub fn file_sorted(&mut self, lists: &[(PileId, &[Key<N>])], crew: &Crew<N>) -> Result<()> {
+        let (long, short): (Vec<_>, Vec<_>) =
+            lists.iter().partition(|list| list.1.len() > self.budget.chunk / 16);
+        let mut chains = Vec::new();
+        for same in long.chunk_by(|a: &(PileId, &[Key<N>]), b| a.0 == b.0) {
+            let (id, keys) = same[0];
+            self.ids.insert(id);
+            self.piles.entry(id).or_default();
+            chains.resize(chains.len() + same.len(), self.chain_for(id, &keys[0]));
+        }
+        let filing = Filing::new(self);
+        crew.run(long.len(), &|_, scratch, claim| {
+            for at in std::iter::repeat_with(claim).take_while(|&at| at < long.len()) {
+                let (id, keys) = long[at];
+                let run = Run::encode(keys, &mut scratch.reader.codec, &mut scratch.encoded);
+                filing.lock().add_run(id, Run { chain: chains[at], ..run }, &scratch.encoded)?;
+            }
+            Ok(())
+        })?;
+        let mut scratch = crew.scratch(0);
+        for (id, keys) in short {
+            keys.iter().try_for_each(|&key| filing.send(id, key, &mut scratch))?;
+        }
+        filing.deliver(&mut scratch)
+    }
+
+    /// The pile's last chain if a run that begins with `first` continues it, or else a new one.
+    fn chain_for(&mut self, id: PileId, first: &Key<N>) -> u32 {
+        let follows = self.piles[&id]
+            .runs
+            .last()
+            .filter(|last| last.last < *first && (last.pack == IN_RAM || last.keys >= SMALL_RUN));
+        self.last_chain += u32::from(follows.is_none());
+        follows.map_or(self.last_chain, |last| last.chain)
+    }
+
+    /// Takes in a run, and finds it a chain if it has none.
     pub(super) fn add_run(&mut self, id: PileId, mut run: Run<N>, bytes: &[u8]) -> Result<()> {
         if self.wrecked {
             return Ok(());
         }
         run.offset = self.place(bytes).inspect_err(|_| self.wrecked = true)?;
-        let runs = &mut self.piles.get_mut(&id).expect("the pile is in use").runs;
         if run.chain == 0 {
-            let follows = runs.last().filter(|last| {
-                last.last < run.first && (last.pack == IN_RAM || last.keys >= SMALL_RUN)
-            });
-            self.last_chain += u32::from(follows.is_none());
-            run.chain = follows.map_or(self.last_chain, |last| last.chain);
+            run.chain = self.chain_for(id, &run.first);
         }
+        let runs = &mut self.piles.get_mut(&id).expect("the pile is in use").runs;
         runs.reserve_exact(1);
         runs.insert(
             runs.partition_point(|other| (other.chain, other.first) < (run.chain, run.first)),

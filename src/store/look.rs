@@ -2,6 +2,7 @@
 
 use super::run::Reader;
 use super::{Key, PileId, Result, Sieve, Span, Store};
+use crate::cpu;
 
 impl<const N: usize> Store<N> {
     /// Calls `found` with each key of the pile that the sieve holds, and its mark there. A few keys
@@ -12,7 +13,7 @@ impl<const N: usize> Store<N> {
         sieve: &mut Sieve<N>,
         reader: &mut Reader<N>,
         go_on: &dyn Fn() -> bool,
-        found: &mut dyn FnMut(&Key<N>, &mut u32),
+        found: &mut impl FnMut(&Key<N>, &mut u32),
     ) -> Result<()> {
         let Some(pile) = self.piles.get(&id).filter(|_| !sieve.keys.is_empty()) else {
             return Ok(());
@@ -24,7 +25,10 @@ impl<const N: usize> Store<N> {
             for at in 0..if sparse { sieve.keys.len() } else { 1 } {
                 let span = if sparse { Span::only(sieve.keys[at]) } else { sieve.span };
                 reader.scan(self.media(), run, span, &mut |keys| {
-                    sieve.probe(keys, found);
+                    cpu::tuned(
+                        #[inline(always)]
+                        || sieve.probe(keys, found),
+                    );
                     true
                 })?;
             }

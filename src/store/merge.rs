@@ -57,7 +57,7 @@ impl<const N: usize> Store<N> {
 
     /// Takes one step of each of the first merges. Returns whether any is left.
     pub fn merge(&mut self, crew: &Crew<N>, merges: &mut Merges<N>) -> Result<bool> {
-        let parts = self.wave(crew, &merges.jobs, |_, scratch| {
+        let parts = self.wave(crew, &mut merges.jobs, |_, scratch| {
             Ok((!scratch.sieve.keys.is_empty())
                 .then(|| (scratch.encode(), scratch.encoded.clone())))
         })?;

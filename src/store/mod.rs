@@ -11,6 +11,7 @@ mod directory;
 mod disk;
 mod error;
 mod file;
+mod job;
 mod look;
 mod manifest;
 mod merge;
@@ -35,10 +36,9 @@ pub use directory::{Directory, Name};
 pub use disk::{Disk, RealDisk};
 pub use error::{Result, StoreError};
 pub use file::Filing;
+pub use job::Job;
 pub use manifest::Manifest;
-
 pub use sieve::Sieve;
-pub use wave::Job;
 
 use packs::Packs;
 use pages::{Loose, Pages};

@@ -3,11 +3,15 @@
 //! A layer has many runs, and is checked against many more. Hashing costs each key the same
 //! however many there are, where merging them would not.
 
+use std::hint::select_unpredictable;
+
 use super::{Key, Span};
 
 /// Bits of the filter for each key. Most keys that are streamed past miss, and stop there.
 const FILTER_BITS: usize = 32;
-const GROUP: usize = 64;
+const GROUP: usize = 256;
+/// Fewer keys than this are sorted more quickly by comparing them.
+const RADIX_FROM: usize = 1024;
 
 pub struct Sieve<const N: usize> {
     /// What it covers. The end falls if more keys arrive than fit.
@@ -19,32 +23,62 @@ pub struct Sieve<const N: usize> {
     table: Vec<u32>,
     filter: Vec<u64>,
     capacity: usize,
+    tries: Tries,
+    /// The entries that a group has found.
+    hits: [u32; GROUP],
 }
 
 #[inline(always)]
 fn hash<const N: usize>(key: &Key<N>) -> u64 {
-    let mixed = key.iter().fold(0_u64, |hash, word| {
-        (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    });
-    (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    key.iter()
+        .fold(0_u64, |hash, word| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
-/// The keys of a group that pass a test. Testing them all first, with no branch, lets their cache
-/// misses overlap.
 #[inline(always)]
-fn select<'a, const N: usize>(
-    group: &'a [Key<N>],
-    test: &dyn Fn(&Key<N>) -> bool,
-) -> impl Iterator<Item = &'a Key<N>> + use<'a, N> {
-    let mut passed = 0_u64;
-    for (at, key) in group.iter().enumerate() {
-        passed |= u64::from(test(key)) << at;
+fn first_slot(hash: u64) -> usize {
+    ((hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 40) as usize
+}
+
+/// A group of keys on their way through the table. All try one slot before any tries the next, with
+/// no branch: what a slot holds is too random to predict, and so their cache misses overlap.
+struct Tries {
+    /// For each key that is not settled, its place in the group and its next slot.
+    left: [(u32, u32); GROUP],
+    count: usize,
+}
+
+impl Tries {
+    /// Takes the keys that pass a test.
+    #[inline(always)]
+    fn begin<const N: usize>(&mut self, group: &[Key<N>], test: impl Fn(&Key<N>) -> bool) {
+        let mut count = 0;
+        for (at, key) in group.iter().enumerate() {
+            self.left[count % GROUP].0 = at as u32;
+            count += usize::from(test(key));
+        }
+        for (at, slot) in &mut self.left[..count] {
+            *slot = first_slot(hash(&group[*at as usize])) as u32;
+        }
+        self.count = count;
     }
-    std::iter::from_fn(move || {
-        let key = group.get(passed.trailing_zeros() as usize)?;
-        passed &= passed - 1;
-        Some(key)
-    })
+
+    /// Tries each key on one slot after another, until `settles` says that it is done.
+    #[inline(always)]
+    fn settle<const N: usize>(
+        &mut self,
+        group: &[Key<N>],
+        mut settles: impl FnMut(&Key<N>, usize) -> bool,
+    ) {
+        while self.count > 0 {
+            let mut count = 0;
+            for next in 0..self.count.min(GROUP) {
+                let (at, slot) = self.left[next];
+                self.left[count % GROUP] = (at, slot + 1);
+                count += usize::from(!settles(&group[at as usize], slot as usize));
+            }
+            self.count = count;
+        }
+    }
 }
 
 impl<const N: usize> Sieve<N> {
@@ -54,7 +88,8 @@ impl<const N: usize> Sieve<N> {
     /// `capacity` is a power of two.
     pub fn new(capacity: usize) -> Self {
         let (keys, marks, table, filter) = Default::default();
-        Self { span: Span::ALL, keys, marks, table, filter, capacity }
+        let (tries, hits) = (Tries { left: [(0, 0); GROUP], count: 0 }, [0; GROUP]);
+        Self { span: Span::ALL, keys, marks, table, filter, capacity, tries, hits }
     }
 
     /// Empties it, for at most `most` keys.
@@ -74,36 +109,24 @@ impl<const N: usize> Sieve<N> {
 
     /// Adds the keys that lie in its span, and that it does not hold yet.
     pub fn add(&mut self, keys: &[Key<N>], mark: u32) {
-        for group in keys.chunks(GROUP) {
-            let (table, held, mask) = (&self.table[..], &self.keys[..], self.table.len() - 1);
-            let is_new = |key: &Key<N>| {
-                let entry = table[(hash(key) >> 40) as usize & mask] as usize;
-                // An empty slot leads to the first key, which is as good a guess as any.
-                held.get(entry.saturating_sub(1)) != Some(key)
-            };
-            for key in select(group, &is_new) {
-                if self.keys.len() == self.capacity {
-                    self.halve();
-                }
-                if let (true, Err(slot)) = (self.span.holds(key), self.find(key)) {
-                    self.keys.push(*key);
-                    self.marks.push(mark);
-                    self.table[slot] = self.keys.len() as u32;
-                }
-            }
-        }
-    }
-
-    /// The key's place in `keys`, or else the slot that it would take.
-    #[inline(always)]
-    fn find(&self, key: &Key<N>) -> Result<usize, usize> {
-        let mask = self.table.len() - 1;
-        let mut slot = (hash(key) >> 40) as usize & mask;
-        loop {
-            match (self.table[slot] as usize).checked_sub(1) {
-                None => return Err(slot),
-                Some(at) if self.keys[at] == *key => return Ok(at),
-                Some(_) => slot = (slot + 1) & mask,
+        for group in keys.chunks(GROUP.min(self.capacity / 2)) {
+            let mut len = self.keys.len();
+            self.keys.resize(len + group.len() + 1, [0; N]);
+            let (table, held, span) = (&mut self.table[..], &mut self.keys[..], self.span);
+            let mask = table.len() - 1;
+            self.tries.begin(group, |key| span.holds(key));
+            self.tries.settle(group, |key, slot| {
+                let entry = table[slot & mask];
+                held[len] = *key;
+                len += usize::from(entry == 0);
+                let entry = select_unpredictable(entry == 0, len as u32, entry);
+                table[slot & mask] = entry;
+                held[entry as usize - 1] == *key
+            });
+            self.keys.truncate(len);
+            self.marks.resize(len, mark);
+            while self.keys.len() > self.capacity {
+                self.halve();
             }
         }
     }
@@ -119,33 +142,45 @@ impl<const N: usize> Sieve<N> {
         self.marks.retain(|_| kept.next() == Some(true));
         self.keys.retain(|key| *key < self.span.to);
         self.table.fill(0);
-        for at in 0..self.keys.len() {
-            let slot = self.find(&self.keys[at]).expect_err("the keys are distinct");
-            self.table[slot] = at as u32 + 1;
+        let (table, mask) = (&mut self.table[..], 2 * self.capacity - 1);
+        for (key, entry) in self.keys.iter().zip(1..) {
+            let mut slot = first_slot(hash(key));
+            while table[slot & mask] != 0 {
+                slot += 1;
+            }
+            table[slot & mask] = entry;
         }
     }
 
     /// Calls `found` with each of `keys` that it holds, and that key's mark. Add no more after this.
-    pub fn probe(&mut self, keys: &[Key<N>], found: &mut dyn FnMut(&Key<N>, &mut u32)) {
+    #[inline(always)]
+    pub fn probe(&mut self, keys: &[Key<N>], found: &mut impl FnMut(&Key<N>, &mut u32)) {
         let words = (self.keys.len() * FILTER_BITS / 64).next_power_of_two();
         let bit = |key: &Key<N>| {
-            let hash = hash(key);
-            ((hash >> 40) as usize & (words - 1), 1_u64 << (hash >> 34 & 63))
+            let place = hash(key) >> (58 - words.ilog2());
+            (place as usize / 64, place % 64)
         };
         if self.filter.is_empty() {
             self.filter.resize(words, 0);
-            self.keys.iter().map(bit).for_each(|(word, bit)| self.filter[word] |= bit);
+            self.keys.iter().map(bit).for_each(|(word, bit)| self.filter[word] |= 1 << bit);
         }
-        for group in keys.chunks(GROUP) {
-            let filter = &self.filter[..words];
-            let may_hold = |key: &Key<N>| {
+        let (filter, table, held) = (&self.filter[..words], &self.table[..], &self.keys[..]);
+        let mask = table.len() - 1;
+        for group in keys.chunks(GROUP).filter(|_| !held.is_empty()) {
+            self.tries.begin(group, |key| {
                 let (word, bit) = bit(key);
-                filter[word] & bit != 0
-            };
-            for key in select(group, &may_hold) {
-                if let Ok(at) = self.find(key) {
-                    found(key, &mut self.marks[at]);
-                }
+                filter[word] >> bit & 1 == 1
+            });
+            let (hits, mut count) = (&mut self.hits, 0);
+            self.tries.settle(group, |key, slot| {
+                let entry = table[slot & mask];
+                let hit = (entry != 0) & (held[entry.saturating_sub(1) as usize] == *key);
+                hits[count % GROUP] = entry;
+                count += usize::from(hit);
+                hit | (entry == 0)
+            });
+            for at in hits[..count].iter().map(|&entry| entry as usize - 1) {
+                found(&held[at], &mut self.marks[at]);
             }
         }
     }
@@ -166,6 +201,7 @@ impl<const N: usize> Sieve<N> {
 /// Comparing whole numbers is quicker than comparing arrays.
 pub fn sort<const N: usize>(keys: &mut [Key<N>]) {
     match N {
+        1 if keys.len() >= RADIX_FROM => radsort::sort(keys.as_flattened_mut()),
         1 => keys.as_flattened_mut().sort_unstable(),
         2 => keys.sort_unstable_by_key(|key| u128::from(key[0]) << 64 | u128::from(key[N - 1])),
         _ => keys.sort_unstable(),

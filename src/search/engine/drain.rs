@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::layer::{Layer, Stage};
 use super::{Engine, Flow};
-use crate::store::{Filing, Job, Key, PileId, Result, Scratch, Sieve};
+use crate::store::{Filing, Job, Key, PileId, Result, Scratch, Sieve, Store};
 
 /// A wave goes on at least this long before it is cut short for a checkpoint.
 const SHORTEST_WAVE: Duration = Duration::from_millis(20);
@@ -19,18 +19,19 @@ pub struct Post<'a, 'b, const N: usize> {
 impl<const N: usize> Post<'_, '_, N> {
     #[inline(always)]
     pub fn send(&mut self, id: PileId, key: Key<N>) -> Result<()> {
-        self.scratch.outbox.push((id, key));
-        if self.scratch.outbox.len() < Filing::<N>::OUTBOX {
-            Ok(())
-        } else {
-            self.filing.deliver(self.scratch)
-        }
+        self.filing.send(id, key, self.scratch)
     }
 }
 
 /// What a thread does with some of a layer's keys: given its own number, and where to post more.
 pub type Work<'a, const N: usize> =
     dyn Fn(usize, Layer, &[Key<N>], &mut Post<N>) -> Result<()> + Sync + 'a;
+
+/// The piles that a layer is checked against. A push cannot be undone, so a repeat may lie in any
+/// earlier layer.
+fn elders<const N: usize>(store: &Store<N>, layer: Layer) -> impl Iterator<Item = PileId> {
+    (layer.stage == Stage::Waiting).then(|| store.ids(layer.elders())).into_iter().flatten()
+}
 
 impl<const N: usize> Engine<'_, N> {
     /// Posts keys from this thread alone.
@@ -51,33 +52,24 @@ impl<const N: usize> Engine<'_, N> {
     ) -> Flow {
         let job = |layer: &Layer| Job::new(vec![(layer.id(), 0)], self.store.cursor(layer.id()));
         let mut jobs: Vec<_> = layers.iter().map(job).collect();
-        for (layer, job) in layers.iter().zip(&jobs) {
-            if self.store.is_large(job) {
-                let elders: Vec<_> = self
-                    .store
-                    .ids(layer.elders())
-                    .filter(|_| layer.stage == Stage::Waiting)
-                    .collect();
-                self.store.flush(elders.into_iter().chain([layer.id()]), &self.crew)?;
-            }
+        for (&layer, job) in layers.iter().zip(&mut jobs) {
+            self.store.prepare(job, |store| elders(store, layer).collect(), &self.crew)?;
         }
         while !jobs.iter().all(Job::is_done) {
             let (store, control) = (&self.store, self.control);
-            let parts = store.wave(&self.crew, &jobs, |job, Scratch { sieve, reader, .. }| {
-                // A push cannot be undone, so a repeat may lie in any earlier layer.
-                for elder in
-                    store.ids(layers[job].elders()).filter(|_| layers[job].stage == Stage::Waiting)
-                {
-                    store.probe(
-                        elder,
-                        sieve,
-                        reader,
-                        &|| control.check().is_ok(),
-                        &mut |_, mark| *mark = Sieve::<N>::STRUCK,
-                    )?;
-                }
-                Ok(sieve.survivors().to_vec())
-            })?;
+            let parts =
+                store.wave(&self.crew, &mut jobs, |job, Scratch { sieve, reader, .. }| {
+                    for elder in elders(store, layers[job]) {
+                        store.probe(
+                            elder,
+                            sieve,
+                            reader,
+                            &|| control.check().is_ok(),
+                            &mut |_, mark| *mark = Sieve::<N>::STRUCK,
+                        )?;
+                    }
+                    Ok(sieve.survivors().to_vec())
+                })?;
             // A stop may have cut the sifting short.
             control.check()?;
             let size = (256 / self.terrain.board.boxes().len()).clamp(1, 32);
@@ -86,14 +78,13 @@ impl<const N: usize> Engine<'_, N> {
                 .flat_map(|part| part.out.chunks(size).map(|keys| (layers[part.job], keys)))
                 .collect();
             let mut done = self.share_out(&slices, work)?;
+            let mut finished = Vec::new();
             for part in &parts {
                 let (layer, count) = (layers[part.job], part.out.len().min(done * size));
                 done -= count.div_ceil(size);
                 if layer.stage == Stage::Waiting {
-                    let finished = Layer { stage: Stage::Finished, ..layer }.id();
-                    self.post(|post| {
-                        part.out[..count].iter().try_for_each(|key| post.send(finished, *key))
-                    })?;
+                    finished
+                        .push((Layer { stage: Stage::Finished, ..layer }.id(), &part.out[..count]));
                 }
                 jobs[part.job].from = part.out.get(count).copied().unwrap_or(part.to);
                 self.store.advance(layer.id(), jobs[part.job].from);
@@ -101,6 +92,7 @@ impl<const N: usize> Engine<'_, N> {
                     break;
                 }
             }
+            self.store.file_sorted(&finished, &self.crew)?;
             drop(parts);
             settle(self);
             self.upkeep()?;

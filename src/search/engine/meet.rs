@@ -41,40 +41,39 @@ impl<const N: usize> Engine<'_, N> {
             jobs.push(Job::new(ours, Span::ALL.from));
             rivals.push((class, theirs));
         }
-        for (job, (_, theirs)) in jobs.iter().zip(&rivals) {
-            if self.store.is_large(job) {
-                self.store.flush(job.piles.iter().chain(theirs).map(|pile| pile.0), &self.crew)?;
-            }
+        for (job, (_, theirs)) in jobs.iter_mut().zip(&rivals) {
+            self.store.prepare(job, |_| theirs.iter().map(|pile| pile.0).collect(), &self.crew)?;
         }
 
         while let Some(first) = jobs.iter().position(|job| !job.is_done()) {
             self.record.schedule.window.iter_mut().for_each(|window| window.met = rivals[first].0);
             self.upkeep()?;
             let (store, control) = (&self.store, self.control);
-            let parts = store.wave(&self.crew, &jobs, |job, Scratch { sieve, reader, .. }| {
-                let mut best = None;
-                for &(id, theirs) in &rivals[job].1 {
-                    store.probe(
-                        id,
-                        sieve,
-                        reader,
-                        &|| control.check().is_ok(),
-                        &mut |key, &mut ours| {
-                            let meeting = (
-                                ours + theirs,
-                                if end == End::Finish { ours } else { theirs },
-                                *key,
-                            );
-                            best = best.into_iter().chain([meeting]).min();
-                        },
-                    )?;
-                }
-                Ok(best.map(|(cost, from_start, key)| Meeting {
-                    cost,
-                    from_start,
-                    key: key.to_vec(),
-                }))
-            })?;
+            let parts =
+                store.wave(&self.crew, &mut jobs, |job, Scratch { sieve, reader, .. }| {
+                    let mut best = None;
+                    for &(id, theirs) in &rivals[job].1 {
+                        store.probe(
+                            id,
+                            sieve,
+                            reader,
+                            &|| control.check().is_ok(),
+                            &mut |key, &mut ours| {
+                                let meeting = (
+                                    ours + theirs,
+                                    if end == End::Finish { ours } else { theirs },
+                                    *key,
+                                );
+                                best = best.into_iter().chain([meeting]).min();
+                            },
+                        )?;
+                    }
+                    Ok(best.map(|(cost, from_start, key)| Meeting {
+                        cost,
+                        from_start,
+                        key: key.to_vec(),
+                    }))
+                })?;
             self.control.check()?;
             for part in parts {
                 jobs[part.job].from = part.to;

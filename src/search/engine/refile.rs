@@ -9,8 +9,8 @@ use super::drain::Post;
 use super::layer::{Layer, Stage};
 use super::steps::Stepper;
 use super::{Engine, Flow};
-use crate::board::cpu;
 use crate::bound::{Bounds, End};
+use crate::cpu;
 use crate::store::Key;
 
 const STAGES: [(Stage, Stage); 2] =

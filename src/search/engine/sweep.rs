@@ -12,8 +12,9 @@ use super::layer::{Classes, Layer, Stage, priority};
 use super::schedule::{Meeting, Samples, Window};
 use super::steps::{Step, Stepper};
 use super::{Engine, Flow};
-use crate::board::{Keys, State, Terrain, cpu};
+use crate::board::{Keys, State, Terrain};
 use crate::bound::{Bounds, End};
+use crate::cpu;
 use crate::store::{Key, Result};
 
 /// What decides whether a successor is filed, and where.

@@ -1,0 +1,209 @@
+//! Finds [`super::patterns`] of one size, by searching every state of that many boxes.
+//!
+//! A set of boxes has a mask with a bit for each slot, so the player's areas are told apart.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::few::{Bits, Few, Set, Shift, beside, holds};
+use super::patterns::{Pattern, pattern};
+use super::{End, Means, Patterns};
+use crate::board::{Push, Square, Walker, binomial, choices};
+use crate::cpu;
+
+/// How many sets a thread takes at a time.
+const STRIDE: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// Push from the start.
+    Reach,
+    /// Pull from the goals, among the reachable states.
+    Solve,
+    /// Push once from each state that is both.
+    Check,
+}
+
+struct Census<'a, const SIZE: usize> {
+    few: Few<'a, SIZE>,
+    known: &'a [Patterns; 2],
+    pending: Vec<AtomicU32>,
+    reachable: Vec<AtomicU32>,
+    solvable: Vec<AtomicU32>,
+    found: [Mutex<Vec<Pattern>>; 2],
+    means: Means<'a>,
+}
+
+/// Adds each end's patterns that are not `known` to `found`, as far as its capacity goes. `None` if
+/// it is given up.
+pub fn take<const SIZE: usize>(
+    few: Few<SIZE>,
+    known: &[Patterns; 2],
+    found: [Vec<Pattern>; 2],
+    means: Means,
+) -> Option<[Vec<Pattern>; 2]> {
+    let terrain = few.terrain;
+    let marks = || cpu::table(binomial(terrain.board.live(), SIZE) as usize, || AtomicU32::new(0));
+    let (pending, reachable, solvable, found) = (marks(), marks(), marks(), found.map(Mutex::new));
+    let census = Census { few, known, pending, reachable, solvable, found, means };
+    let mut walker = terrain.walker();
+    choices(terrain.board.boxes(), SIZE, |set| {
+        let set = &std::array::from_fn(|at| set[at]);
+        let rank = few.ranks.of(set);
+        if few.least(set).0 == rank {
+            let slots = census.area(&mut walker, set, terrain.symmetry.starts());
+            census.pending[rank].store(slots, Relaxed);
+        }
+    });
+    census.sweep(Pass::Reach)?;
+    choices(terrain.board.goals(), SIZE, |set| {
+        let rank = few.ranks.of(set);
+        census.pending[rank].store(census.reachable[rank].load(Relaxed), Relaxed);
+    });
+    census.sweep(Pass::Solve)?;
+    for (pending, solvable) in census.pending.iter().zip(&census.solvable) {
+        pending.store(solvable.load(Relaxed), Relaxed);
+    }
+    census.sweep(Pass::Check)?;
+    Some(census.found.map(|found| found.into_inner().expect("no thread panics")))
+}
+
+impl<const SIZE: usize> Census<'_, SIZE> {
+    /// Visits pending states until there is none. The result is a fixed point, so the order of
+    /// the visits does not matter.
+    fn sweep(&self, pass: Pass) -> Option<()> {
+        let strides = self.pending.len().div_ceil(STRIDE);
+        for round in 0.. {
+            let walker = || self.few.terrain.walker();
+            let run = |walker: &mut _, stride| {
+                let stride = if round % 2 == 0 { stride } else { strides - 1 - stride };
+                self.sweep_stride(pass, stride, round % 2 == 1, walker)
+            };
+            let visits: Option<usize> = if self.means.parallel && strides > 1 {
+                (0..strides).into_par_iter().map_init(walker, run).sum()
+            } else {
+                let mut walker = walker();
+                (0..strides).map(|stride| run(&mut walker, stride)).sum()
+            };
+            if visits? == 0 {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn sweep_stride(
+        &self,
+        pass: Pass,
+        stride: usize,
+        downward: bool,
+        walker: &mut Walker,
+    ) -> Option<usize> {
+        let (first, mut visits, mut set) = (stride * STRIDE, 0, [0; SIZE]);
+        let pending = &self.pending[first..self.pending.len().min(first + STRIDE)];
+        cpu::tuned(
+            #[inline(always)]
+            || {
+                for at in 0..pending.len() {
+                    let at = if downward { pending.len() - 1 - at } else { at };
+                    if pending[at].load(Relaxed) != 0 {
+                        self.few.ranks.set(first + at, &mut set);
+                        self.visit(pass, walker, &set, first + at, pending[at].swap(0, Relaxed));
+                        visits += 1;
+                    }
+                }
+            },
+        );
+        (visits == 0 || (self.means.go_on)()).then_some(visits)
+    }
+
+    /// The slots that one of `players` can walk to.
+    #[inline(always)]
+    fn area(&self, walker: &mut Walker, set: &Set<SIZE>, players: &[Square]) -> u32 {
+        let (board, mut sides, mut free) = (&self.few.terrain.board, [[0; 4]; SIZE], 0);
+        for (place, &square) in set.iter().enumerate() {
+            walker.toggle(square);
+            for (way, side) in board.around(square).into_iter().enumerate() {
+                let open = (side != board.wall()) & !holds(set, side);
+                sides[place][way] = if open { side } else { square };
+                free |= u32::from(open) << (4 * place + way);
+                walker.want(sides[place][way]);
+            }
+        }
+        walker.walk(players);
+        let mut slots = 0;
+        for (slot, &side) in sides.as_flattened().iter().enumerate() {
+            slots |= u32::from(walker.reached(side)) << slot;
+        }
+        set.iter().for_each(|&square| walker.toggle(square));
+        slots & free
+    }
+
+    /// Marks the areas of these slots, and tries each step out of them.
+    #[inline(always)]
+    fn visit(&self, pass: Pass, walker: &mut Walker, set: &Set<SIZE>, rank: usize, mut slots: u32) {
+        let board = &self.few.terrain.board;
+        if pass != Pass::Check {
+            // Only the thread that has this stride writes these marks.
+            let marks = &if pass == Pass::Reach { &self.reachable } else { &self.solvable }[rank];
+            let (mut players, mut count, marked) = ([[0; 4]; SIZE], 0, marks.load(Relaxed));
+            for slot in Bits(slots & !marked) {
+                players.as_flattened_mut()[count] = beside(board, set, slot);
+                count += 1;
+            }
+            slots = self.area(walker, set, &players.as_flattened()[..count]) & !marked;
+            marks.store(marked | slots, Relaxed);
+        }
+        let end = if pass == Pass::Solve { End::Start } else { End::Finish };
+        for slot in Bits(slots) {
+            let Some(shift) = self.few.shift(set, slot, end) else { continue };
+            let (rank, slots) = self.place(&shift);
+            let marked = |marks: &[AtomicU32]| marks[rank].load(Relaxed) & slots != 0;
+            let (deadlock, new) = match pass {
+                Pass::Reach => (false, !marked(&self.reachable) && !marked(&self.pending)),
+                Pass::Solve => {
+                    (!marked(&self.reachable), !marked(&self.solvable) && !marked(&self.pending))
+                }
+                Pass::Check => (!marked(&self.solvable), false),
+            };
+            if !(deadlock | new) || self.known[end as usize].forbid(shift.push, &shift.set) {
+                continue;
+            } else if deadlock {
+                self.record(end, &shift);
+            } else {
+                self.pending[rank].fetch_or(slots, Relaxed);
+            }
+        }
+    }
+
+    /// The rank of a state's least set, and the player's slot in each image that has it.
+    #[inline(always)]
+    fn place(&self, shift: &Shift<SIZE>) -> (usize, u32) {
+        let ((rank, images), mut slots) = (self.few.least(&shift.set), 0);
+        for image in images {
+            let image = &self.few.terrain.symmetry.images()[image];
+            let Push { from, way } = image.push(Push { from: shift.moved, way: shift.side });
+            let mut place = 0;
+            for &square in &shift.set {
+                place += u8::from(image.square(square) < from);
+            }
+            slots |= 1 << (4 * place + way);
+        }
+        (rank, slots)
+    }
+
+    #[cold]
+    fn record(&self, end: End, shift: &Shift<SIZE>) {
+        let mut found = self.found[end as usize].lock().expect("no thread panics");
+        for (number, image) in self.few.terrain.symmetry.images().iter().enumerate() {
+            let set = self.few.image(&shift.set, number);
+            let others = set.into_iter().filter(|&square| square != image.square(shift.moved));
+            if found.len() < found.capacity() {
+                found.push(pattern(image.push(shift.push), others));
+            }
+        }
+    }
+}
