@@ -11,6 +11,7 @@ mod freeze;
 mod grow;
 mod judge;
 mod matching;
+mod outlook;
 mod patterns;
 mod relaxed;
 mod round_trip;
@@ -25,8 +26,8 @@ use serde::{Deserialize, Serialize};
 
 pub use assignment::{Assignment, Costs};
 pub use freeze::Freeze;
-pub use grow::Outlook;
 pub use judge::Judge;
+pub use outlook::Outlook;
 
 use crate::board::{State, Terrain};
 use corridors::Corridors;
@@ -38,7 +39,7 @@ use subsets::Subsets;
 use tour::Tour;
 
 /// Raise this whenever any bound's value may change, so that stored searches are refiled.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The bound of a state that no route passes through.
 const NEVER: u32 = u32::MAX;
@@ -73,6 +74,8 @@ pub struct Recipe {
     /// The states that the round-trip bound is tuned for, and for how many rounds.
     pub samples: Vec<State>,
     pub rounds: usize,
+    /// If there are any, its bound to the start is tuned for these instead.
+    pub backward_samples: Vec<State>,
     /// The boxes in a subset and in a pattern, or 0.
     pub subsets: usize,
     pub patterns: usize,
@@ -143,7 +146,11 @@ impl<'a> Bounds<'a> {
         }
         bounds.recipe.tour = recipe.tour.map(|wanted| wanted && bounds.add_tour(means));
         if !recipe.samples.is_empty() {
-            bounds.add_round_trip(&recipe.samples, recipe.rounds, means);
+            bounds.add_round_trip(
+                [&recipe.samples, &recipe.backward_samples],
+                recipe.rounds,
+                means,
+            );
         }
         let room = if recipe.pattern_room == 0 { u64::MAX } else { recipe.pattern_room };
         let _ = (2..=recipe.patterns.min(patterns::MAX_SIZE))
@@ -220,13 +227,16 @@ impl<'a> Bounds<'a> {
         fits
     }
 
-    fn add_round_trip(&mut self, samples: &[State], rounds: usize, means: Means) {
+    fn add_round_trip(&mut self, samples: [&[State]; 2], rounds: usize, means: Means) {
         let terrain = self.terrain;
         self.round_trip = None;
-        self.recipe.samples.clear();
-        if self.bytes() + RoundTrip::peak(&terrain.board, samples.len()) <= means.memory {
-            self.round_trip = Some(RoundTrip::new(terrain, self.relax(), samples, rounds, means));
-            (self.recipe.samples, self.recipe.rounds) = (samples.to_vec(), rounds);
+        (self.recipe.samples, self.recipe.backward_samples) = Default::default();
+        let both = samples.map(|own| if own.is_empty() { samples[0] } else { own });
+        let lanes = both[0].len().max(both[1].len());
+        if self.bytes() + RoundTrip::peak(&terrain.board, lanes) <= means.memory {
+            self.round_trip = Some(RoundTrip::new(terrain, self.relax(), both, rounds, means));
+            [self.recipe.samples, self.recipe.backward_samples] = samples.map(<[_]>::to_vec);
+            self.recipe.rounds = rounds;
         }
     }
 

@@ -41,19 +41,21 @@ impl RoundTrip {
         LANES / terrain.symmetry.images().len()
     }
 
-    /// Tunes the lanes of both ends for these states.
+    /// Tunes the lanes of each end for its states.
     pub fn new(
         terrain: &Terrain,
         relaxed: &[Relaxed; 2],
-        samples: &[State],
+        samples: [&[State]; 2],
         rounds: usize,
         means: Means,
     ) -> Self {
         let board = &terrain.board;
-        let states: Vec<_> = samples.iter().take(Self::samples(terrain)).collect();
-        let jobs: Vec<_> =
-            states.chunks(BATCH).flat_map(|batch| [(0, batch), (1, batch)]).collect();
-        let run = |&(end, batch): &(usize, &[&State])| {
+        let batches = |end: usize| {
+            let states = &samples[end][..samples[end].len().min(Self::samples(terrain))];
+            states.chunks(BATCH).map(move |batch| (end, batch))
+        };
+        let jobs: Vec<_> = batches(0).chain(batches(1)).collect();
+        let run = |&(end, batch): &(usize, &[State])| {
             (end, tune(terrain, &relaxed[end], batch, rounds, means.go_on))
         };
         let tuned: Vec<_> = if means.parallel {

@@ -135,11 +135,12 @@ fn matching_is_consistent() {
 #[test]
 fn round_trip_is_consistent_however_roughly_it_is_tuned() {
     for rounds in [9, 150] {
-        let samples = |states: &[Option<State>]| {
-            states.iter().flatten().step_by(7).take(8).cloned().collect()
+        let samples = |states: &[Option<State>], step| {
+            states.iter().flatten().step_by(step).take(8).cloned().collect()
         };
         is_consistent(true, |states| Recipe {
-            samples: samples(states),
+            samples: samples(states, 7),
+            backward_samples: if rounds == 9 { Vec::new() } else { samples(states, 11) },
             rounds,
             ..Recipe::default()
         });
@@ -158,7 +159,7 @@ fn tours_are_consistent() {
 
 #[test]
 fn subsets_are_consistent() {
-    for size in 1..=4 {
+    for size in 1..=subsets::MAX_SIZE {
         is_consistent(true, |states| Recipe {
             subsets: size.min(states[0].as_ref().unwrap().boxes.len()),
             patterns: if size % 2 == 0 { 0 } else { 2 },

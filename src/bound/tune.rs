@@ -61,11 +61,19 @@ impl<const TERMS: usize> Constraints<TERMS> {
     }
 }
 
+#[inline(always)]
+fn plus_times(mut base: Lanes, factor: f32, other: Lanes) -> Lanes {
+    for at in 0..BATCH {
+        base[at] += factor * other[at];
+    }
+    base
+}
+
 /// Tunes for up to [`BATCH`] states.
 pub fn tune(
     terrain: &Terrain,
     relaxed: &Relaxed,
-    states: &[&State],
+    states: &[State],
     rounds: usize,
     go_on: &dyn Fn() -> bool,
 ) -> Vec<Tuning> {
@@ -116,16 +124,18 @@ pub fn tune(
         #[inline(always)]
         || {
             for round in (0..rounds).take_while(|round| round % 64 != 0 || go_on()) {
-                surplus.copy_from_slice(&supply);
                 walks.step(&values, &mut surplus);
                 pushes.step(&values, &mut surplus);
                 exits.step(&values, &mut surplus);
-                let share = if round >= rounds - averaged { 1.0 / averaged as f32 } else { 0.0 };
-                for ((value, sum), (surplus, rate)) in
-                    values.iter_mut().zip(&mut sums).zip(surplus.iter().zip(&rates))
+                for ((value, surplus), (supply, &rate)) in
+                    values.iter_mut().zip(&mut surplus).zip(supply.iter().zip(&rates))
                 {
-                    *value = std::array::from_fn(|at| value[at] + rate * surplus[at]);
-                    *sum = std::array::from_fn(|at| sum[at] + share * value[at]);
+                    *value = plus_times(*value, rate, std::mem::replace(surplus, *supply));
+                }
+                if round >= rounds - averaged {
+                    for (sum, value) in sums.iter_mut().zip(&values) {
+                        *sum = plus_times(*sum, 1.0 / averaged as f32, *value);
+                    }
                 }
                 if spare {
                     values[prices..top]

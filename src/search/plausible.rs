@@ -36,7 +36,7 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
     let Schedule { grow_at, probe_at, hunt_at, paces, .. } = *schedule;
     let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
         && are_counts(&[grow_at, probe_at, hunt_at, recipe.tuned_at])
-        && paces.iter().all(|pace| are_counts(&[pace.work, pace.width, pace.density]));
+        && paces.iter().all(|pace| are_counts(&[pace.work, pace.width, pace.density, pace.growth]));
     first_fault([
         ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
         ("count of work", counted),
@@ -66,7 +66,7 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
     };
     let Record { recipe, schedule, .. } = stored;
     let sampled = schedule.samples.iter().flat_map(|samples| &samples.0).map(|sample| &sample.1);
-    let mut samples = recipe.samples.iter().chain(sampled);
+    let mut samples = recipe.samples.iter().chain(&recipe.backward_samples).chain(sampled);
     let tables = if stored.plain { *recipe == fresh.recipe } else { is_recipe(recipe, terrain) };
     first_fault([
         ("choice of tables", tables),

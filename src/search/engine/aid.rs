@@ -19,6 +19,10 @@ const SHORTEN_SHARE: u64 = 100;
 const SHORTEN_PUSHES_SHARE: u64 = 12;
 /// Wider bands than this would hold every lean anyway.
 const COARSEST: u32 = 12;
+/// Bands are widened until the mean layer has this many keys, or the work grows by this share
+/// across one band.
+const FULL_LAYER: f64 = 40.0;
+const WIDEST_GROWTH: f64 = 0.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aid {
@@ -69,6 +73,22 @@ impl<const N: usize> Engine<'_, N> {
         Ok(narrow)
     }
 
+    /// Sets the width of the bands, when all is to be refiled anyway. Tiny layers cost more to keep
+    /// than to search, but a wide band hides a share of the work that grows with the slope.
+    fn choose_grain(&mut self) {
+        let (piles, keys) = (self.store.pile_count() as f64, self.store.keys() as f64);
+        let schedule = &mut self.record.schedule;
+        let piles_at = |grain: u32| piles * 2_f64.powi(schedule.grain as i32 - grain as i32);
+        let suits = |&grain: &u32| {
+            let full = piles_at(grain) * FULL_LAYER <= keys;
+            let steep = schedule.slope() * f64::from(2 << grain) > WIDEST_GROWTH;
+            (full || steep)
+                && (grain >= schedule.grain
+                    || piles_at(grain) * 2.0 < self.setup.most_layers as f64)
+        };
+        schedule.grain = (0..COARSEST).find(suits).unwrap_or(schedule.grain);
+    }
+
     /// How many times longer than usual a unit of work takes, roughly: each box adds to it.
     fn weight(&self) -> u64 {
         (self.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
@@ -100,12 +120,17 @@ impl<const N: usize> Engine<'_, N> {
             self.give_up_if_easy()?;
             means.memory
         };
-        let samples = &Samples::mixed(&schedule.samples);
+        let [forward, backward] = &schedule.samples.each_ref().map(Samples::states);
+        let samples = [&forward[..], backward];
         bounds.grow(Outlook { work, slope: schedule.slope(), samples }, Means { memory, ..means });
         self.control.check()?;
+        if bounds.fingerprint() != self.record.schedule.filed_by {
+            self.choose_grain();
+        }
         self.adopt(bounds);
         let schedule = &mut self.record.schedule;
-        (schedule.grow_at, schedule.samples) = (2 * work, Default::default());
+        schedule.grow_at = 2 * work;
+        schedule.samples.iter_mut().for_each(Samples::age);
         Ok(())
     }
 

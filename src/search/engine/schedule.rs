@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::board::State;
 use crate::bound::End;
 
-/// How many typical states are kept from each end.
-const SAMPLES: usize = 40;
+/// How many typical states are kept from each end: many, unless they are large.
+fn wanted(boxes: usize) -> usize {
+    (2048 / boxes).clamp(40, 256)
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -72,6 +74,9 @@ pub struct Pace {
     /// The last turn's width in priorities, and its work for each.
     pub width: u64,
     pub density: u64,
+    /// By how many millionths its work has lately grown with each priority.
+    #[serde(default)]
+    pub growth: u64,
 }
 
 impl Schedule {
@@ -105,13 +110,8 @@ impl Schedule {
 
     /// By what share the work grows when the proved bound rises by one.
     pub fn slope(&self) -> f64 {
-        let [forward, backward] = self.paces;
-        let turns = if backward.work == 0 {
-            2 * forward.density
-        } else {
-            forward.density + backward.density
-        };
-        turns as f64 / self.work().max(1) as f64
+        let [forward, backward] = self.paces.map(|pace| pace.growth as f64 / 1e6);
+        if self.paces[1].work == 0 { 2.0 * forward } else { forward.midpoint(backward) }
     }
 
     pub fn note_meeting(&mut self, meeting: Option<Meeting>) {
@@ -124,33 +124,34 @@ impl Schedule {
 pub struct Samples(pub Vec<(u64, State)>);
 
 impl Samples {
-    #[inline(always)]
-    pub fn wants(&self, hash: u64) -> bool {
-        self.0.get(SAMPLES - 1).is_none_or(|last| hash < last.0)
+    /// The greatest hash that could still get in.
+    pub fn threshold(&self) -> u64 {
+        self.0
+            .last()
+            .filter(|last| self.0.len() >= wanted(last.1.boxes.len()))
+            .map_or(u64::MAX, |last| last.0)
     }
 
     pub fn offer(&mut self, hash: u64, state: State) {
-        let sample = (hash, state);
+        let (most, sample) = (wanted(state.boxes.len()), (hash, state));
         if let Err(at) = self.0.binary_search(&sample) {
             self.0.insert(at, sample);
-            self.0.truncate(SAMPLES);
+            self.0.truncate(most);
         }
     }
 
-    pub fn absorb(&mut self, other: &Self) {
-        for (hash, state) in &other.0 {
-            if self.wants(*hash) && self.0.binary_search_by_key(hash, |sample| sample.0).is_err() {
-                self.offer(*hash, state.clone());
-            }
-        }
+    /// Empties `other` into this.
+    pub fn absorb(&mut self, other: &mut Self) {
+        other.0.drain(..).for_each(|(hash, state)| self.offer(hash, state));
     }
 
-    /// Both ends' states, in turn.
-    pub fn mixed(both: &[Self; 2]) -> Vec<State> {
-        (0..SAMPLES)
-            .flat_map(|at| {
-                both.iter().filter_map(move |samples| Some(samples.0.get(at)?.1.clone()))
-            })
-            .collect()
+    /// Lets any new state take the place of these.
+    pub fn age(&mut self) {
+        let first = u64::MAX - self.0.len() as u64;
+        self.0.iter_mut().zip(first..u64::MAX).for_each(|(sample, hash)| sample.0 = hash);
+    }
+
+    pub fn states(&self) -> Vec<State> {
+        self.0.iter().map(|sample| sample.1.clone()).collect()
     }
 }

@@ -48,20 +48,17 @@ pub struct Expander<'a, const N: usize> {
     pub stepper: Stepper<'a, N>,
     expanded: u64,
     meeting: Option<Meeting>,
+    /// The states that may belong in the engine's sample, and the greatest hash that does.
     samples: Samples,
-    /// Whether the samples have changed since the engine last took them.
-    sampled: bool,
+    threshold: u64,
 }
 
 impl<'a, const N: usize> Expander<'a, N> {
     pub fn new(engine: &Engine<'a, N>, bounds: &'a Bounds<'a>) -> Self {
         let (terrain, keys) = (engine.terrain, engine.keys);
         let stepper = Stepper::new(terrain, keys, bounds);
-        let samples = engine
-            .record
-            .schedule
-            .window
-            .map(|window| engine.record.schedule.samples[window.end() as usize].clone());
+        let schedule = &engine.record.schedule;
+        let samples = schedule.window.map(|window| &schedule.samples[window.end() as usize]);
         Self {
             terrain,
             keys,
@@ -69,8 +66,8 @@ impl<'a, const N: usize> Expander<'a, N> {
             stepper,
             expanded: 0,
             meeting: None,
-            samples: samples.unwrap_or_default(),
-            sampled: false,
+            samples: Samples::default(),
+            threshold: samples.map_or(u64::MAX, Samples::threshold),
         }
     }
 
@@ -141,10 +138,10 @@ impl<'a, const N: usize> Expander<'a, N> {
                 }
                 let zobrist = &self.terrain.zobrist;
                 let hash = zobrist.boxes(self.stepper.boxes()) ^ zobrist.player(player);
-                if self.samples.wants(hash) {
-                    self.sampled = true;
+                if hash <= self.threshold {
                     self.samples
                         .offer(hash, State { boxes: self.stepper.boxes().to_vec(), player });
+                    self.threshold = self.threshold.min(self.samples.threshold());
                 }
             }
             self.expanded += 1;
@@ -162,9 +159,8 @@ impl<'a, const N: usize> Expander<'a, N> {
         schedule.paces[end as usize].work +=
             if self.plain { expanded } else { 2 * expanded + tried };
         schedule.note_meeting(self.meeting.take());
-        if std::mem::take(&mut self.sampled) {
-            schedule.samples[end as usize].absorb(&self.samples);
-        }
+        schedule.samples[end as usize].absorb(&mut self.samples);
+        self.threshold = schedule.samples[end as usize].threshold();
         engine.record.states_expanded += expanded;
     }
 }
