@@ -15,16 +15,19 @@ const PATTERN_COST: f64 = 1.0;
 const CELL_COST: f64 = 0.12;
 /// The share of the work that new bounds must save to pay for refiling.
 const REFILING: f64 = 0.1;
+/// The share of states that must hold a pattern to pay for searching each for one.
+const VETTING: f64 = 0.04;
 
 impl Bounds<'_> {
     /// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
     pub fn grow(&mut self, outlook: Outlook, means: Means) {
         self.grow_patterns(outlook, means);
+        let alive = End::BOTH.map(|end| self.vet(outlook.samples[end as usize], end));
         if !self.terrain.walks {
             return;
         }
         // The bounds are judged on other states than they are tuned for.
-        let halves = outlook.samples.map(|samples| {
+        let halves = alive.each_ref().map(|samples| {
             samples.split_at(RoundTrip::samples(self.terrain).min(samples.len() / 2))
         });
         let (lessons, outlook) =
@@ -72,6 +75,19 @@ impl Bounds<'_> {
             .rev()
             .filter(|&size| cost(size) <= allowance)
             .any(|size| self.add_patterns(size, u64::MAX, means));
+    }
+
+    /// Has an end vet its states if enough of them hold a pattern. Returns the samples that do not.
+    fn vet(&mut self, samples: &[State], end: End) -> Vec<State> {
+        let (mut judge, mut mover) = (Judge::new(self), self.terrain.mover());
+        let mut alive = samples.to_vec();
+        alive.retain(|state| {
+            mover.place(&state.boxes);
+            !judge.holds_pattern(&mut mover, state.player, end)
+        });
+        let dead = (samples.len() - alive.len()) as f64;
+        self.recipe.vets[end as usize] = dead > VETTING * samples.len() as f64;
+        alive
     }
 
     /// Larger subsets are likely to pay if the last ones did. Returns whether it built any.

@@ -3,7 +3,7 @@
 use super::round_trip::{LANES, Sums};
 use super::subsets::Rows;
 use super::{Assignment, Bounds, End, Freeze, NEVER};
-use crate::board::{Mover, Push, Square, Stance};
+use crate::board::{Mover, Push, Reach, Square, Stance};
 
 /// One thread's view of the bounds. Call [`enter`](Self::enter) on a state. Then, for the state
 /// itself or after [`shift`](Self::shift) for a successor, [`at`](Self::at) gives the bounds.
@@ -19,6 +19,7 @@ pub struct Judge<'a> {
     rows: Rows,
     /// Scratch space for the corridor bound.
     marks: Vec<[u16; 2]>,
+    sides: Vec<Reach>,
 }
 
 impl<'a> Judge<'a> {
@@ -39,6 +40,7 @@ impl<'a> Judge<'a> {
                 subsets.rows(bounds.terrain.board.boxes().len())
             }),
             marks: Vec::new(),
+            sides: Vec::new(),
         }
     }
 
@@ -93,6 +95,27 @@ impl<'a> Judge<'a> {
                 .freeze
                 .stuck(board, board.target(push), |square| mover.has_box(square))
                 .is_some()
+    }
+
+    /// Whether the state holds a pattern that any earlier step may have made. That can be so if it
+    /// descends from a state that was filed before the pattern was known.
+    ///
+    /// A pattern is dead with the player beside one of its boxes. So it is wherever he can walk there.
+    #[inline(always)]
+    pub fn holds_pattern(&mut self, mover: &mut Mover, player: Square, end: End) -> bool {
+        let (board, Some(patterns)) = (&self.bounds.terrain.board, &self.bounds.patterns) else {
+            return false;
+        };
+        mover.touching(player, &mut self.sides);
+        for &Reach { push, .. } in &self.sides {
+            let from = if end == End::Finish { push.from } else { board.target(push) };
+            if board.can_push(from, push.way.into())
+                && patterns[end as usize].forbid(Push { from, ..push }, mover.boxes())
+            {
+                return true;
+            }
+        }
+        false
     }
 
     /// Takes the successor in which `push` was made or undone. Returns whether it may be alive.

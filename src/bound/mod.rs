@@ -81,6 +81,8 @@ pub struct Recipe {
     pub patterns: usize,
     /// The bytes that the patterns were allowed. Those that did not fit were left out.
     pub pattern_room: u64,
+    /// Whether each end searches a state for patterns before expanding it.
+    pub vets: [bool; 2],
     /// The largest subsets that were found not to pay.
     pub subsets_tried: usize,
     /// The work that the search had done when the round-trip bound was last tuned.
@@ -133,6 +135,7 @@ impl<'a> Bounds<'a> {
         bounds.recipe = Recipe {
             freeze: recipe.freeze,
             both_ends: recipe.both_ends,
+            vets: recipe.vets,
             subsets_tried: recipe.subsets_tried,
             tuned_at: recipe.tuned_at,
             ..Recipe::default()

@@ -19,9 +19,9 @@ const SHORTEN_SHARE: u64 = 100;
 const SHORTEN_PUSHES_SHARE: u64 = 12;
 /// Wider bands than this would hold every lean anyway.
 const COARSEST: u32 = 12;
-/// Bands are widened until the mean layer has this many keys, or the work grows by this share
+/// Bands are widened until the mean layer stands for this much work, or the work grows by this share
 /// across one band.
-const FULL_LAYER: f64 = 40.0;
+const FULL_LAYER: f64 = 150.0;
 const WIDEST_GROWTH: f64 = 0.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,11 +76,11 @@ impl<const N: usize> Engine<'_, N> {
     /// Sets the width of the bands, when all is to be refiled anyway. Tiny layers cost more to keep
     /// than to search, but a wide band hides a share of the work that grows with the slope.
     fn choose_grain(&mut self) {
-        let (piles, keys) = (self.store.pile_count() as f64, self.store.keys() as f64);
+        let (piles, work) = (self.store.pile_count() as f64, self.record.schedule.work() as f64);
         let schedule = &mut self.record.schedule;
         let piles_at = |grain: u32| piles * 2_f64.powi(schedule.grain as i32 - grain as i32);
         let suits = |&grain: &u32| {
-            let full = piles_at(grain) * FULL_LAYER <= keys;
+            let full = piles_at(grain) * FULL_LAYER <= work;
             let steep = schedule.slope() * f64::from(2 << grain) > WIDEST_GROWTH;
             (full || steep)
                 && (grain >= schedule.grain

@@ -91,6 +91,12 @@ impl<'a, const N: usize> Stepper<'a, N> {
         self.judge.own(&self.mover, self.players[0])
     }
 
+    /// Whether the state just entered holds a deadlock pattern anywhere.
+    #[inline(always)]
+    pub fn holds_pattern(&mut self, end: End) -> bool {
+        self.judge.holds_pattern(&mut self.mover, self.players[0], end)
+    }
+
     /// The key of the state, in which the player is beside a box.
     pub fn key(&mut self) -> Key<N> {
         let stem = self.keys.begin(&self.boxes);

@@ -45,6 +45,7 @@ pub struct Expander<'a, const N: usize> {
     terrain: &'a Terrain,
     keys: &'a Keys<'a, N>,
     plain: bool,
+    vets: [bool; 2],
     pub stepper: Stepper<'a, N>,
     expanded: u64,
     meeting: Option<Meeting>,
@@ -63,6 +64,7 @@ impl<'a, const N: usize> Expander<'a, N> {
             terrain,
             keys,
             plain: engine.record.plain,
+            vets: bounds.recipe().vets,
             stepper,
             expanded: 0,
             meeting: None,
@@ -142,6 +144,9 @@ impl<'a, const N: usize> Expander<'a, N> {
                     self.samples
                         .offer(hash, State { boxes: self.stepper.boxes().to_vec(), player });
                     self.threshold = self.threshold.min(self.samples.threshold());
+                }
+                if self.vets[end as usize] && self.stepper.holds_pattern(end) {
+                    continue;
                 }
             }
             self.expanded += 1;
