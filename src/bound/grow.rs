@@ -11,12 +11,12 @@ use crate::board::{State, binomial};
 /// The most subsets of a state that are worth looking up.
 const MAX_LOOKUPS: u64 = 130;
 /// The work for each box of each set that patterns are sought in, and for each cell of a subset table.
-const PATTERN_COST: f64 = 1.0;
+const PATTERN_COST: f64 = 1.3;
 const CELL_COST: f64 = 0.12;
 /// The share of the work that new bounds must save to pay for refiling.
 const REFILING: f64 = 0.1;
 /// The share of states that must hold a pattern to pay for searching each for one.
-const VETTING: f64 = 0.04;
+const VETTING: f64 = 0.1;
 
 impl Bounds<'_> {
     /// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
@@ -32,7 +32,7 @@ impl Bounds<'_> {
         });
         let (lessons, outlook) =
             (halves.map(|half| half.0), Outlook { samples: halves.map(|half| half.1), ..outlook });
-        let larger = self.grow_subsets(outlook, means);
+        let larger = self.grow_subsets(outlook, means) && self.weed_subsets(outlook);
         let tuned = self.retune(lessons, larger, outlook, means);
         let toured = self.try_tour(outlook, means);
         if (larger || tuned || toured) && (means.go_on)() {
@@ -94,7 +94,7 @@ impl Bounds<'_> {
     fn grow_subsets(&mut self, outlook: Outlook, means: Means) -> bool {
         let (board, boxes) = (&self.terrain.board, self.terrain.board.boxes().len());
         let paid = self.recipe.subsets > self.recipe.subsets_tried.max(1);
-        let allowance = outlook.work as f64 * if paid { 1.0 } else { 0.15 };
+        let allowance = outlook.work as f64 * if paid { 0.3 } else { 0.08 };
         let sizes = self.recipe.subsets.max(self.recipe.subsets_tried) + 1
             ..=subsets::MAX_SIZE.min(boxes - 1);
         let each = CELL_COST * self.share_searched();
@@ -124,7 +124,7 @@ impl Bounds<'_> {
         // A round takes time in step with the floor, and the rounds needed grow with its width.
         let floor = self.terrain.board.floor();
         let enough = 80 * floor.isqrt();
-        let affordable = 2 * outlook.work as usize / floor;
+        let affordable = 3 * outlook.work as usize / floor;
         if affordable < enough / 3 || outlook.work < self.recipe.tuned_at * if due { 2 } else { 8 }
         {
             return false;
@@ -167,15 +167,22 @@ impl Bounds<'_> {
             self.recipe.matching =
                 self.keep_if_it_pays(|bounds| &mut bounds.matchings, 0.3, outlook);
         }
-        let cost = self.subsets.as_ref().map_or(0.0, |subsets| {
-            // A look-up in a table that outgrows the cache takes several times as long.
-            let each = (subsets.held() as f64 / f64::from(1 << 21)).sqrt().clamp(1.0, 3.0) / 100.0;
-            0.7 * (0.1 + each * binomial(board.boxes().len(), subsets.size()) as f64).ln_1p()
-        });
-        if !self.keep_if_it_pays(|bounds| &mut bounds.subsets, cost, outlook) {
+        self.weed_subsets(outlook);
+    }
+
+    /// Returns whether there are subsets left.
+    fn weed_subsets(&mut self, outlook: Outlook) -> bool {
+        let Some(subsets) = &self.subsets else { return false };
+        // A look-up in a table that outgrows the cache takes several times as long.
+        let each = (subsets.held() as f64 / f64::from(1 << 21)).sqrt().clamp(1.0, 3.0) / 50.0;
+        let lookups = binomial(self.terrain.board.boxes().len(), subsets.size()) as f64;
+        let cost = (0.3 + each * lookups).ln_1p();
+        let kept = self.keep_if_it_pays(|bounds| &mut bounds.subsets, cost, outlook);
+        if !kept {
             self.recipe.subsets_tried =
                 self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
         }
+        kept
     }
 
     /// `cost` is the share that the bound adds to the time for each state.

@@ -31,7 +31,7 @@ impl Outlook<'_> {
             let judge = |state: &State| {
                 mover.place(&state.boxes);
                 let both = judge.of(&mover, state.player)?.map(f64::from);
-                Some(both[end as usize] - NEAR * both[end.other() as usize])
+                Some(both[end as usize] - both[end.other() as usize])
             };
             self.samples[end as usize].iter().map(judge).collect()
         }))
@@ -53,4 +53,3 @@ impl Outlook<'_> {
         gains.iter().sum::<f64>() / gains.len().max(1) as f64
     }
 }
-const NEAR: f64 = 1.0;

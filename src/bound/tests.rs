@@ -93,6 +93,17 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
                 );
             }
         }
+        for state in
+            states.iter().zip(&on_route).filter_map(|(state, &on)| state.as_ref().filter(|_| on))
+        {
+            mover.place(&state.boxes);
+            for end in End::BOTH {
+                assert!(
+                    !judge.holds_pattern(&mut mover, state.player, end),
+                    "{state:?}: {context}"
+                );
+            }
+        }
         for (from, to, push) in moves {
             let ([before, after], cost) =
                 ([from, to].map(|at| values[at].unwrap()), u32::from(push || walks));
@@ -183,7 +194,7 @@ fn patterns_spare_every_route() {
     });
 }
 
-/// With patterns as large as the level, every push that loses it is known.
+/// With patterns as large as the level, every push that loses it is known, and still seen after a walk.
 #[test]
 fn patterns_of_every_box_find_every_deadlock() {
     let mut found = 0;
@@ -213,6 +224,13 @@ fn patterns_of_every_box_find_every_deadlock() {
                     "{push:?} from {before:?}: {context}"
                 );
                 found += 1;
+                let walks = space.moves.iter().filter(|step| step.0 == to && !step.2);
+                for walked in walks.filter_map(|step| states[step.1].as_ref()) {
+                    assert!(
+                        judge.holds_pattern(&mut mover, walked.player, End::Finish),
+                        "{walked:?}: {context}"
+                    );
+                }
             }
         }
     });

@@ -45,8 +45,8 @@ impl Budget {
     ) -> Self {
         let lists = least_lists.max(bytes / 5);
         let for_threads = (bytes - lists) / 2;
-        // A sieve, two spans of survivors, and a run that does not compress.
-        let worker = |chunk: usize| THREAD_BYTES + chunk * (4 * 8 * words + 18);
+        // A sieve, room to sort it, two spans of survivors, and a run that does not compress.
+        let worker = |chunk: usize| THREAD_BYTES + chunk * (4 * 8 * words + 26);
         let smallest = (4 * block_keys(words)).next_power_of_two();
         let workers = threads.min(for_threads / worker(smallest)).max(1);
         let chunks = (0..=4).map(|doublings| smallest << doublings);

@@ -21,8 +21,8 @@ const SHORTEN_PUSHES_SHARE: u64 = 12;
 const COARSEST: u32 = 12;
 /// Bands are widened until the mean layer stands for this much work, or the work grows by this share
 /// across one band.
-const FULL_LAYER: f64 = 150.0;
-const WIDEST_GROWTH: f64 = 0.5;
+const FULL_LAYER: f64 = 70.0;
+const WIDEST_GROWTH: f64 = 0.25;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aid {
@@ -75,18 +75,22 @@ impl<const N: usize> Engine<'_, N> {
 
     /// Sets the width of the bands, when all is to be refiled anyway. Tiny layers cost more to keep
     /// than to search, but a wide band hides a share of the work that grows with the slope.
-    fn choose_grain(&mut self) {
-        let (piles, work) = (self.store.pile_count() as f64, self.record.schedule.work() as f64);
-        let schedule = &mut self.record.schedule;
-        let piles_at = |grain: u32| piles * 2_f64.powi(schedule.grain as i32 - grain as i32);
+    fn choose_grain(&mut self) -> Flow {
+        let schedule = &self.record.schedule;
+        let (piles, old) = (self.store.pile_count() as f64, schedule.grain);
+        let piles_at = |grain: u32| piles * 2_f64.powi(old as i32 - grain as i32);
         let suits = |&grain: &u32| {
-            let full = piles_at(grain) * FULL_LAYER <= work;
-            let steep = schedule.slope() * f64::from(2 << grain) > WIDEST_GROWTH;
-            (full || steep)
-                && (grain >= schedule.grain
-                    || piles_at(grain) * 2.0 < self.setup.most_layers as f64)
+            piles_at(grain) * FULL_LAYER <= schedule.work() as f64
+                || schedule.slope() * f64::from(2 << grain) > WIDEST_GROWTH
         };
-        schedule.grain = (0..COARSEST).find(suits).unwrap_or(schedule.grain);
+        let mut grain = (0..COARSEST).find(suits).unwrap_or(old);
+        while grain < old && 2.0 * piles_at(grain) > self.most_layers() as f64 {
+            // More memory might have allowed it.
+            self.give_up_if_easy()?;
+            grain += 1;
+        }
+        self.record.schedule.grain = grain;
+        Ok(())
     }
 
     /// How many times longer than usual a unit of work takes, roughly: each box adds to it.
@@ -99,9 +103,12 @@ impl<const N: usize> Engine<'_, N> {
     }
 
     /// A short search keeps to few layers even in much memory, so that it can go on in little.
+    fn most_layers(&self) -> usize {
+        self.setup.most_layers.min(20_000 + self.work() as usize / 5000)
+    }
+
     fn has_too_many_layers(&self) -> bool {
-        let most = self.setup.most_layers.min(20_000 + self.work() as usize / 5000);
-        self.store.pile_count() > most
+        self.store.pile_count() > self.most_layers()
             && self.record.schedule.grain < COARSEST
             && !self.record.plain
     }
@@ -125,7 +132,7 @@ impl<const N: usize> Engine<'_, N> {
         bounds.grow(Outlook { work, slope: schedule.slope(), samples }, Means { memory, ..means });
         self.control.check()?;
         if bounds.fingerprint() != self.record.schedule.filed_by {
-            self.choose_grain();
+            self.choose_grain()?;
         }
         self.adopt(bounds);
         let schedule = &mut self.record.schedule;
