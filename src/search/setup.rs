@@ -74,7 +74,7 @@ impl Setup {
             probes: true,
             haste: 1,
             first_growth: 20_000,
-            alone_work: 100_000,
+            alone_work: 30_000,
         })
     }
 

@@ -20,7 +20,7 @@ pub struct Filing<'a, const N: usize> {
 
 impl<'a, const N: usize> Filing<'a, N> {
     /// How many keys a thread gathers before it files them.
-    const OUTBOX: usize = 2048_usize.div_ceil(N);
+    const OUTBOX: usize = 512_usize.div_ceil(N);
 
     pub fn new(store: &'a mut Store<N>) -> Self {
         Self { store: Mutex::new(store), pressed: AtomicBool::new(false) }
