@@ -77,14 +77,8 @@ impl<'a> Mover<'a> {
     #[inline(always)]
     pub fn slot(&self, player: Square) -> u16 {
         let around = self.board.around(player);
-        let slot = |way: Way| self.slot_at(around[way ^ 1], way);
+        let slot = |way: Way| self.index[around[way ^ 1] as usize] * 4 + way as u16;
         slot(0).min(slot(1)).min(slot(2).min(slot(3)))
-    }
-
-    /// The slot that lies along `way` from the box on `square`.
-    #[inline(always)]
-    pub fn slot_at(&self, square: Square, way: Way) -> u16 {
-        self.index[square as usize] * 4 + way as u16
     }
 
     /// Whether `push` could have been the last one, given that a box is on its target.

@@ -176,8 +176,8 @@ impl Bounds<'_> {
         // A look-up in a table that outgrows the cache takes several times as long.
         let each = (subsets.held() as f64 / f64::from(1 << 21)).sqrt().clamp(1.0, 3.0) / 50.0;
         let lookups = binomial(self.terrain.board.boxes().len(), subsets.size()) as f64;
-        let cost = (0.3 + each * lookups).ln_1p();
-        let kept = self.keep_if_it_pays(|bounds| &mut bounds.subsets, cost, outlook);
+        let kept =
+            self.keep_if_it_pays(|bounds| &mut bounds.subsets, 0.3 + each * lookups, outlook);
         if !kept {
             self.recipe.subsets_tried =
                 self.recipe.subsets_tried.max(std::mem::take(&mut self.recipe.subsets));
@@ -194,10 +194,10 @@ impl Bounds<'_> {
     ) -> bool {
         let strong = outlook.strength(self);
         let taken = std::mem::take(bound(self));
-        let gain = outlook.gain(&strong, &outlook.strength(self));
-        if gain > cost {
+        let pays = outlook.gain(&strong, &outlook.strength(self)) > cost.ln_1p();
+        if pays {
             *bound(self) = taken;
         }
-        gain > cost
+        pays
     }
 }

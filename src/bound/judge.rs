@@ -100,7 +100,7 @@ impl<'a> Judge<'a> {
     /// Whether the state holds a pattern that any earlier step may have made. That can be so if it
     /// descends from a state that was filed before the pattern was known.
     ///
-    /// A pattern is dead with the player beside one of its boxes. So it is wherever he can walk there.
+    /// A pattern is dead with the player on one square, and so on any that is a walk from there.
     #[inline(always)]
     pub fn holds_pattern(&mut self, mover: &mut Mover, player: Square, end: End) -> bool {
         let (board, Some(patterns)) = (&self.bounds.terrain.board, &self.bounds.patterns) else {
