@@ -12,6 +12,9 @@ pub type State = (Position, Vec<Position>);
 /// A small level. Most can be solved; some have spare goals, and some are symmetric.
 pub fn random_level(seed: u64) -> Level {
     let mut rng = fastrand::Rng::with_seed(seed);
+    if seed % 13 == 12 {
+        return crowded_level(&mut rng);
+    }
     let small = |level: &Level| {
         let floor = level.tiles().positions().filter(|&at| level.tiles()[at] != Tile::Wall).count();
         crate::board::binomial(floor, level.boxes().len()) * floor as u64 <= 60_000
@@ -50,28 +53,48 @@ fn any_level(seed: u64, rng: &mut fastrand::Rng) -> Level {
         .for_each(|at| tiles[at] = Tile::Wall);
     let mut inner = squares.clone();
     inner.retain(|&(x, y)| (1..width - 1).contains(&x) && (1..height - 1).contains(&y));
-    let mut boxes = pick(1 + seed as usize % 4, &mut inner);
+    let boxes = pick(1 + seed as usize % 4, &mut inner);
     let goals = pick(boxes.len() + [0, 0, 0, 1, 4][seed as usize % 5], &mut squares);
     goals.iter().for_each(|&at| tiles[at] = Tile::Goal);
-    let mut player = player;
     if form >= 7 {
-        // Pull the boxes off their goals, so that there is a route.
-        boxes = goals.into_iter().take(boxes.len()).collect();
-        for _ in 0..300 {
-            let way = WAYS[rng.usize(..4)];
-            let Some(to) = floor(&tiles, player, way).filter(|to| !boxes.contains(to)) else {
-                continue;
-            };
-            let behind = floor(&tiles, player, (-way.0, -way.1));
-            boxes
-                .iter_mut()
-                .filter(|at| Some(**at) == behind)
-                .take(rng.usize(..2))
-                .for_each(|at| *at = player);
-            player = to;
-        }
-        boxes.sort_by_key(|&(x, y)| (y, x));
+        let boxes = goals.into_iter().take(boxes.len()).collect();
+        return pulled_off(tiles, boxes, player, rng);
     }
+    Level::from_parts(tiles, boxes, vec![player], None, true)
+}
+
+/// Enough boxes for the largest tables, on a floor that can still be searched.
+fn crowded_level(rng: &mut fastrand::Rng) -> Level {
+    let mut tiles = Grid::new(5, 4, Tile::Floor);
+    let mut squares: Vec<_> = tiles.positions().collect();
+    rng.shuffle(&mut squares);
+    squares.drain(..2).for_each(|at| tiles[at] = Tile::Wall);
+    let goals = squares[1..rng.usize(6..=7)].to_vec();
+    goals.iter().for_each(|&at| tiles[at] = Tile::Goal);
+    pulled_off(tiles, goals, squares[0], rng)
+}
+
+/// Pulls the boxes off their goals, so that there is a route.
+fn pulled_off(
+    tiles: Grid<Tile>,
+    mut boxes: Vec<Position>,
+    mut player: Position,
+    rng: &mut fastrand::Rng,
+) -> Level {
+    for _ in 0..300 {
+        let way = WAYS[rng.usize(..4)];
+        let Some(to) = floor(&tiles, player, way).filter(|to| !boxes.contains(to)) else {
+            continue;
+        };
+        let behind = floor(&tiles, player, (-way.0, -way.1));
+        boxes
+            .iter_mut()
+            .filter(|at| Some(**at) == behind)
+            .take(rng.usize(..2))
+            .for_each(|at| *at = player);
+        player = to;
+    }
+    boxes.sort_by_key(|&(x, y)| (y, x));
     Level::from_parts(tiles, boxes, vec![player], None, true)
 }
 

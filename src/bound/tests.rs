@@ -1,5 +1,6 @@
 //! Each bound and each deadlock rule, edge by edge, against exhaustive search on random levels.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::*;
@@ -171,11 +172,14 @@ fn tours_are_consistent() {
 #[test]
 fn subsets_are_consistent() {
     for size in 1..=subsets::MAX_SIZE {
-        is_consistent(true, |states| Recipe {
-            subsets: size.min(states[0].as_ref().unwrap().boxes.len()),
-            patterns: if size % 2 == 0 { 0 } else { 2 },
-            ..Recipe::default()
+        let large_enough = Cell::new(0);
+        is_consistent(true, |states| {
+            let boxes = states[0].as_ref().unwrap().boxes.len();
+            large_enough.update(|count| count + usize::from(boxes >= size));
+            let patterns = if size % 2 == 0 { 0 } else { 2 };
+            Recipe { subsets: size.min(boxes), patterns, ..Recipe::default() }
         });
+        assert!(large_enough.get() >= 10, "{large_enough:?} levels have {size} boxes");
     }
 }
 
