@@ -39,7 +39,7 @@ use subsets::Subsets;
 use tour::Tour;
 
 /// Raise this whenever any bound's value may change, so that stored searches are refiled.
-const VERSION: u32 = 2;
+const VERSION: u32 = 1;
 
 /// The bound of a state that no route passes through.
 const NEVER: u32 = u32::MAX;

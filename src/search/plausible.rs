@@ -78,7 +78,10 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
 fn is_recipe(recipe: &Recipe, terrain: &Terrain) -> bool {
     let sizes = [recipe.subsets, recipe.subsets_tried, recipe.patterns];
     // These bounds count walks, so they would overestimate pushes.
-    let counts_walks = recipe.corridors || recipe.tour == Some(true) || !recipe.samples.is_empty();
+    let counts_walks = recipe.corridors
+        || recipe.tour == Some(true)
+        || !recipe.samples.is_empty()
+        || recipe.subsets > 0;
     let endings = binomial(terrain.board.goals().len(), terrain.board.boxes().len());
     recipe.rounds <= MOST_ROUNDS
         && (endings <= MOST_ENDINGS || !recipe.both_ends)

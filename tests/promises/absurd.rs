@@ -63,6 +63,9 @@ fn each_impossible_part_is_named() {
     }
     let pruning = ("/recipe/freeze", json!(true));
     assert_damaged(resume_with("v1-plain", pruning, None), "choice of tables");
+    for walks in [("/recipe/subsets", json!(1)), ("/recipe/corridors", json!(true))] {
+        assert_damaged(resume_with("v1-pushes", walks, None), "choice of tables");
+    }
 }
 
 #[test]

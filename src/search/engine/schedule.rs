@@ -79,6 +79,17 @@ pub struct Pace {
     pub growth: u64,
 }
 
+impl Pace {
+    /// A manifest may have no `growth`. Then the last turn stands for it.
+    pub fn known_growth(&self) -> u64 {
+        if self.growth == 0 { self.growth_at(self.density) } else { self.growth }
+    }
+
+    pub fn growth_at(&self, density: u64) -> u64 {
+        (1e6 * density as f64 / self.work.max(1) as f64) as u64
+    }
+}
+
 impl Schedule {
     pub fn work(&self) -> u64 {
         self.paces[0].work + self.paces[1].work
@@ -110,7 +121,7 @@ impl Schedule {
 
     /// By what share the work grows when the proved bound rises by one.
     pub fn slope(&self) -> f64 {
-        let [forward, backward] = self.paces.map(|pace| pace.growth as f64 / 1e6);
+        let [forward, backward] = self.paces.map(|pace| pace.known_growth() as f64 / 1e6);
         if self.paces[1].work == 0 { 2.0 * forward } else { forward.midpoint(backward) }
     }
 

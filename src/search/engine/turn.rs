@@ -72,7 +72,7 @@ impl<const N: usize> Engine<'_, N> {
         // Odd and even priorities can differ much, so one light turn is not trusted.
         let density = (pace.work - window.work) / pace.width;
         pace.density = density.max(density.midpoint(pace.density));
-        let growth = (1e6 * density as f64 / pace.work.max(1) as f64) as u64;
+        let growth = pace.growth_at(density);
         pace.growth = if pace.growth == 0 { growth } else { (growth + 2 * pace.growth) / 3 };
     }
 }
