@@ -48,7 +48,6 @@ pub struct Board {
     positions: Vec<Position>,
     /// Each square's neighbours. A last row stands for every wall.
     next: Vec<[Square; 4]>,
-    colours: Vec<u8>,
     live: usize,
     /// For each square, a bit for each way in which a box may leave it.
     exits: Vec<u8>,
@@ -98,7 +97,6 @@ impl Board {
         goals.iter().for_each(|&goal| is_goal.set(goal.into(), true));
         Self {
             live: positions.len(),
-            colours: positions.iter().map(|(column, row)| ((column + row) % 2) as u8).collect(),
             exits: next.iter().map(|to| axis(to[0], to[1]) | axis(to[2], to[3]) << 2).collect(),
             is_goal,
             goals,
@@ -247,7 +245,8 @@ impl Board {
     /// The colour of `square` on a chessboard. Every move changes the player's.
     #[inline(always)]
     pub fn colour(&self, square: Square) -> u8 {
-        self.colours[square as usize]
+        let (column, row) = self.position(square);
+        ((column + row) % 2) as u8
     }
 
     /// Walking distances from the nearest of `from`, keeping off `blocked` squares. `u16::MAX`

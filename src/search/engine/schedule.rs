@@ -81,7 +81,7 @@ pub struct Pace {
 
 impl Pace {
     /// A manifest may have no `growth`. Then the last turn stands for it.
-    pub fn known_growth(&self) -> u64 {
+    fn known_growth(&self) -> u64 {
         if self.growth == 0 { self.growth_at(self.density) } else { self.growth }
     }
 
