@@ -33,7 +33,9 @@ pub use render::{Animation, RenderError};
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
 pub use search::{EASY_MEMORY, clean, optimize, resume, solve, solve_if_easy, status, stuck_box};
-pub use search::{Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir};
+pub use search::{
+    Limit, Objective, Options, Progress, Report, Saved, SearchError, Status, WorkDir,
+};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

@@ -161,7 +161,7 @@ impl Text {
 }
 
 /// The longest start of `text` that has at most `bytes` bytes.
-pub(super) fn prefix(text: &str, bytes: usize) -> &str {
+pub(crate) fn prefix(text: &str, bytes: usize) -> &str {
     (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 

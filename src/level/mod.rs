@@ -28,6 +28,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 pub use collection::{Collection, Entries};
+pub(crate) use decode::prefix;
 pub use entry::{About, Entry, StoredRoute};
 pub use error::ReadError;
 pub use grid::{Direction, Grid, Position};

@@ -22,7 +22,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use options::{Objective, Options, WorkDir};
-pub use report::{Progress, Report, Saved, SearchError, Status};
+pub use report::{Limit, Progress, Report, Saved, SearchError, Status};
 
 pub use stuck::stuck_box;
 
@@ -34,6 +34,9 @@ use session::{Session, stored};
 
 /// The most memory that one call of [`solve_if_easy`] takes, in bytes.
 pub const EASY_MEMORY: u64 = 8 << 20;
+/// The bytes that [`optimize`] holds for each step of a route, at most: the route as text, as
+/// steps and as pushes, and a game that replays it.
+const OPTIMIZE_STEP_BYTES: u64 = 12;
 
 /// Solves a level, or goes on with its search if the work directory holds one.
 ///
@@ -118,6 +121,8 @@ fn directory(path: &Path) -> Directory {
 }
 
 /// Shortens a route that solves the level. The report is [`Status::Stopped`] only if `stop` was set.
+///
+/// Its copies of the route count against the memory cap, at 12 bytes for each step.
 pub fn optimize(
     level: &Level,
     route: &Route,
@@ -128,11 +133,17 @@ pub fn optimize(
     let control = Control::new(stop, options.time_limit);
     let objective =
         if options.objective == Objective::Pushes { Objective::Pushes } else { Objective::Moves };
-    let options = Options { objective, plain: false, ..options.clone() };
+    // What is short of a whole MiB fits in the program's own share.
+    let held = (OPTIMIZE_STEP_BYTES * route.moves() as u64) >> 20 << 20;
+    let memory = options.memory.saturating_sub(held);
+    let options = Options { objective, plain: false, memory, ..options.clone() };
+    let mut session = Session::new(level, &options, &control).map_err(|error| match error {
+        SearchError::Memory { needed } => SearchError::Memory { needed: needed + held },
+        other => other,
+    })?;
     if !record::solves(level, &route.to_string()) {
         return Err(SearchError::NotASolution);
     }
-    let mut session = Session::new(level, &options, &control)?;
     // On a small level the whole search is quicker than widening step by step.
     if let Some(mut report) = solve_if_easy(level, &options, stop) {
         let cost = if objective == Objective::Pushes { route.pushes() } else { route.moves() };

@@ -12,13 +12,16 @@ use super::{Objective, Options, Report, Status};
 use crate::board::{Board, Push};
 use crate::bound::Recipe;
 use crate::game::Game;
-use crate::level::{Grid, Level, Position, Tile};
+use crate::level::{Grid, Level, Position, Tile, prefix};
 use crate::route::Route;
 use crate::store::{Directory, StoreError};
 
 const TILES: [(Tile, char); 3] = [(Tile::Wall, '#'), (Tile::Floor, '-'), (Tile::Goal, '.')];
 /// When the history is this long, every other entry goes.
 const LONGEST_HISTORY: usize = 256;
+/// The most bytes that are kept of a level's title, of its author and of its notes. Each checkpoint
+/// and each resume holds several copies of them, outside the search's budget.
+const LONGEST_TEXT: usize = 64 << 10;
 
 /// What makes two searches the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,7 +76,8 @@ impl Record {
         let rows = (0..tiles.height())
             .map(|row| (0..tiles.width()).map(|column| symbol((column, row))).collect())
             .collect();
-        let (title, author) = (level.title().map(str::to_owned), level.author().map(str::to_owned));
+        let clip = |text: &str| prefix(text, LONGEST_TEXT).to_owned();
+        let (title, author) = (level.title().map(clip), level.author().map(clip));
         Self {
             puzzle: Puzzle {
                 rows,
@@ -84,7 +88,7 @@ impl Record {
                 position: options.position,
                 title,
                 author,
-                notes: level.notes().to_owned(),
+                notes: clip(level.notes()),
                 course_map: level.is_course_map(),
             },
             objective: options.objective,
@@ -292,6 +296,7 @@ impl Record {
                 .reason
                 .clone()
                 .or_else(|| (!self.finished).then(|| "the run was killed".to_owned())),
+            limit: None,
             states_expanded: self.states_expanded,
             states_stored: self.states_stored,
             peak_disk_bytes: self.peak_disk_bytes.max(dir.map_or(0, Directory::peak)),

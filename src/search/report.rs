@@ -24,6 +24,20 @@ pub enum Status {
     Running,
 }
 
+/// The limit that stopped a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// [`Options::time_limit`](crate::Options::time_limit).
+    Time,
+    /// [`Options::memory`](crate::Options::memory). The search needs more to go on.
+    Memory,
+    /// [`Options::disk`](crate::Options::disk). The search needs more to go on.
+    Disk,
+    /// The file system's free space, a quota, or a limit on the size of a file.
+    FileSystem,
+}
+
 /// The result of a search, or its standing so far.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -42,6 +56,8 @@ pub struct Report {
     pub lower_bound: Option<u32>,
     /// Why it is unsolvable or stopped, in words.
     pub reason: Option<String>,
+    /// The limit that stopped this run, if one did. A work directory does not record it.
+    pub limit: Option<Limit>,
     /// States expanded, over all runs of this search.
     pub states_expanded: u64,
     /// Keys held at the end, finished or waiting.
@@ -50,7 +66,7 @@ pub struct Report {
     pub peak_disk_bytes: u64,
     /// Time spent, over all runs of this search.
     pub elapsed: Duration,
-    /// The work directory, if anything was written.
+    /// The work directory, if it holds the search.
     pub work_dir: Option<PathBuf>,
 }
 

@@ -9,12 +9,12 @@ use super::hunt::Hunter;
 use super::plausible;
 use super::record::Record;
 use super::setup::Setup;
-use super::{Objective, Options, Progress, Report, SearchError, Status, WorkDir};
+use super::{Limit, Objective, Options, Progress, Report, SearchError, Status, WorkDir};
 use crate::board::{Board, Settled, Terrain, binomial};
 use crate::bound::{Bounds, Judge, Means};
 use crate::level::Level;
 use crate::route::Route;
-use crate::store::{Directory, Disk, Manifest, Name, StoreError, listed_packs};
+use crate::store::{Directory, Disk, Manifest, Name, Shortage, StoreError, listed_packs};
 
 const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
 
@@ -82,14 +82,8 @@ impl<'a> Session<'a> {
                 None
             }
             Err(Settled::Stranded((column, row))) => {
-                record.finish(
-                    &format!(
-                        "the box at column {}, row {} can reach no target",
-                        column + 1,
-                        row + 1
-                    ),
-                    control,
-                );
+                let reason = format!("the box at column {column}, row {row} can reach no target");
+                record.finish(&reason, control);
                 None
             }
             Err(Settled::Solved) => {
@@ -208,9 +202,11 @@ impl<'a> Session<'a> {
                 dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
             }
             if outcome? && record.best().is_none() {
-                return Err(
-                    StoreError::Full("the quick search needs more memory".to_owned()).into()
-                );
+                return Err(StoreError::Full(
+                    Shortage::Memory,
+                    "the quick search needs more memory".to_owned(),
+                )
+                .into());
             }
         } else {
             prove(
@@ -276,18 +272,21 @@ impl<'a> Session<'a> {
 
     /// The report of a run that ended so. `None` if it was not easy.
     pub fn conclude(mut self, outcome: Flow) -> Result<Option<Report>, SearchError> {
-        match outcome {
-            Ok(()) => {}
-            Err(Break::Halted(halt)) => self.record.reason = Some(halt.reason().to_owned()),
+        let limit = match outcome {
+            Ok(()) => None,
+            Err(Break::Halted(halt)) => {
+                self.record.reason = Some(halt.reason().to_owned());
+                (halt == Halt::TimeLimit).then_some(Limit::Time)
+            }
             Err(Break::NotEasy | Break::NeedsThreads) => return Ok(None),
-            Err(Break::Failed(StoreError::Full(reason))) => self.fall_back(reason)?,
+            Err(Break::Failed(StoreError::Full(shortage, reason))) => {
+                self.fall_back(reason)?;
+                (!self.record.finished).then_some(shortage.into())
+            }
             Err(Break::Failed(error)) => return Err(error.into()),
-        }
-        Ok(Some(self.record.report(
-            self.level,
-            self.control.elapsed(),
-            self.dir.as_ref().filter(|dir| dir.is_locked()),
-        )))
+        };
+        let dir = self.dir.as_ref().filter(|dir| dir.is_locked());
+        Ok(Some(Report { limit, ..self.record.report(self.level, self.control.elapsed(), dir) }))
     }
 
     /// There is no room: go back to the last checkpoint, and add to it what can still be kept.
@@ -296,7 +295,12 @@ impl<'a> Session<'a> {
             self.record.reason = Some(reason);
         }
         let Some(dir) = self.dir.as_mut().filter(|dir| dir.is_locked()) else { return Ok(()) };
-        let Some((mut saved, _, table)) = stored(dir)? else { return dir.sweep(&[]) };
+        let Some((mut saved, _, table)) = stored(dir)? else {
+            // Not even the first checkpoint fitted, so there is nothing to resume.
+            dir.sweep(&[])?;
+            self.dir = None;
+            return Ok(());
+        };
         let packs = listed_packs(&table)
             .ok_or_else(|| {
                 StoreError::damaged(&dir.file(Name::Manifest), "its list of packs is malformed")
@@ -311,8 +315,18 @@ impl<'a> Session<'a> {
         let (table, kept) =
             if self.record.finished { (Vec::new(), &[][..]) } else { (table, &packs[..]) };
         match dir.commit(&Manifest { head: self.record.head(self.control, Some(dir)), table }) {
-            Err(StoreError::Full(_)) => dir.sweep(&packs),
+            Err(StoreError::Full(..)) => dir.sweep(&packs),
             committed => committed.and_then(|()| dir.sweep(kept)),
+        }
+    }
+}
+
+impl From<Shortage> for Limit {
+    fn from(shortage: Shortage) -> Self {
+        match shortage {
+            Shortage::Memory => Self::Memory,
+            Shortage::Disk => Self::Disk,
+            Shortage::FileSystem => Self::FileSystem,
         }
     }
 }
@@ -320,7 +334,7 @@ impl<'a> Session<'a> {
 impl From<StoreError> for SearchError {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Full(reason) => {
+            StoreError::Full(_, reason) => {
                 Self::Io { file: "the work directory".into(), cause: std::io::Error::other(reason) }
             }
             StoreError::Refused { dir, reason } => Self::Refused { dir, reason },

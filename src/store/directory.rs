@@ -188,6 +188,7 @@ impl Directory {
     pub fn append(&mut self, name: Name, bytes: &[u8]) -> Result<()> {
         if self.used + bytes.len() as u64 + SLACK > self.cap {
             return Err(StoreError::Full(
+                super::Shortage::Disk,
                 "the work directory has reached its size limit".to_owned(),
             ));
         }

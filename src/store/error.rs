@@ -5,10 +5,20 @@ use std::path::{Path, PathBuf};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
+/// What there is too little of.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortage {
+    Memory,
+    /// Room under the cap on the work directory.
+    Disk,
+    /// Room that the file system, a quota or a limit on file sizes allows.
+    FileSystem,
+}
+
 #[derive(Debug)]
 pub enum StoreError {
     /// There is no room to go on, for this reason. The last checkpoint is whole.
-    Full(String),
+    Full(Shortage, String),
     /// The directory may not be used.
     Refused {
         dir: PathBuf,
@@ -28,7 +38,10 @@ impl StoreError {
     pub fn io(file: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| match cause.kind() {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-                Self::Full(format!("no room to write {}: {cause}", file.display()))
+                Self::Full(
+                    Shortage::FileSystem,
+                    format!("no room to write {}: {cause}", file.display()),
+                )
             }
             _ => Self::Io { file: file.to_owned(), cause },
         }

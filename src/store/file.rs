@@ -58,6 +58,7 @@ impl<'a, const N: usize> Filing<'a, N> {
             done += count;
             if store.list_bytes() > store.budget.lists {
                 return Err(StoreError::Full(
+                    super::Shortage::Memory,
                     "the search has outgrown its memory; go on with a larger cap".to_owned(),
                 ));
             }

@@ -34,7 +34,7 @@ pub use checkpoint::{listed_bytes, listed_packs};
 pub use crew::{Crew, Scratch};
 pub use directory::{Directory, Name};
 pub use disk::{Disk, RealDisk};
-pub use error::{Result, StoreError};
+pub use error::{Result, Shortage, StoreError};
 pub use file::Filing;
 pub use job::Job;
 pub use manifest::Manifest;

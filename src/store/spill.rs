@@ -89,8 +89,12 @@ impl<const N: usize> Store<N> {
 
     /// The packs, in a directory that is locked and has a manifest.
     pub(super) fn open_packs(&mut self) -> Result<&mut Packs> {
-        let full =
-            || StoreError::Full("the memory is full, and there is no work directory".to_owned());
+        let full = || {
+            StoreError::Full(
+                super::Shortage::Memory,
+                "the memory is full, and there is no work directory".to_owned(),
+            )
+        };
         let packs = self.packs.as_mut().ok_or_else(full)?;
         if !packs.dir.is_locked() {
             packs.dir.claim()?;

@@ -4,6 +4,7 @@
 //! that needs that would lose its users' searches.
 
 mod absurd;
+mod limits;
 mod resuming;
 
 use std::fs;
