@@ -1,12 +1,14 @@
 //! A work directory: its file names, its lock, its size and its one commit point.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::{Disk, Manifest, Result, StoreError};
+use super::disk::Disk;
+use super::error::{Result, StoreError};
+use super::lock;
+use super::manifest::Manifest;
 
 const MANIFEST: &str = "sokolean.manifest";
 const DRAFT: &str = "sokolean.manifest.new";
@@ -77,6 +79,10 @@ impl Directory {
         &self.path
     }
 
+    pub fn disk(&self) -> &dyn Disk {
+        &*self.disk
+    }
+
     pub fn file(&self, name: Name) -> PathBuf {
         self.path.join(name.text())
     }
@@ -106,7 +112,14 @@ impl Directory {
         // The first manifest is written before any pack, so look for packs first.
         let has_packs = self.files()?.iter().any(|file| matches!(file.0, Name::Pack(_)));
         let file = self.file(Name::Manifest);
-        match fs::read(&file) {
+        let read = match self.disk.read(&file) {
+            // On NFS, a search on another machine has just replaced the manifest.
+            Err(error) if error.kind() == ErrorKind::StaleNetworkFileHandle => {
+                self.disk.read(&file)
+            }
+            read => read,
+        };
+        match read {
             Err(error) if error.kind() == ErrorKind::NotFound && !has_packs => Ok(None),
             read => Manifest::parse(read.map_err(StoreError::reading(&file))?, &file).map(Some),
         }
@@ -114,8 +127,7 @@ impl Directory {
 
     /// Whether some process holds the lock.
     pub fn in_use(&self) -> bool {
-        File::open(self.file(Name::Lock))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        lock::is_held(self.disk(), &self.file(Name::Lock))
     }
 
     pub fn is_locked(&self) -> bool {
@@ -124,22 +136,7 @@ impl Directory {
 
     /// Makes the directory if need be, and takes it for this process.
     pub fn lock(&mut self) -> Result<()> {
-        fs::create_dir_all(&self.path).map_err(StoreError::io(&self.path))?;
-        let name = self.file(Name::Lock);
-        let file = OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(&name)
-            .map_err(StoreError::io(&name))?;
-        // `in_use` holds the lock for an instant, and a killed process may take a moment to let go.
-        let mut tries = 0..25;
-        while let Err(TryLockError::WouldBlock) = file.try_lock() {
-            tries.next().ok_or_else(|| {
-                StoreError::refused(&self.path, "it is in use by another sokolean")
-            })?;
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        self.lock = Some(file);
+        self.lock = Some(lock::acquire(self.disk(), &self.path, &self.file(Name::Lock))?);
         self.measure()
     }
 
@@ -198,14 +195,35 @@ impl Directory {
         self.disk.append(&file, bytes).map_err(StoreError::io(&file))
     }
 
+    /// Without syncs a power cut could destroy a checkpoint, so a file system that has none is refused.
     pub fn sync(&self, name: Name) -> Result<()> {
         let file = self.file(name);
-        self.disk.sync(&file).map_err(StoreError::io(&file))
+        match self.disk.sync(&file) {
+            Err(cause) if is_unsupported(&cause) => {
+                let advice = "name a work directory on another";
+                let reason = format!("its file system cannot sync files ({cause}); {advice}");
+                Err(StoreError::refused(&self.path, reason))
+            }
+            synced => synced.map_err(StoreError::io(&file)),
+        }
+    }
+
+    /// Some network file systems cannot sync a directory. Their servers store each change of a
+    /// name before they answer.
+    fn sync_names(&self) -> Result<()> {
+        match self.disk.sync_names(&self.path) {
+            Err(cause) if is_unsupported(&cause) => Ok(()),
+            synced => synced.map_err(StoreError::io(&self.path)),
+        }
     }
 
     pub fn remove(&mut self, name: Name, bytes: u64) -> Result<()> {
         let file = self.file(name);
-        self.disk.remove(&file).map_err(StoreError::io(&file))?;
+        match self.disk.remove(&file) {
+            // NFS repeats a call whose answer was lost, and the repeat finds no file.
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+            removed => removed.map_err(StoreError::io(&file))?,
+        }
         self.used = self.used.saturating_sub(bytes);
         Ok(())
     }
@@ -219,9 +237,15 @@ impl Directory {
         self.sync(Name::Draft)?;
         let (draft, file) = (self.file(Name::Draft), self.file(Name::Manifest));
         // New packs must have lasting names before a manifest can list them.
-        self.disk.sync_names(&self.path).map_err(StoreError::io(&self.path))?;
-        self.disk.rename(&draft, &file).map_err(StoreError::io(&file))?;
-        self.disk.sync_names(&self.path).map_err(StoreError::io(&self.path))?;
+        self.sync_names()?;
+        if let Err(cause) = self.disk.rename(&draft, &file) {
+            // A rename that NFS has repeated fails though it was made.
+            let is_made = self.disk.read(&file).is_ok_and(|bytes| bytes.ends_with(&crc));
+            if cause.kind() != ErrorKind::NotFound || !is_made {
+                return Err(StoreError::io(&file)(cause));
+            }
+        }
+        self.sync_names()?;
         self.used -= std::mem::replace(
             &mut self.manifest_bytes,
             (front.len() + table.len() + crc.len()) as u64,
@@ -257,8 +281,16 @@ impl Directory {
         for (name, bytes) in self.files()? {
             self.remove(name, bytes)?;
         }
+        // NFS keeps a removed file under a hidden name for as long as it is open.
+        self.lock = None;
         // It fails if the directory holds anything else, which is as it should be.
-        let _ = fs::remove_dir(&self.path);
+        let _ = self.disk.remove_dir(&self.path);
         Ok(Some(freed))
     }
+}
+
+/// Whether a sync failed because the file system has no such call.
+fn is_unsupported(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported)
+        || cfg!(unix) && error.raw_os_error() == Some(libc::EBADF)
 }

@@ -1,14 +1,34 @@
-//! Every change that the store makes to the file system, so that a test can crash at each.
+//! The store's calls to the file system, so that a test can crash at each, or act as another
+//! kind of file system.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Each method makes the real change, unless a test replaces it.
+use memmap2::{Mmap, MmapOptions};
+
+/// Each method makes the real call, unless a test replaces it.
 pub trait Disk: Send + Sync {
     /// Adds to the end of a file, which is made if need be.
     fn append(&self, file: &Path, bytes: &[u8]) -> io::Result<()> {
-        OpenOptions::new().create(true).append(true).open(file)?.write_all(bytes)
+        let mut open = OpenOptions::new().create(true).append(true).open(file)?;
+        open.write_all(bytes)?;
+        self.close(open)
+    }
+
+    /// Closes a file that was written. NFS may report a failed write only here, and dropping the
+    /// file would hide that.
+    #[allow(unsafe_code)]
+    fn close(&self, file: File) -> io::Result<()> {
+        #[cfg(unix)]
+        {
+            let descriptor = std::os::fd::IntoRawFd::into_raw_fd(file);
+            // SAFETY: `file` has given up the descriptor, so nothing else uses or closes it.
+            if unsafe { libc::close(descriptor) } != 0 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(())
     }
 
     fn truncate(&self, file: &Path, length: u64) -> io::Result<()> {
@@ -22,14 +42,7 @@ pub trait Disk: Send + Sync {
 
     /// Makes a directory's names last.
     fn sync_names(&self, dir: &Path) -> io::Result<()> {
-        if !cfg!(unix) {
-            return Ok(());
-        }
-        // Some network file systems cannot sync a directory, and say so.
-        let unable = [io::ErrorKind::InvalidInput, io::ErrorKind::Unsupported];
-        File::open(dir)?
-            .sync_all()
-            .or_else(|error| if unable.contains(&error.kind()) { Ok(()) } else { Err(error) })
+        if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -38,6 +51,36 @@ pub trait Disk: Send + Sync {
 
     fn remove(&self, file: &Path) -> io::Result<()> {
         fs::remove_file(file)
+    }
+
+    /// Removes a directory if it is empty.
+    fn remove_dir(&self, dir: &Path) -> io::Result<()> {
+        fs::remove_dir(dir)
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        fs::read(file)
+    }
+
+    /// Maps part of a pack.
+    #[allow(unsafe_code)]
+    fn map(&self, pack: &File, offset: u64, length: usize) -> io::Result<Mmap> {
+        if pack.metadata()?.len() < offset + length as u64 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        // SAFETY: the directory is locked, a pack's bytes never change once written, and the file
+        // was just seen to hold the whole range, so no page lies past its end.
+        unsafe { MmapOptions::new().offset(offset).len(length).populate().map(pack) }
+    }
+
+    /// Takes an exclusive lock. On NFS the file must be open for writing.
+    fn try_lock(&self, file: &File) -> Result<(), TryLockError> {
+        file.try_lock()
+    }
+
+    /// Takes a shared lock. On NFS the file must be open for reading.
+    fn try_lock_shared(&self, file: &File) -> Result<(), TryLockError> {
+        file.try_lock_shared()
     }
 }
 

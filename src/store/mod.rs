@@ -12,6 +12,7 @@ mod disk;
 mod error;
 mod file;
 mod job;
+mod lock;
 mod look;
 mod manifest;
 mod merge;

@@ -6,7 +6,7 @@ use std::io;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
-use memmap2::{Mmap, MmapOptions};
+use memmap2::Mmap;
 
 use super::directory::{Directory, Name};
 use super::{Result, StoreError};
@@ -106,7 +106,6 @@ impl Packs {
     }
 
     /// Reads a range, through a memory map of just that range or else into `buffer`.
-    #[allow(unsafe_code)]
     pub fn read<'a>(
         &self,
         number: u32,
@@ -117,20 +116,27 @@ impl Packs {
         let read = || {
             let buffer = buffer;
             let file = self.file(number)?;
-            #[cfg(unix)]
-            if length < MAP_FROM {
-                buffer.resize(length.max(buffer.len()), 0);
-                std::os::unix::fs::FileExt::read_exact_at(&*file, &mut buffer[..length], offset)?;
-                return Ok(Bytes::Borrowed(&buffer[..length]));
+            // Some file systems cannot map a file. A copy then does, or reports the real fault.
+            if length >= MAP_FROM
+                && let Ok(map) = self.dir.disk().map(&file, offset, length)
+            {
+                return Ok(Bytes::Mapped(map));
             }
-            if file.metadata()?.len() < offset + length as u64 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
-            // SAFETY: the directory is locked, a pack's bytes never change once written, and the
-            // file was just seen to hold the whole range, so no page lies past its end.
-            unsafe { MmapOptions::new().offset(offset).len(length).populate().map(&*file) }
-                .map(Bytes::Mapped)
+            buffer.resize(length.max(buffer.len()), 0);
+            read_at(&file, &mut buffer[..length], offset)?;
+            Ok(Bytes::Borrowed(&buffer[..length]))
         };
         read().map_err(|error| StoreError::reading(&self.dir.file(Name::Pack(number)))(error))
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    let read = std::os::windows::fs::FileExt::seek_read(file, buffer, offset)?;
+    if read == buffer.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

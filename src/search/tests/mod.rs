@@ -1,6 +1,8 @@
 //! Whole searches, with the store and the tables squeezed so that tiny levels reach every path.
 
 mod crashes;
+#[cfg(target_os = "linux")]
+mod network;
 mod random;
 mod shapes;
 
