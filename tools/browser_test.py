@@ -1,16 +1,21 @@
 """Tests the exported HTML player in headless Chromium: browser_test.py PATH_OF_SOKOLEAN."""
 
+import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from chromium import Chromium
+from playwright.sync_api import Browser, expect, sync_playwright
 
 MARKUP = "</title></script><img src=x onerror='window.ran=1'> &amp; \"@@data@@\" <!--"
 LEVEL = "#######\n#@ $ .#\n#  $ .#\n#######\n"
 ROUTE = "rRRlldRR"
+# No name resolves, so neither the page nor the browser can reach a network.
+FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 # The number of pixels on the board that have the colour of a box on a goal.
 GREEN_PIXELS = """
@@ -24,95 +29,108 @@ new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => {
 
 class Player(unittest.TestCase):
     sokolean: str
-    browser: Chromium
+    browser: Browser
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.browser = Chromium()
+        program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+        if program is None:
+            sys.exit("chromium is not on the PATH: install it, or name it in CHROMIUM")
+        playwright = cls.enterClassContext(sync_playwright())
+        cls.browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
         cls.addClassCleanup(cls.browser.close)
 
     def open(self, level: str = LEVEL, route: str = ROUTE) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        source, self.page = Path(folder.name, "level.sok"), Path(folder.name, "route.html")
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        source, self.file = Path(folder, "level.sok"), Path(folder, "route.html")
         source.write_text(level)
-        command = [self.sokolean, "export", str(source), "--route", route, "-o", str(self.page)]
+        command = [self.sokolean, "export", str(source), "--route", route, "-o", str(self.file)]
         subprocess.run(command, check=True, capture_output=True)
-        self.browser.open(self.page)
+        self.page = self.browser.new_page(viewport={"width": 1280, "height": 800})
+        self.addCleanup(self.page.close)
+        self.requests: list[str] = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(self.file.as_uri())
 
     def tearDown(self) -> None:
         """Whatever a test did, the page loaded nothing and had no error."""
-        self.browser.evaluate("0")
-        requests = []
-        for event in self.browser.events:
-            self.assertNotEqual(event["method"], "Runtime.exceptionThrown", event)
-            self.assertNotEqual(event["params"].get("entry", {}).get("level"), "error", event)
-            if event["method"] == "Network.requestWillBeSent":
-                requests.append(event["params"]["request"]["url"])
-        self.assertEqual(requests, [self.page.as_uri()])
+        self.assertEqual(self.page.page_errors(), [])
+        self.assertEqual([it.text for it in self.page.console_messages() if it.type == "error"], [])
+        self.assertEqual(self.requests, [self.file.as_uri()])
 
     def shown(self, *names: str) -> list[str]:
-        return [self.browser.evaluate(f"document.getElementById('{n}').innerText") for n in names]
+        return [self.page.locator(f"#{name}").inner_text() for name in names]
+
+    def scrub(self, start: float, end: float) -> None:
+        """Drags the slider between fractions of its width."""
+        box = self.page.locator("#scrub").bounding_box()
+        assert box is not None
+        y = box["y"] + box["height"] / 2
+        self.page.mouse.move(box["x"] + box["width"] * start, y)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + box["width"] * end, y)
+        self.page.mouse.up()
 
     def test_steps_by_button_and_by_key(self) -> None:
         self.open()
         self.assertEqual(self.shown("moves", "all-moves", "all-pushes"), ["0", "8", "4"])
-        self.browser.click("forward")
+        self.page.locator("#forward").click()
         self.assertEqual(self.shown("moves", "pushes"), ["1", "0"])
-        self.browser.press("ArrowRight")
-        self.browser.press("ArrowRight")
+        self.page.keyboard.press("ArrowRight")
+        self.page.keyboard.press("ArrowRight")
         self.assertEqual(self.shown("moves", "pushes", "placed"), ["3", "2", "1"])
-        self.browser.press("ArrowRight", shift=True)
+        self.page.keyboard.press("Shift+ArrowRight")
         self.assertEqual(self.shown("moves", "pushes"), ["7", "3"])
-        self.browser.click("back")
+        self.page.locator("#back").click()
         self.assertEqual(self.shown("moves", "pushes"), ["6", "2"])
-        self.browser.press("Home")
-        self.browser.press("ArrowLeft")
+        self.page.keyboard.press("Home")
+        self.page.keyboard.press("ArrowLeft")
         self.assertEqual(self.shown("moves", "pushes", "placed"), ["0", "0", "0"])
 
     def test_scrubbing_to_the_end_shows_the_level_solved(self) -> None:
         self.open()
         self.assertEqual(self.shown("solved"), [""])
-        self.assertEqual(self.browser.evaluate(GREEN_PIXELS), 0)
-        self.browser.drag("scrub", 0.01, 0.999)
+        self.assertEqual(self.page.evaluate(GREEN_PIXELS), 0)
+        self.scrub(0.01, 0.999)
         self.assertEqual(self.shown("moves", "pushes", "solved"), ["8", "4", "Solved"])
-        self.assertGreater(self.browser.evaluate(GREEN_PIXELS), 1000)
-        self.browser.drag("scrub", 0.99, 0.25)
+        self.assertGreater(self.page.evaluate(GREEN_PIXELS), 1000)
+        self.scrub(0.99, 0.25)
         self.assertEqual(self.shown("moves", "solved"), ["2", ""])
-        self.assertEqual(self.browser.evaluate(GREEN_PIXELS), 0)
+        self.assertEqual(self.page.evaluate(GREEN_PIXELS), 0)
 
     def test_plays_pauses_and_changes_speed(self) -> None:
         self.open(route="rl" * 300 + ROUTE)
-        self.browser.click("play")
-        self.browser.wait_until("document.getElementById('moves').innerText > 1")
-        self.browser.press(" ")
+        self.page.locator("#play").click()
+        expect(self.page.locator("#moves")).not_to_have_text(re.compile("^[01]$"))
+        self.page.keyboard.press("Space")
         paused = self.shown("moves")
-        self.browser.evaluate("new Promise((done) => setTimeout(done, 300))")
+        self.page.wait_for_timeout(300)
         self.assertEqual(self.shown("moves"), paused)
         for _ in range(9):
-            self.browser.press("ArrowUp")
-        self.assertEqual(self.browser.evaluate("document.getElementById('speed').value"), "1024")
-        self.browser.press(" ")
-        self.browser.wait_until("document.getElementById('solved').innerText")
+            self.page.keyboard.press("ArrowUp")
+        self.assertEqual(self.page.locator("#speed").input_value(), "1024")
+        self.page.keyboard.press("Space")
+        expect(self.page.locator("#solved")).to_have_text("Solved")
         self.assertEqual(self.shown("moves"), ["608"])
 
     def test_a_title_full_of_markup_is_shown_as_text(self) -> None:
         self.open(f"{LEVEL}Title: {MARKUP}\n")
         self.assertEqual(self.shown("title", "all-moves"), [MARKUP, "8"])
-        self.assertEqual(self.browser.evaluate("document.title"), MARKUP)
-        self.assertEqual(self.browser.evaluate("[document.images.length, window.ran]"), [0, None])
+        self.assertEqual(self.page.title(), MARKUP)
+        self.assertEqual(self.page.evaluate("[document.images.length, window.ran]"), [0, None])
 
     def test_the_view_follows_the_player_down_a_tall_level(self) -> None:
         self.open("###\n#@#\n" + "# #\n" * 200 + "#$#\n#.#\n###\n", "d" * 201)
-        self.browser.press("End")
-        near = self.browser.evaluate(GREEN_PIXELS)
+        self.page.keyboard.press("End")
+        near = self.page.evaluate(GREEN_PIXELS)
         self.assertGreater(near, 100)
-        self.browser.click("fit")
-        self.assertIn(self.browser.evaluate(GREEN_PIXELS), range(1, near))
+        self.page.locator("#fit").click()
+        self.assertIn(self.page.evaluate(GREEN_PIXELS), range(1, near))
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    expect.set_options(timeout=60_000)
     Player.sokolean = sys.argv.pop(1)
     unittest.main()
