@@ -91,6 +91,10 @@ impl Game {
         &self.steps
     }
 
+    pub(crate) fn into_steps(self) -> Vec<Step> {
+        self.steps
+    }
+
     /// Moves the player one square, pushing a box if one is there.
     pub fn step(&mut self, direction: Direction) -> Result<Step, MoveError> {
         let next = self.floor_beside(self.player, direction).ok_or(MoveError::Wall)?;

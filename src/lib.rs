@@ -1,5 +1,6 @@
 //! A Sokoban solver that proves the shortest route in very little memory.
 
+pub mod batch;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod board;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
@@ -25,8 +26,8 @@ pub mod internals {
 
 pub use game::{Game, MoveError, Step};
 
-pub use level::{About, Collection, Entries, Entry, Format, StoredRoute, Writer};
-pub use level::{Direction, Grid, Level, Position, ReadError, Tile, WriteError};
+pub use level::{About, Collection, Entries, Entry, Format, Selection, StoredRoute, Writer};
+pub use level::{Direction, Grid, Level, LevelError, Position, ReadError, Tile, WriteError};
 
 pub use render::{Animation, RenderError};
 

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use sokolean::batch;
 
 use super::failure::{Exit, Failure};
-use super::{collection, resume, status, terminal, units};
+use super::{resume, status, terminal, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,8 +44,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
 /// Removes the search in `dir`, and says whether there was one.
 fn remove(dir: &Path) -> Result<bool, Failure> {
-    let freed =
-        if collection::is_in(dir) { Some(collection::clean(dir)?) } else { sokolean::clean(dir)? };
+    let freed = if batch::is_in(dir) { Some(batch::clean(dir)?) } else { sokolean::clean(dir)? };
     if let Some(bytes) = freed {
         let left = if dir.exists() { ", and left the files that are not sokolean's" } else { "" };
         terminal::note(format_args!("{}: freed {}{left}", dir.display(), units::size(bytes)));

@@ -6,9 +6,10 @@ use clap::ValueHint;
 use sokolean::{Format, WriteError, Writer};
 
 use super::failure::{Exit, Failure};
-use super::levels::Levels;
-use super::output::OutputFile;
-use super::{input, terminal};
+use super::input::SelectionArgs;
+use super::memory::Budget;
+use super::output::{LevelFile, OutputFile};
+use super::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,16 +20,13 @@ Examples:
 /// Write levels in another format
 ///
 /// It warns of whatever the new format cannot hold. A faulty level is copied as it is, so that the
-/// others keep their positions, and the exit code is then 2.
+/// others keep their positions, and the exit code is then 2. It replaces a level file only if every
+/// level, route and note of that file is in the new one.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// Only these levels, by position from 1, such as 3 or 1-10,15
-    #[arg(long, value_name = "N")]
-    level: Option<Levels>,
+    #[command(flatten)]
+    input: SelectionArgs,
     /// The file to write: .xsb, .sok, .slc, or .in for a course map
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: PathBuf,
@@ -42,10 +40,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             path.display()
         ))
     })?;
-    let collection = input::open(&args.file)?;
+    let (selection, budget) = args.input.open(Budget::of_machine())?;
+    let (collection, levels) = (selection.collection(), selection.level_count());
     let name = collection.name();
-    let levels = Levels::within(args.level.as_ref(), &collection)?;
-    if format == Format::Course && levels.count() > 1 {
+    if format == Format::Course && levels > 1 {
         let count = collection.level_count();
         let advice = "and a course map holds one: choose it with --level";
         return Err(Failure::bad_input(format!("{name} has {count} levels, {advice}")));
@@ -55,11 +53,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let about = collection.about()?;
     let mut writer = Writer::new(OutputFile::create(path)?, format, &about).map_err(failed)?;
     let mut exit = Exit::Done;
-    for entry in levels.entries(&collection) {
+    for entry in selection.entries() {
         entry.warnings.iter().for_each(terminal::warn);
         match &entry.level {
             // With no sound level to keep, or no way to read on, there is nothing to write.
-            Err(fault) if levels.count() == 1 || fault.line().is_none() => {
+            Err(fault) if levels == 1 || fault.line().is_none() => {
                 return Err(fault.clone().into());
             }
             Err(fault) => exit = Failure::from(fault.clone()).report(),
@@ -71,7 +69,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         })?;
     }
     let losses = writer.losses();
-    writer.finish().map_err(failed)?.commit()?;
+    let mut file = writer.finish().map_err(failed)?;
+    if let Some(old) = LevelFile::at(path, budget)? {
+        old.check_kept_in(&file.read_back()?)?;
+    }
+    file.commit()?;
     losses.iter().for_each(|loss| terminal::warn(format_args!("{}: {loss}", path.display())));
     Ok(exit)
 }

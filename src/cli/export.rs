@@ -1,19 +1,20 @@
 //! `sokolean export`.
 
-use std::path::{Path, PathBuf};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use clap::ValueHint;
-use sokolean::{Entry, Objective, Route, Saved};
+use sokolean::{Entry, Objective, Route, Saved, batch};
 
-use super::collection::{self, Folder};
 use super::failure::{Exit, Failure};
-use super::input::{self, RouteArgs};
-use super::json::{Record, Standing};
-use super::levels::Levels;
-use super::outcome::{Origin, Outcome};
+use super::json::{Record, Status};
+use super::levels::LevelsArg;
+use super::memory::Budget;
+use super::outcome::{Context, Outcome};
 use super::output::Output;
 use super::progress::Meter;
-use super::{resume, settings, signals, terminal};
+use super::route::{self, RouteArgs};
+use super::{input, resume, settings, signals, terminal};
 
 const EXAMPLES: &str = "\
 Formats:
@@ -40,9 +41,8 @@ pub struct Args {
     /// The level file, - for standard input, or a work directory
     #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
     source: PathBuf,
-    /// The level, by position from 1; .sok and .json also take several, such as 1-10,15
-    #[arg(long, value_name = "N")]
-    level: Option<Levels>,
+    #[command(flatten)]
+    levels: LevelsArg,
     #[command(flatten)]
     route: RouteArgs,
     /// The file to write; its extension names the format
@@ -51,27 +51,35 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let path = &args.source;
+    let (path, budget) = (&args.source, Budget::of_machine());
     args.route.refuse_shared_stdin(path)?;
-    if path == Path::new("-") || !path.is_dir() {
-        let source = input::open(path)?;
-        let levels = Levels::within(args.level.as_ref(), &source)?;
-        let output = Output::open(&args.output, levels.count(), Some(&source))?;
-        let find = |entry: &Entry| stored_or_solved(source.name(), entry);
-        write(args, output, levels.count(), levels.entries(&source), find)
-    } else if collection::is_in(path) {
-        let (folder, source) = Folder::look(path)?;
-        let levels = chosen_among(args, folder.levels(&source)?)?;
-        let output = Output::open(&args.output, levels.count(), Some(&source))?;
-        let find = |entry: &Entry| folder.standing(entry, &source);
-        write(args, output.named(folder.name()), levels.count(), levels.entries(&source), find)
+    if input::is_stdin(path) || !path.is_dir() {
+        let (source, budget) = input::open(path, budget)?;
+        let selection = args.levels.select(source)?;
+        let (source, count) = (selection.collection(), selection.level_count());
+        let output = Output::open(&args.output, count, Some(source), budget)?;
+        let find = |entry: &Entry| stored_or_solved(source.name(), entry, budget);
+        write(args, output, count, selection.entries(), budget, find)
+    } else if batch::is_in(path) {
+        let saved = batch::status(path)?;
+        let mut selection = saved.selections()[0].clone();
+        refuse_other_levels(args, selection.ranges())?;
+        if args.levels.is_given() {
+            selection = args.levels.select(selection.collection().clone())?;
+        }
+        let (source, count) = (selection.collection(), selection.level_count());
+        let budget = budget.with_file(source)?;
+        let output = Output::open(&args.output, count, Some(source), budget)?.named(saved.name());
+        let context = Context { name: source.name(), objective: saved.objective(), reserved: 0 };
+        let find = |entry: &Entry| context.of_batch(entry, saved.outcome(entry));
+        write(args, output, count, selection.entries(), budget, find)
     } else {
         let Saved { level, report, .. } = resume::saved(path)?;
-        chosen_among(args, report.position.to_string().parse().map_err(Failure::bad_input)?)?;
+        refuse_other_levels(args, &[report.position..=report.position])?;
         let mut entry = Entry::from(level);
         entry.position = report.position;
-        let output = Output::open(&args.output, 1, None)?;
-        write(args, output, 1, std::iter::once(entry), |_| Record::from(&report).into())
+        let output = Output::open(&args.output, 1, None, budget)?;
+        write(args, output, 1, std::iter::once(entry), budget, |_| Record::from(&report).into())
     }
 }
 
@@ -81,9 +89,10 @@ fn write(
     mut output: Output,
     count: usize,
     entries: impl Iterator<Item = Entry>,
+    budget: Budget,
     find: impl Fn(&Entry) -> Outcome,
 ) -> Result<Exit, Failure> {
-    let (name, given) = (args.source.display().to_string(), args.route.text()?);
+    let (name, given) = (args.source.display().to_string(), args.route.text(budget)?);
     if given.is_some() && count > 1 {
         return Err(Failure::bad_input(format!(
             "{name}: a route belongs to one level: choose one of the {count} with --level"
@@ -94,7 +103,7 @@ fn write(
     for entry in entries {
         entry.warnings.iter().for_each(terminal::warn);
         let outcome = match (&entry.level, &given) {
-            (Ok(level), Some(text)) => unproved(&entry, &args.route.solution(level, text)?),
+            (Ok(level), Some((text, _))) => unproved(&entry, &args.route.solution(level, text)?),
             _ => find(&entry),
         };
         exit = exit.max(explain(&name, &outcome));
@@ -111,15 +120,18 @@ fn write(
 }
 
 /// The entry's shortest stored solution, or else the solver's result. `name` is its file's.
-pub fn stored_or_solved(name: &str, entry: &Entry) -> Outcome {
+pub fn stored_or_solved(name: &str, entry: &Entry, budget: Budget) -> Outcome {
     let mut options = settings::default_options();
     options.position = entry.position;
-    let origin = Origin { name, objective: options.objective, held: 0 };
+    let context = Context { name, objective: options.objective, reserved: 0 };
     let level = match &entry.level {
         Ok(level) => level,
-        Err(fault) => return origin.faulty(entry, fault),
+        Err(fault) => return context.faulty(entry, fault),
     };
-    if let Some(route) = input::best_stored(entry, options.objective) {
+    if let Err(shortfall) = route::with_stored(budget, entry) {
+        return context.too_large(entry, "stored route", shortfall);
+    }
+    if let Some(route) = route::best_stored(entry, options.objective) {
         return unproved(entry, &route);
     }
     if !entry.routes.is_empty() {
@@ -129,20 +141,20 @@ pub fn stored_or_solved(name: &str, entry: &Entry) -> Outcome {
         ));
     }
     let mut meter = Meter::new(1);
-    let mut progress = |now: &_| meter.show_search(entry.position, origin.objective, now);
+    let mut progress = |now: &_| meter.show_search(entry.position, context.objective, now);
     let result = sokolean::solve(level, &options, &mut progress, signals::stop_flag());
     meter.clear();
-    origin.searched(entry, result)
+    context.searched(entry, result)
 }
 
 /// Says why there is no route, or that it is not proved. An unproved route is still a success.
-pub fn explain(name: &str, Outcome { record, exit, error }: &Outcome) -> Exit {
+pub fn explain(name: &str, Outcome { record, exit, error, .. }: &Outcome) -> Exit {
     let place = format!("{name}: level {}", record.level);
     let reason = record.reason.as_deref().unwrap_or("the search is running");
     match (error, record.status, record.moves) {
         (Some(error), ..) => terminal::error(error),
-        (_, Standing::Optimal | Standing::Solved, _) => {}
-        (_, Standing::Unsolvable, _) => {
+        (_, Status::Optimal | Status::Solved, _) => {}
+        (_, Status::Unsolvable, _) => {
             terminal::note(format_args!("{place}: No solution! ({reason})"));
         }
         (_, _, None) => terminal::note(format_args!("{place}: no route yet ({reason})")),
@@ -156,24 +168,22 @@ pub fn explain(name: &str, Outcome { record, exit, error }: &Outcome) -> Exit {
     *exit
 }
 
-/// What `--level` chose of the levels that a work directory holds, or all of them.
-fn chosen_among(args: &Args, held: Levels) -> Result<Levels, Failure> {
-    let Some(chosen) = &args.level else { return Ok(held) };
-    // Both come in order, so one pass over `held` finds each.
-    let mut positions = held.positions();
-    match chosen.positions().find(|&wanted| !positions.any(|position| position == wanted)) {
-        None => Ok(chosen.clone()),
-        Some(missing) => Err(Failure::bad_input(format!(
-            "{}: level {missing} is not in this search, which has {held}",
-            args.source.display()
-        ))),
-    }
+/// Refuses a `--level` that chooses more than the levels that a work directory holds.
+fn refuse_other_levels(args: &Args, held: &[RangeInclusive<usize>]) -> Result<(), Failure> {
+    let Some(missing) = args.levels.first_outside(held) else { return Ok(()) };
+    let held: Vec<_> =
+        held.iter().map(|range| format!("{}-{}", range.start(), range.end())).collect();
+    Err(Failure::bad_input(format!(
+        "{}: level {missing} is not in this search, which has {}",
+        args.source.display(),
+        held.join(",")
+    )))
 }
 
 /// A solution of which nothing more is known.
 fn unproved(entry: &Entry, route: &Route) -> Outcome {
     let title = entry.title.as_deref();
-    Record::new(entry.position, title, Standing::Solved, Objective::Any)
+    Record::new(entry.position, title, Status::Solved, Objective::Any)
         .with_route(Some(route))
         .into()
 }

@@ -1,13 +1,16 @@
 //! Exit codes, and the error that carries one.
 
 use std::fmt::Display;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::ExitCode;
 
 use sokolean::{ReadError, SearchError};
 
 use super::terminal;
+
+const NO_ROOM: [ErrorKind; 3] =
+    [ErrorKind::StorageFull, ErrorKind::QuotaExceeded, ErrorKind::FileTooLarge];
 
 /// How a command ends. A collection ends with the greatest of its levels'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +51,7 @@ impl Failure {
 
     /// Writing to `path` failed. A closed pipe is no failure: the reader has all that it wants.
     pub fn write(path: &Path, error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::BrokenPipe {
+        if error.kind() == ErrorKind::BrokenPipe {
             return Self { exit: Exit::Done, message: None };
         }
         Self::new(Exit::WriteFailed, format!("{}: cannot be written: {error}", path.display()))
@@ -60,7 +63,7 @@ impl Failure {
     }
 
     /// A file of a work directory is missing, cut or altered.
-    pub fn damaged(file: &Path, reason: &str) -> Self {
+    fn damaged(file: &Path, reason: &str) -> Self {
         let dir = terminal::shell_word(file.parent().unwrap_or(file));
         let message = format!(
             "{}: damaged: {reason}\n\
@@ -83,6 +86,10 @@ impl From<SearchError> for Failure {
     fn from(error: SearchError) -> Self {
         match &error {
             SearchError::Damaged { file, reason, .. } => Self::damaged(file, reason),
+            // Want of room in a work directory only stops the run.
+            SearchError::Io { cause, .. } if NO_ROOM.contains(&cause.kind()) => {
+                Self::new(Exit::Stopped, error)
+            }
             SearchError::Io { .. } => Self::new(Exit::WriteFailed, error),
             SearchError::NotASolution => Self::new(Exit::Unsolved, error),
             _ => Self::bad_input(error),

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use sokolean::{Objective, Report, Route, Status};
+use serde::Serialize;
+use sokolean::{Objective, Report, Route};
 
 use super::units;
 
 /// The `status` field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum Status {
     Optimal,
     Solved,
     Unsolvable,
@@ -20,25 +20,18 @@ pub enum Standing {
     Invalid,
 }
 
-impl Standing {
-    /// Whether a search has ended for good.
-    pub fn is_final(self) -> bool {
-        matches!(self, Self::Optimal | Self::Solved | Self::Unsolvable)
-    }
-}
-
-impl fmt::Display for Standing {
+impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
 /// One level's result. Print it with [`json_line`](super::terminal::json_line).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Record {
     pub level: usize,
     pub title: Option<String>,
-    pub status: Standing,
+    pub status: Status,
     pub objective: Objective,
     /// In LURD.
     pub route: Option<String>,
@@ -55,7 +48,7 @@ pub struct Record {
 
 impl Record {
     /// The result of a level on which no search has run.
-    pub fn new(level: usize, title: Option<&str>, status: Standing, objective: Objective) -> Self {
+    pub fn new(level: usize, title: Option<&str>, status: Status, objective: Objective) -> Self {
         Self {
             level,
             title: title.map(str::to_owned),
@@ -84,15 +77,15 @@ impl Record {
     }
 
     /// What is known of the best route, in words.
-    pub fn knowledge(&self) -> String {
+    pub fn describe_route(&self) -> String {
         let route = self.moves.zip(self.pushes).map(|(moves, pushes)| {
             let (s, es) = (if moves == 1 { "" } else { "s" }, if pushes == 1 { "" } else { "es" });
             format!("a route of {moves} move{s} and {pushes} push{es}")
         });
         let unit = units::cost_unit(self.objective);
         match (self.status, route, self.lower_bound.filter(|&bound| bound > 0)) {
-            (Standing::Unsolvable | Standing::Invalid, ..) => "no route".to_owned(),
-            (Standing::Optimal, Some(route), _) => format!("{route}; none has fewer {unit}"),
+            (Status::Unsolvable | Status::Invalid, ..) => "no route".to_owned(),
+            (Status::Optimal, Some(route), _) => format!("{route}; none has fewer {unit}"),
             (_, Some(route), Some(bound)) => format!("{route}; none has fewer than {bound} {unit}"),
             (_, Some(route), None) => route,
             (_, None, Some(bound)) => format!("no route yet; none has fewer than {bound} {unit}"),
@@ -108,11 +101,11 @@ impl Record {
 impl From<&Report> for Record {
     fn from(report: &Report) -> Self {
         let status = match report.status {
-            Status::Optimal => Standing::Optimal,
-            Status::Solved => Standing::Solved,
-            Status::Unsolvable => Standing::Unsolvable,
-            Status::Running => Standing::Running,
-            _ => Standing::Stopped,
+            sokolean::Status::Optimal => Status::Optimal,
+            sokolean::Status::Solved => Status::Solved,
+            sokolean::Status::Unsolvable => Status::Unsolvable,
+            sokolean::Status::Running => Status::Running,
+            _ => Status::Stopped,
         };
         Self {
             lower_bound: report.lower_bound,

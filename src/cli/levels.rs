@@ -1,60 +1,44 @@
 //! The `--level` option.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use sokolean::{Collection, Entry};
+use sokolean::{Collection, Selection};
 
 use super::failure::Failure;
 
-/// Positions in a file, such as `3` or `1-10,15`. Each counts once, in file order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Levels {
-    /// In order, and apart.
-    ranges: Vec<RangeInclusive<usize>>,
+/// `--level`, for the commands that take several levels.
+#[derive(clap::Args, Default)]
+pub struct LevelsArg {
+    /// Only these levels, by position from 1, such as 3 or 1-10,15
+    #[arg(long, value_name = "N|A-B[,...]")]
+    level: Option<Ranges>,
 }
 
-impl Levels {
-    /// What `--level` chose, or every level without it. A position past the end is bad usage.
-    pub fn within(chosen: Option<&Self>, collection: &Collection) -> Result<Self, Failure> {
-        let count = collection.level_count();
-        let levels = chosen.cloned().unwrap_or(Self { ranges: vec![1..=count] });
-        match levels.ranges.last() {
-            Some(last) if *last.end() > count => Err(no_such_level(collection, *last.end())),
-            _ => Ok(levels),
+impl LevelsArg {
+    /// What it chose, or every level without it. A position past the end is bad usage.
+    pub fn select(&self, collection: Collection) -> Result<Selection, Failure> {
+        match &self.level {
+            Some(Ranges(ranges)) => Ok(collection.select(ranges.clone())?),
+            None => Ok(collection.into()),
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.ranges.iter().map(|range| range.end() - range.start() + 1).sum()
+    /// The first chosen position that lies in none of `held`, whose ranges do not touch.
+    pub fn first_outside(&self, held: &[RangeInclusive<usize>]) -> Option<usize> {
+        let outside = |chosen: &RangeInclusive<usize>| match held
+            .iter()
+            .find(|range| range.contains(chosen.start()))
+        {
+            Some(range) => (range.end() < chosen.end()).then(|| range.end() + 1),
+            None => Some(*chosen.start()),
+        };
+        self.level.as_ref()?.0.iter().filter_map(outside).min()
     }
 
-    /// From the first position to the last.
-    pub fn span(&self) -> RangeInclusive<usize> {
-        *self.ranges[0].start()..=*self.ranges[self.ranges.len() - 1].end()
+    pub fn is_given(&self) -> bool {
+        self.level.is_some()
     }
-
-    pub fn positions(&self) -> impl Iterator<Item = usize> + Send + use<> {
-        self.ranges.clone().into_iter().flatten()
-    }
-
-    /// Reads the chosen levels, one at a time.
-    pub fn entries(&self, collection: &Collection) -> impl Iterator<Item = Entry> + Send + use<> {
-        let mut entries = collection.entries();
-        let mut passed = 0;
-        self.positions().map_while(move |position| {
-            entries.nth(position - std::mem::replace(&mut passed, position) - 1)
-        })
-    }
-}
-
-pub fn no_such_level(collection: &Collection, position: usize) -> Failure {
-    let (name, count) = (collection.name(), collection.level_count());
-    let plural = if count == 1 { "" } else { "s" };
-    Failure::bad_input(format!(
-        "{name}: there is no level {position}: it has {count} level{plural}"
-    ))
 }
 
 /// Parses one position, for the commands that take one level.
@@ -66,36 +50,22 @@ pub fn position(text: &str) -> Result<usize, String> {
     }
 }
 
-impl fmt::Display for Levels {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = self.ranges.iter().map(|range| format!("{}-{}", range.start(), range.end()));
-        f.write_str(&parts.collect::<Vec<_>>().join(","))
-    }
-}
+#[derive(Clone)]
+struct Ranges(Vec<RangeInclusive<usize>>);
 
-impl FromStr for Levels {
+impl FromStr for Ranges {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut given = Vec::new();
-        for part in text.split(',') {
+        let range = |part: &str| {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
-            let (first, last) = (position(first)?, position(last)?);
-            if first > last {
-                return Err(format!("the range {first}-{last} runs backwards"));
-            }
-            given.push((first, last));
-        }
-        given.sort_unstable();
-        let mut ranges: Vec<RangeInclusive<usize>> = Vec::new();
-        for (first, last) in given {
-            match ranges.last_mut() {
-                Some(open) if first - 1 <= *open.end() => {
-                    *open = *open.start()..=last.max(*open.end())
+            match (position(first)?, position(last)?) {
+                (first, last) if first > last => {
+                    Err(format!("the range {first}-{last} runs backwards"))
                 }
-                _ => ranges.push(first..=last),
+                (first, last) => Ok(first..=last),
             }
-        }
-        Ok(Self { ranges })
+        };
+        text.split(',').map(range).collect::<Result<_, _>>().map(Self)
     }
 }

@@ -1,14 +1,14 @@
 //! `sokolean list`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 
-use clap::ValueHint;
 use serde::Serialize;
 use sokolean::{Entry, Level, Tile};
 
 use super::failure::{Exit, Failure};
-use super::{input, terminal};
+use super::input::FileArg;
+use super::memory::Budget;
+use super::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,9 +21,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    #[command(flatten)]
+    file: FileArg,
     /// Print one JSON object for each level, one a line
     #[arg(long)]
     json: bool,
@@ -42,7 +41,7 @@ struct Listing<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let collection = input::open(&args.file)?;
+    let (collection, _) = args.file.open(Budget::of_machine())?;
     let mut out = BufWriter::new(io::stdout().lock());
     let mut faults = 0;
     let mut first_fault = None;

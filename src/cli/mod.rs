@@ -3,12 +3,15 @@
 mod failure;
 mod input;
 mod levels;
+mod machine;
+mod memory;
 mod output;
+mod route;
 mod terminal;
 
+mod advice;
 mod collection;
 mod json;
-mod machine;
 mod outcome;
 mod progress;
 mod results;
@@ -80,7 +83,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    machine::return_freed_memory();
+    machine::tune_allocator();
     signals::survive_file_size_limit();
     run(Cli::parse()).unwrap_or_else(Failure::report).into()
 }

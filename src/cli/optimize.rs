@@ -1,15 +1,13 @@
 //! `sokolean optimize`.
 
-use std::path::PathBuf;
-
-use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Options, Progress, Route, StoredRoute};
+use sokolean::{Entry, Level, Objective, Options, Progress, Route, SearchError, StoredRoute};
 
 use super::failure::{Exit, Failure};
-use super::input::{self, RouteArgs};
-use super::levels::Levels;
-use super::outcome::{Origin, Outcome};
+use super::input::SelectionArgs;
+use super::memory::{Budget, Shortfall};
+use super::outcome::{Context, Outcome};
 use super::results::Results;
+use super::route::{self, RouteArgs};
 use super::settings::{self, RunArgs};
 use super::signals;
 
@@ -29,12 +27,8 @@ const OBJECTIVES: &[Objective] = &[Objective::Moves, Objective::Pushes];
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// Only this level, by position from 1; for stored routes also ranges, such as 1-10,15
-    #[arg(long, value_name = "N")]
-    level: Option<Levels>,
+    #[command(flatten)]
+    input: SelectionArgs,
     #[command(flatten)]
     route: RouteArgs,
     /// What to make fewer
@@ -45,68 +39,79 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.route.refuse_shared_stdin(&args.file)?;
-    let source = input::open(&args.file)?;
-    let levels = Levels::within(args.level.as_ref(), &source)?;
-    let given = args.route.text()?;
-    if given.is_some() && levels.count() > 1 {
+    args.route.refuse_shared_stdin(args.input.file.path())?;
+    let mut options = args.run.options();
+    options.objective = args.objective;
+    let (selection, budget) = args.input.open(Budget::new(options.memory))?;
+    let (source, levels) = (selection.collection(), selection.level_count());
+    let given = args.route.text(budget)?;
+    if given.is_some() && levels > 1 {
         return Err(Failure::bad_input(format!(
             "{}: a route belongs to one level: choose it with --level",
             source.name()
         )));
     }
-    let mut options = args.run.options();
-    options.objective = args.objective;
-    // A route is held as text, and as steps of two bytes.
-    let route_bytes = 3 * given.as_ref().map_or(0, String::len) as u64;
-    let held = settings::set_aside(&mut options, source.memory() + route_bytes, source.name())?;
-    let origin = Origin { name: source.name(), objective: args.objective, held };
-    let mut results = Results::new(&args.run, levels.count(), Some(&source))?;
+    let context = Context { name: source.name(), objective: args.objective, reserved: 0 };
+    let budget = given.as_ref().map_or(budget, |given| given.1);
+    let mut results = Results::new(&args.run, levels, Some(source), budget)?;
 
-    for entry in levels.entries(&source) {
+    for entry in selection.entries() {
         results.warn_of(&entry);
-        let outcome = match &entry.level {
-            Err(fault) => origin.faulty(&entry, fault),
-            Ok(level) => {
-                let start = match &given {
-                    Some(text) => Ok(args.route.solution(level, text)?),
-                    None => stored_start(&entry, args.objective),
-                };
-                options.position = entry.position;
-                match start {
-                    Ok(route) => shorten(&entry, level, &route, &options, origin, &mut results),
-                    Err((exit, reason)) => origin.invalid(&entry, reason, exit),
-                }
+        let mut run = Run { entry: &entry, options: &options, context, results: &mut results };
+        let outcome = match (&entry.level, &given) {
+            (Err(fault), _) => context.faulty(&entry, fault),
+            (Ok(level), Some((text, _))) => {
+                run.shorten(level, &args.route.solution(level, text)?, budget)
             }
+            (Ok(level), None) => run.shorten_stored(level, budget),
         };
         results.add(&entry, &outcome);
         results.flush();
-        if levels.count() > 1 && results.pipe_is_closed() {
+        if levels > 1 && results.pipe_is_closed() {
             return Ok(results.abandon());
         }
     }
     Ok(results.finish())
 }
 
-fn shorten(
-    entry: &Entry,
-    level: &Level,
-    route: &Route,
-    options: &Options,
-    origin: Origin,
-    results: &mut Results,
-) -> Outcome {
-    let mut show =
-        |now: &Progress| results.meter.show_search(entry.position, origin.objective, now);
-    origin
-        .searched(entry, sokolean::optimize(level, route, options, &mut show, signals::stop_flag()))
+/// The work on one level.
+struct Run<'a> {
+    entry: &'a Entry,
+    options: &'a Options,
+    context: Context<'a>,
+    results: &'a mut Results,
 }
 
-/// The route to start from when none is given.
-fn stored_start(entry: &Entry, objective: Objective) -> Result<Route, (Exit, &'static str)> {
-    if entry.routes.iter().all(StoredRoute::is_reverse) {
-        return Err((Exit::BadInput, "no route is stored: give one with --route or --route-file"));
+impl Run<'_> {
+    fn shorten_stored(&mut self, level: &Level, budget: Budget) -> Outcome {
+        let Self { entry, context, .. } = *self;
+        if entry.routes.iter().all(StoredRoute::is_reverse) {
+            let reason = "no route is stored: give one with --route or --route-file";
+            return context.invalid(entry, reason, Exit::BadInput);
+        }
+        let budget = match route::with_stored(budget, entry) {
+            Ok(budget) => budget,
+            Err(shortfall) => return context.too_large(entry, "stored route", shortfall),
+        };
+        match route::best_stored(entry, context.objective) {
+            Some(route) => self.shorten(level, &route, budget),
+            None => context.invalid(entry, "none of its stored routes solves it", Exit::Unsolved),
+        }
     }
-    input::best_stored(entry, objective)
-        .ok_or((Exit::Unsolved, "none of its stored routes solves it"))
+
+    fn shorten(&mut self, level: &Level, route: &Route, budget: Budget) -> Outcome {
+        let (entry, context) = (self.entry, self.context);
+        let mut options = self.options.clone();
+        (options.position, options.memory) = (entry.position, budget.for_search());
+        let meter = &mut self.results.meter;
+        let mut show = |now: &Progress| meter.show_search(entry.position, context.objective, now);
+        match sokolean::optimize(level, route, &options, &mut show, signals::stop_flag()) {
+            Err(SearchError::Memory { needed, .. }) => context.too_large(
+                entry,
+                "level with its route",
+                Shortfall(needed + budget.reserved()),
+            ),
+            result => context.searched(entry, result),
+        }
+    }
 }

@@ -22,6 +22,7 @@ pub struct Meter {
     next_line: Duration,
     levels: usize,
     done: usize,
+    is_searching: bool,
     /// Where the current search stood when its rate was last taken.
     mark: Option<Progress>,
     rate: Option<u64>,
@@ -36,6 +37,7 @@ impl Meter {
             next_line: FIRST_LINE,
             levels,
             done: 0,
+            is_searching: false,
             mark: None,
             rate: None,
         }
@@ -52,16 +54,19 @@ impl Meter {
 
     pub fn level_done(&mut self) {
         self.done += 1;
-        (self.mark, self.rate) = (None, None);
+        (self.is_searching, self.mark, self.rate) = (false, None, None);
     }
 
-    /// Shows how many levels are done.
+    /// Shows how many levels are done, unless it is showing a level's search.
     pub fn show_levels(&mut self) {
-        self.show(String::new());
+        if !self.is_searching {
+            self.show(String::new());
+        }
     }
 
     /// Shows how the search of the level at `position` stands.
     pub fn show_search(&mut self, position: usize, objective: Objective, now: &Progress) {
+        self.is_searching = true;
         let mut parts = Vec::new();
         if self.levels > 1 {
             parts.push(format!("level {position}"));

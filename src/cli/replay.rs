@@ -1,18 +1,18 @@
 //! `sokolean replay`.
 
 use std::io;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clap::ValueHint;
 use crossterm::event::KeyCode;
 use sokolean::{Game, Route, Step};
 
 use super::failure::{Exit, Failure};
-use super::input::{self, RouteArgs};
+use super::input::{self, OneLevelArgs};
+use super::memory::Budget;
 use super::play::screen::{self, Input, Screen, TICK};
 use super::play::view::{Message, Scene, View};
-use super::{export, levels, play, signals};
+use super::route::RouteArgs;
+use super::{export, play, signals};
 
 const EXAMPLES: &str = "\
 Keys:
@@ -45,25 +45,21 @@ const FRAME: Duration = Duration::from_millis(16);
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// The level, by position from 1
-    #[arg(long, value_name = "N", value_parser = levels::position)]
-    level: Option<usize>,
+    #[command(flatten)]
+    input: OneLevelArgs,
     #[command(flatten)]
     route: RouteArgs,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.route.refuse_shared_stdin(&args.file)?;
-    let collection = input::open(&args.file)?;
-    let entry = input::one_entry(&collection, args.level)?;
+    args.route.refuse_shared_stdin(args.input.file.path())?;
+    let (collection, budget) = args.input.file.open(Budget::of_machine())?;
+    let entry = input::one_entry(&collection, args.input.level)?;
     let level = entry.level.as_ref().map_err(Clone::clone)?;
-    let route = match args.route.route(level)? {
+    let route = match args.route.route(level, budget)? {
         Some(route) => route,
         None => {
-            let outcome = export::stored_or_solved(collection.name(), &entry);
+            let outcome = export::stored_or_solved(collection.name(), &entry, budget);
             let exit = export::explain(collection.name(), &outcome);
             let Some(route) = outcome.record.route.filter(|_| !signals::received()) else {
                 return Ok(exit.max(outcome.exit));

@@ -7,7 +7,8 @@ use std::io::{self, IsTerminal, Write};
 use sokolean::{Collection, Entry};
 
 use super::failure::{Exit, Failure};
-use super::json::{Record, Standing};
+use super::json::{Record, Status};
+use super::memory::Budget;
 use super::outcome::Outcome;
 use super::output::Output;
 use super::progress::Meter;
@@ -16,10 +17,10 @@ use super::{machine, signals, terminal, units};
 
 /// How many levels ended in each way.
 #[derive(Default)]
-pub struct Tally(BTreeMap<Standing, u64>);
+pub struct Tally(BTreeMap<Status, u64>);
 
 impl Tally {
-    pub fn add(&mut self, status: Standing) {
+    pub fn add(&mut self, status: Status) {
         *self.0.entry(status).or_default() += 1;
     }
 
@@ -27,7 +28,7 @@ impl Tally {
         self.0.values().sum()
     }
 
-    pub fn has(&self, status: Standing) -> bool {
+    pub fn has(&self, status: Status) -> bool {
         self.0.contains_key(&status)
     }
 }
@@ -60,8 +61,9 @@ impl Results {
         args: &RunArgs,
         levels: usize,
         source: Option<&Collection>,
+        budget: Budget,
     ) -> Result<Self, Failure> {
-        let output = args.output.as_ref().map(|path| Output::open(path, levels, source));
+        let output = args.output.as_ref().map(|path| Output::open(path, levels, source, budget));
         Ok(Self {
             meter: Meter::new(levels),
             tally: Tally::default(),
@@ -88,7 +90,7 @@ impl Results {
     }
 
     pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
-        let Outcome { record, exit, error } = outcome;
+        let Outcome { record, exit, error, .. } = outcome;
         let excused = self.for_judge && *exit == Exit::Unsolved;
         self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
         self.tally.add(record.status);
@@ -123,7 +125,7 @@ impl Results {
     }
 
     /// Whether results can still be printed.
-    pub fn is_heard(&mut self) -> bool {
+    pub fn can_print(&mut self) -> bool {
         if self.stdout_error.is_none() && machine::stdout_has_no_reader() {
             self.stdout_error = Some(io::ErrorKind::BrokenPipe.into());
         }
@@ -167,7 +169,7 @@ impl Results {
 
     fn print(&mut self, entry: &Entry, outcome: &Outcome) -> io::Result<()> {
         let record = &outcome.record;
-        let is_blank = record.status == Standing::Stopped && record.seconds == 0.0;
+        let is_blank = record.status == Status::Stopped && record.seconds == 0.0;
         // One level whose work directory failed has no result. And after Ctrl-C, nobody wants to
         // see the thousands of levels that were not reached.
         let is_noise = if self.several {
@@ -184,7 +186,7 @@ impl Results {
         let is_course_map = entry.level.as_ref().is_ok_and(|level| level.is_course_map());
         let answer = match &record.route {
             Some(route) if is_course_map => Some(route.to_ascii_uppercase()),
-            None if record.status == Standing::Unsolvable => Some("No solution!".to_owned()),
+            None if record.status == Status::Unsolvable => Some("No solution!".to_owned()),
             route => route.clone(),
         };
         if self.several {
@@ -205,10 +207,11 @@ impl Results {
         self.meter.clear();
         let reason = record.reason.as_deref().unwrap_or_default();
         let (states, time) = (units::count(record.states_expanded), record.elapsed());
-        let known = format!("{} ({states} states, {})", record.knowledge(), units::duration(time));
+        let known =
+            format!("{} ({states} states, {})", record.describe_route(), units::duration(time));
         match record.status {
-            Standing::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
-            Standing::Stopped => terminal::note(format_args!("stopped: {reason}\nso far: {known}")),
+            Status::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
+            Status::Stopped => terminal::note(format_args!("stopped: {reason}\nso far: {known}")),
             status if self.meter.is_watched() => terminal::note(format_args!("{status}: {known}")),
             _ => {}
         }

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use sokolean::batch::{self, Batch};
 use sokolean::{Entry, Saved};
 
-use super::collection::{self, Folder, Keeper};
+use super::advice::Advice;
 use super::failure::{Exit, Failure};
-use super::outcome::Origin;
+use super::memory::Budget;
+use super::outcome::Context;
 use super::results::Results;
 use super::settings::SearchArgs;
-use super::{signals, solve, terminal};
+use super::{collection, signals, solve};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,23 +35,28 @@ pub struct Args {
 }
 
 pub fn run(Args { dir, search }: &Args) -> Result<Exit, Failure> {
-    let mut options = search.options();
-    if collection::is_in(dir) {
-        let (folder, source) = Folder::take(dir)?;
-        let levels = folder.levels(&source)?;
-        folder.restore(&mut options);
-        let results = Results::new(&search.run, levels.count(), Some(&source))?;
-        let job = collection::Job::new(&source, &levels, options, search)?;
-        return Ok(collection::run(&job, Keeper::with(folder, &job), results));
+    let (mut options, name) = (search.options(), dir.display().to_string());
+    let (advice, budget) = (Advice::new(search, options.memory), Budget::new(options.memory));
+    if batch::is_in(dir) {
+        let batch = Batch::resume(dir, &options);
+        let batch = batch.map_err(|error| collection::refusal(&name, error))?;
+        let (source, levels) =
+            (batch.selections()[0].collection(), batch.selections()[0].level_count());
+        let results = Results::new(&search.run, levels, Some(source), budget.with_file(source)?)?;
+        return collection::run(batch, results, advice);
     }
 
     let Saved { level, report, .. } = saved(dir)?;
+    // The library reads the level again, and counts only its own copy.
+    let squares = level.tiles().width() * level.tiles().height();
+    let budget = budget.with(squares as u64).map_err(|short| short.of(&name, "level"))?;
+    options.memory = budget.for_search();
     let mut entry = Entry::from(level);
     entry.position = report.position;
-    let name = dir.display().to_string();
-    let origin = Origin { name: &name, objective: report.objective, held: 0 };
-    let results = Results::new(&search.run, 1, None)?;
-    Ok(solve::one_search(&entry, origin, &options, search, results, |progress| {
+    let context = Context { name: &name, objective: report.objective, reserved: budget.reserved() };
+    drop(report);
+    let results = Results::new(&search.run, 1, None, budget)?;
+    Ok(solve::one_search(&entry, context, results, advice, |progress| {
         sokolean::resume(dir, &options, progress, signals::stop_flag())
     }))
 }
@@ -65,17 +72,4 @@ pub fn no_search(dir: &Path) -> Failure {
         "{}: {what}; `sokolean status` lists the searches in the default location",
         dir.display()
     ))
-}
-
-/// The command that goes on with the search in `dir`.
-pub fn command(dir: &Path) -> String {
-    format!("sokolean resume {}", terminal::shell_word(dir))
-}
-
-/// Tells the user how to go on after a stop. `options` are words to put after the command.
-pub fn advise(dir: Option<&Path>, options: &str) {
-    match dir {
-        Some(dir) => terminal::note(format_args!("to go on: {}{options}", command(dir))),
-        None => terminal::note("no progress was kept: give a --work-dir that has room"),
-    }
 }

@@ -8,20 +8,15 @@ use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sokolean::{Objective, Options, WorkDir};
 
-use super::failure::Failure;
+use super::memory::{self, LEAST_FOR_SEARCH, LEAST_MEMORY};
 use super::units::{self, MIB};
 use super::{machine, terminal};
-
-/// The smallest `--memory`.
-const LEAST_MEMORY: u64 = 32 * MIB;
-/// The smallest cap that the library is given, once what the command holds is taken off.
-const LEAST_FOR_SEARCH: u64 = 20 * MIB;
 
 /// What a search may use, and how its result is given.
 #[derive(clap::Args, Clone, Default)]
 pub struct RunArgs {
     /// Cap on the peak resident memory of the whole process, such as 64MiB or 4GiB
-    /// [default: 1GiB, or half of what the machine or its cgroup allows if that is less]
+    /// [default: 1GiB, or half of what the machine, its cgroup or ulimit allows if that is less]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     pub memory: Option<u64>,
     /// The number of threads, which changes no result [default: all cores]
@@ -54,61 +49,38 @@ pub struct SearchArgs {
 /// The options of a search that the user said nothing about. It works in the default location.
 pub fn default_options() -> Options {
     let mut options = Options::default();
-    let half = machine::memory_allowed().map_or(u64::MAX, |allowed| allowed / 2 / MIB * MIB);
-    options.memory = options.memory.min(half).max(LEAST_MEMORY);
+    let half = machine::memory_allowed() / 2 / MIB * MIB;
+    options.memory = options.memory.min(half).max(LEAST_MEMORY).min(memory::most());
+    options.threads = options.threads.min(machine::most_threads());
     options.work_dir = machine::state_dir().map_or(WorkDir::None, WorkDir::Under);
     options
 }
 
 impl RunArgs {
+    /// The options as given, but within the address space that the process may have.
     pub fn options(&self) -> Options {
         let mut options = default_options();
-        options.memory = self.memory.unwrap_or(options.memory);
-        options.threads = self.threads.map_or(options.threads, usize::from);
+        if let Some(asked) = self.memory {
+            options.memory = asked.min(machine::largest_cap().max(LEAST_FOR_SEARCH));
+            if options.memory < asked {
+                let cap = units::size(options.memory);
+                terminal::warn(format_args!("--memory is lowered to {cap}, to fit the ulimit"));
+            }
+        }
+        options.threads =
+            self.threads.map_or(options.threads, usize::from).min(machine::most_threads());
         options.time_limit = self.time_limit;
         options
     }
 }
 
 impl SearchArgs {
-    /// The options that a run should pass on to the next, as words for a shell. A `--disk` that
-    /// may have stopped this run would stop that one too.
-    pub fn carried_on(&self, with_disk: bool) -> String {
-        let RunArgs { memory, threads, output, .. } = &self.run;
-        let words = [
-            memory.map(|bytes| format!(" --memory {}", units::exact_size(bytes))),
-            self.disk
-                .filter(|_| with_disk)
-                .map(|cap| format!(" --disk {}", units::exact_size(cap))),
-            threads.map(|threads| format!(" --threads {threads}")),
-            output.as_ref().map(|path| format!(" -o {}", terminal::shell_word(path))),
-        ];
-        words.into_iter().flatten().collect()
-    }
-
     pub fn options(&self) -> Options {
         let mut options = self.run.options();
         options.disk = self.disk;
         options.checkpoint_every = self.checkpoint_every.unwrap_or(options.checkpoint_every);
         options
     }
-}
-
-/// Takes `held` bytes, which the command holds for the file `name`, off the search's memory, and
-/// returns what it took. It rounds down to whole MiB: the library leaves the program enough for
-/// the rest, and an ordinary map gets the whole cap, as it does from `resume`.
-///
-/// `held` must come from the input alone. The search's decisions depend on its memory, so a
-/// measured figure or the thread count would keep runs from repeating.
-pub fn set_aside(options: &mut Options, held: u64, name: &str) -> Result<u64, Failure> {
-    let held = held / MIB * MIB;
-    if options.memory < held + LEAST_FOR_SEARCH {
-        let needed = (held + LEAST_FOR_SEARCH) / MIB;
-        let advice = "of memory: raise --memory";
-        return Err(Failure::bad_input(format!("{name}: the file needs {needed} MiB {advice}")));
-    }
-    options.memory -= held;
-    Ok(held)
 }
 
 /// Reads `--objective`, which may be one of `allowed`.

@@ -1,19 +1,20 @@
 //! `sokolean solve`, and bare `sokolean < map`.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use clap::ValueHint;
-use sokolean::{Entry, Objective, Options, Progress, Report, SearchError, WorkDir};
+use sokolean::batch::{self, Batch};
+use sokolean::{Entry, Objective, Progress, Report, SearchError, WorkDir};
 
-use super::collection::{self, Keeper};
+use super::advice::Advice;
 use super::failure::{Exit, Failure};
-use super::json::Standing;
-use super::levels::Levels;
-use super::outcome::Origin;
+use super::input::{self, SelectionArgs};
+use super::json::Status;
+use super::memory::Budget;
+use super::outcome::Context;
 use super::results::Results;
 use super::settings::{self, SearchArgs};
-use super::{input, resume, signals};
+use super::{collection, signals};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,12 +31,8 @@ Examples:
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// Only these levels, by position from 1, such as 3 or 1-10,15
-    #[arg(long, value_name = "N|A-B[,...]")]
-    level: Option<Levels>,
+    #[command(flatten)]
+    input: SelectionArgs,
     /// The fewest moves or pushes, proved, or any route
     #[arg(long, default_value = "moves", value_parser = settings::objective(OBJECTIVES))]
     objective: Objective,
@@ -57,30 +54,30 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
 /// Solves standard input, the way the course's judge runs a program.
 pub fn run_for_judge() -> Result<Exit, Failure> {
-    solve(&Args { file: "-".into(), ..Args::default() }, true)
+    solve(&Args::default(), true)
 }
 
 fn solve(args: &Args, for_judge: bool) -> Result<Exit, Failure> {
-    let source = input::open(&args.file)?;
-    let levels = Levels::within(args.level.as_ref(), &source)?;
     let mut options = args.search.options();
     (options.objective, options.plain) = (args.objective, args.plain);
     options.work_dir = args.work_dir.clone().map_or(options.work_dir, WorkDir::At);
+    let advice = Advice::new(&args.search, options.memory);
+    let (selection, budget) = args.input.open(Budget::new(options.memory))?;
+    let (source, levels) = (selection.collection(), selection.level_count());
+    let name = source.name().to_owned();
     let mut results =
-        Results::new(&args.search.run, levels.count(), Some(&source))?.for_judge(for_judge);
+        Results::new(&args.search.run, levels, Some(source), budget)?.for_judge(for_judge);
 
-    if levels.count() > 1 {
-        let job = collection::Job::new(&source, &levels, options, &args.search)?;
-        let keeper = Keeper::start(&job)?;
-        return Ok(collection::run(&job, keeper, results));
+    if levels > 1 {
+        let batch = Batch::new(selection, &options);
+        let batch = batch.map_err(|error| collection::refusal(&name, error))?;
+        return collection::run(batch, results, advice);
     }
 
-    let name = source.name().to_owned();
-    let held = settings::set_aside(&mut options, source.memory(), &name)?;
-    let origin = Origin { name: &name, objective: args.objective, held };
-    let entry = input::one_entry(&source, levels.positions().next())?;
-    drop(source);
-    if let Some(dir) = args.work_dir.as_deref().filter(|dir| collection::is_in(dir)) {
+    let context = Context { name: &name, objective: args.objective, reserved: budget.reserved() };
+    let entry = input::only_entry(&selection)?;
+    drop(selection);
+    if let Some(dir) = args.work_dir.as_deref().filter(|dir| batch::is_in(dir)) {
         let advice = "go on with it by `resume`, or choose another directory";
         return Err(Failure::bad_input(format!(
             "{}: it holds a collection: {advice}",
@@ -90,12 +87,12 @@ fn solve(args: &Args, for_judge: bool) -> Result<Exit, Failure> {
     let level = match &entry.level {
         Ok(level) => level,
         Err(fault) => {
-            results.add(&entry, &origin.faulty(&entry, fault));
+            results.add(&entry, &context.faulty(&entry, fault));
             return Ok(results.finish());
         }
     };
-    options.position = entry.position;
-    Ok(one_search(&entry, origin, &options, &args.search, results, |progress| {
+    (options.position, options.memory) = (entry.position, budget.for_search());
+    Ok(one_search(&entry, context, results, advice, |progress| {
         sokolean::solve(level, &options, progress, signals::stop_flag())
     }))
 }
@@ -103,22 +100,19 @@ fn solve(args: &Args, for_judge: bool) -> Result<Exit, Failure> {
 /// Runs the search of one level and gives its result. If it stops, says how to go on.
 pub fn one_search(
     entry: &Entry,
-    origin: Origin,
-    options: &Options,
-    args: &SearchArgs,
+    context: Context,
     mut results: Results,
+    mut advice: Advice,
     search: impl FnOnce(&mut dyn FnMut(&Progress)) -> Result<Report, SearchError>,
 ) -> Exit {
-    let began = Instant::now();
     let result =
-        search(&mut |now| results.meter.show_search(entry.position, origin.objective, now));
-    let timed_out = options.time_limit.is_some_and(|limit| began.elapsed() >= limit);
-    let outcome = origin.searched(entry, result);
+        search(&mut |now| results.meter.show_search(entry.position, context.objective, now));
+    let outcome = context.searched(entry, result);
     results.add(entry, &outcome);
     let exit = results.finish();
-    if outcome.record.status == Standing::Stopped && outcome.error.is_none() {
-        let dir = outcome.record.work_dir.as_deref().map(Path::new);
-        resume::advise(dir, &args.carried_on(timed_out || signals::received()));
+    if outcome.record.status == Status::Stopped && outcome.error.is_none() {
+        advice.note(outcome.limit);
+        advice.give(outcome.record.work_dir.as_deref().map(Path::new));
     }
     exit
 }

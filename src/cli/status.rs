@@ -5,14 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::Saved;
+use sokolean::{Saved, Selection, batch};
 
-use super::collection::{self, Folder};
 use super::failure::{Exit, Failure};
-use super::json::{Record, Standing};
+use super::json::{Record, Status};
+use super::outcome::Context;
 use super::results::Tally;
 use super::terminal::{self, safe};
-use super::{machine, resume, units};
+use super::{advice, machine, resume, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let mut page = Page { out: BufWriter::new(io::stdout().lock()), json: args.json };
     let exit = match &args.dir {
         None => page.every_search()?,
-        Some(dir) if collection::is_in(dir) => page.collection(dir, true)?,
+        Some(dir) if batch::is_in(dir) => page.collection(dir, true)?,
         Some(dir) => {
             page.search(dir, &resume::saved(dir)?, true).map_err(Failure::stdout)?;
             Exit::Done
@@ -72,7 +72,7 @@ impl<W: Write> Page<W> {
     fn every_search(&mut self) -> Result<Exit, Failure> {
         let (mut exit, mut found) = (Exit::Done, false);
         for dir in default_folders()? {
-            let shown = if collection::is_in(&dir) {
+            let shown = if batch::is_in(&dir) {
                 self.collection(&dir, false)
             } else {
                 match sokolean::status(&dir) {
@@ -103,7 +103,7 @@ impl<W: Write> Page<W> {
         if !in_full {
             return writeln!(out, "  {}, {disk}", summary(&record));
         }
-        let is_running = record.status == Standing::Running;
+        let is_running = record.status == Status::Running;
         let reason = is_running.then_some("the figures are from its last checkpoint");
         let reason = reason.or(record.reason.as_deref()).map(|text| format!(": {}", safe(text)));
         let (tiles, boxes) = (saved.level.tiles(), saved.level.boxes().len());
@@ -115,7 +115,7 @@ impl<W: Write> Page<W> {
             ),
             ("objective", record.objective.name().to_owned()),
             ("status", format!("{}{}", record.status, reason.unwrap_or_default())),
-            ("known", record.knowledge()),
+            ("known", record.describe_route()),
             (
                 "states",
                 format!("{} expanded, {} stored", units::count(expanded), units::count(stored)),
@@ -128,26 +128,27 @@ impl<W: Write> Page<W> {
             let label = if row == 0 { "bound" } else { "" };
             writeln!(out, "  {label:<10} {bound} after {}", units::duration(*time))?;
         }
-        if record.status == Standing::Stopped {
-            writeln!(out, "  to go on   {}", safe(&resume::command(dir)))?;
+        if record.status == Status::Stopped {
+            writeln!(out, "  to go on   {}", safe(&advice::command(dir)))?;
         }
         Ok(())
     }
 
     /// Shows a collection: its totals and, `in_full`, each search that has begun and not ended.
     fn collection(&mut self, dir: &Path, in_full: bool) -> Result<Exit, Failure> {
-        let (folder, source) = Folder::look(dir)?;
+        let saved = batch::status(dir)?;
+        let context = Context { name: saved.name(), objective: saved.objective(), reserved: 0 };
         let mut say =
             |text: &str| if self.json { Ok(()) } else { writeln!(self.out, "{}", safe(text)) };
         say(&dir.to_string_lossy()).map_err(Failure::stdout)?;
         let (mut exit, mut tally, mut waiting) = (Exit::Done, Tally::default(), 0);
-        for entry in folder.levels(&source)?.entries(&source) {
-            let outcome = folder.standing(&entry, &source);
+        for entry in saved.selections().iter().flat_map(Selection::entries) {
+            let outcome = context.of_batch(&entry, saved.outcome(&entry));
             let record = &outcome.record;
-            if record.status != Standing::Invalid && outcome.error.is_some() {
+            if record.status != Status::Invalid && outcome.error.is_some() {
                 exit = exit.max(Failure { exit: outcome.exit, message: outcome.error }.report());
             }
-            let is_open = matches!(record.status, Standing::Stopped | Standing::Running);
+            let is_open = matches!(record.status, Status::Stopped | Status::Running);
             let has_folder = record.work_dir.as_deref().is_some_and(|own| Path::new(own) != dir);
             if is_open && !has_folder {
                 waiting += 1
@@ -163,7 +164,7 @@ impl<W: Write> Page<W> {
             shown.map_err(Failure::stdout)?;
         }
         if !self.json {
-            self.totals(dir, &folder, &tally, waiting).map_err(Failure::stdout)?;
+            self.totals(dir, &saved, &tally, waiting).map_err(Failure::stdout)?;
         }
         Ok(exit)
     }
@@ -171,12 +172,12 @@ impl<W: Write> Page<W> {
     fn totals(
         &mut self,
         dir: &Path,
-        folder: &Folder,
+        saved: &batch::Saved,
         tally: &Tally,
         waiting: u64,
     ) -> io::Result<()> {
-        let is_open = waiting > 0 || tally.has(Standing::Stopped);
-        let state = match (folder.is_running(), is_open) {
+        let is_open = waiting > 0 || tally.has(Status::Stopped);
+        let state = match (saved.is_running(), is_open) {
             (true, _) => "running",
             (false, true) => "stopped",
             (false, false) => "finished",
@@ -184,9 +185,9 @@ impl<W: Write> Page<W> {
         let begun = (tally.total() > 0).then(|| tally.to_string());
         let to_come = (waiting > 0).then(|| format!("{} to come", units::count(waiting)));
         let counts: Vec<_> = begun.into_iter().chain(to_come).collect();
-        writeln!(self.out, "  {}, {state}: {}", safe(folder.name()), counts.join(", "))?;
+        writeln!(self.out, "  {}, {state}: {}", safe(saved.name()), counts.join(", "))?;
         if state == "stopped" {
-            writeln!(self.out, "  to go on: {}", safe(&resume::command(dir)))?;
+            writeln!(self.out, "  to go on: {}", safe(&advice::command(dir)))?;
         }
         Ok(())
     }
@@ -199,7 +200,7 @@ fn name(record: &Record) -> String {
 
 fn summary(record: &Record) -> String {
     let time = units::duration(record.elapsed());
-    format!("level {}, {}: {}; {time}", name(record), record.status, record.knowledge())
+    format!("level {}, {}: {}; {time}", name(record), record.status, record.describe_route())
 }
 
 /// The first rise, the last few, and some evenly between.

@@ -2,53 +2,46 @@
 
 use std::time::Duration;
 
+use bytesize::ByteSize;
+use fundu::{CustomDurationParser, CustomTimeUnit, TimeUnit};
 use sokolean::Objective;
 
 pub const MIB: u64 = 1 << 20;
 
-/// Splits `1.5 GiB` into its number and its unit, in small letters.
-fn split(text: &str) -> Option<(f64, String)> {
-    let text = text.trim();
-    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
-    Some((text[..end].parse().ok()?, text[end..].trim().to_ascii_lowercase()))
-}
-
 /// Reads `64MiB`, `500MB`, `4G` (binary) or a number of bytes.
 pub fn parse_size(text: &str) -> Result<u64, String> {
-    let bytes = split(text).and_then(|(number, unit)| {
-        if matches!(unit.as_str(), "" | "b") {
-            return Some(number);
-        }
-        let power = "kmgt".find(unit.chars().next()?)? + 1;
-        let base: f64 = match &unit[1..] {
-            "" | "i" | "ib" => 1024.0,
-            "b" => 1000.0,
-            _ => return None,
-        };
-        Some(number * base.powi(power as i32))
-    });
-    match bytes {
-        Some(bytes) if bytes < 2f64.powi(62) => Ok(bytes.round() as u64),
-        Some(_) => Err("the size is too large".into()),
-        None => Err("expected a size, such as 64MiB, 4GiB or 500MB".into()),
+    let text = text.trim().to_ascii_lowercase();
+    let ending = match text.chars().next_back() {
+        Some('k' | 'm' | 'g' | 't') => "i",
+        Some('0'..='9' | '.') => "b",
+        _ => "",
+    };
+    match (text + ending).parse() {
+        Ok(ByteSize(bytes)) if bytes < 1 << 62 => Ok(bytes),
+        Ok(_) => Err("the size is too large".into()),
+        Err(_) => Err("expected a size, such as 64MiB, 4GiB or 500MB".into()),
     }
 }
 
 /// Reads `500ms`, `30s`, `10m`, `8h`, `2d` or a number of seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let seconds = split(text).and_then(|(number, unit)| match unit.as_str() {
-        "ms" => Some(number / 1000.0),
-        "" | "s" => Some(number),
-        "m" | "min" => Some(number * 60.0),
-        "h" => Some(number * 3600.0),
-        "d" => Some(number * 86400.0),
-        _ => None,
-    });
-    match seconds {
+    let parser = CustomDurationParser::builder()
+        .time_units(&[
+            CustomTimeUnit::with_default(TimeUnit::MilliSecond, &["ms"]),
+            CustomTimeUnit::with_default(TimeUnit::Second, &["s"]),
+            CustomTimeUnit::with_default(TimeUnit::Minute, &["m", "min"]),
+            CustomTimeUnit::with_default(TimeUnit::Hour, &["h"]),
+            CustomTimeUnit::with_default(TimeUnit::Day, &["d"]),
+        ])
+        .allow_time_unit_delimiter()
+        .disable_exponent()
+        .disable_infinity()
+        .build();
+    match parser.parse(&text.trim().to_ascii_lowercase()).ok().and_then(|it| it.try_into().ok()) {
         // Elsewhere 0 may mean "no limit" or "at once", so it has two readings.
-        Some(0.0) => Err("the duration must be more than 0".into()),
+        Some(Duration::ZERO) => Err("the duration must be more than 0".into()),
         // A deadline is a time plus this, and must not overflow.
-        Some(seconds) if seconds <= f64::from(u32::MAX) => Ok(Duration::from_secs_f64(seconds)),
+        Some(time) if time.as_secs() <= u32::MAX.into() => Ok(time),
         Some(_) => Err("the duration is too long".into()),
         None => Err("expected a duration, such as 500ms, 30s, 10m or 8h".into()),
     }
@@ -126,6 +119,44 @@ mod tests {
             [("500ms", 500), ("30", 30_000), ("1.5s", 1500), ("10m", 600_000), ("8h", 28_800_000)]
         {
             assert_eq!(parse_duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+    }
+
+    /// Each number, gap and unit that 0.1.0 took, in either case.
+    fn spellings(unit: &str) -> impl Iterator<Item = (String, f64)> {
+        let numbers = [("3", 3.0), ("007", 7.0), ("1.5", 1.5), (".5", 0.5), ("2.", 2.0)];
+        numbers.into_iter().flat_map(move |(number, value)| {
+            let forms = [format!("{number}{unit}"), format!(" {number} \t{unit} ")];
+            forms.into_iter().flat_map(move |text| [(text.to_uppercase(), value), (text, value)])
+        })
+    }
+
+    #[test]
+    fn every_released_spelling_of_a_size_parses() {
+        let mut units = vec![(String::new(), 1.0), ("b".to_owned(), 1.0)];
+        for (power, prefix) in (1..).zip(["k", "m", "g", "t"]) {
+            for (ending, base) in [("", 1024_f64), ("i", 1024.0), ("iB", 1024.0), ("B", 1000.0)] {
+                units.push((format!("{prefix}{ending}"), base.powi(power)));
+            }
+        }
+        for (unit, bytes) in &units {
+            for (text, number) in spellings(unit) {
+                assert_eq!(parse_size(&text), Ok((number * bytes) as u64), "{text:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_released_spelling_of_a_duration_parses() {
+        let minute = 60_000.0;
+        let units = [("ms", 1.0), ("", 1e3), ("s", 1e3), ("m", minute), ("min", minute)];
+        for (unit, millis) in
+            units.into_iter().chain([("h", 60.0 * minute), ("d", 1440.0 * minute)])
+        {
+            for (text, number) in spellings(unit) {
+                let time = Duration::from_micros((number * millis * 1e3) as u64);
+                assert_eq!(parse_duration(&text), Ok(time), "{text:?}");
+            }
         }
     }
 

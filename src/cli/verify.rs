@@ -1,15 +1,14 @@
 //! `sokolean verify`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 
-use clap::ValueHint;
 use serde::Serialize;
-use sokolean::{Collection, Entry, Level, Metrics, Verdict};
+use sokolean::{Entry, Level, Metrics, Selection, Verdict};
 
 use super::failure::{Exit, Failure};
-use super::input::{self, RouteArgs};
-use super::levels::Levels;
+use super::input::{self, SelectionArgs};
+use super::memory::Budget;
+use super::route::{self, RouteArgs};
 use super::terminal;
 
 const EXAMPLES: &str = "\
@@ -27,12 +26,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// Only this level, by position from 1; for stored routes also ranges, such as 1-10,15
-    #[arg(long, value_name = "N")]
-    level: Option<Levels>,
+    #[command(flatten)]
+    input: SelectionArgs,
     #[command(flatten)]
     route: RouteArgs,
     /// Print one JSON object for each route, one a line
@@ -96,9 +91,9 @@ impl Finding {
 }
 
 /// Output whose reader may leave early. The check goes on, because the exit code is its verdict.
-struct Unheard<W>(W);
+struct IgnoreClosedPipe<W>(W);
 
-impl<W: Write> Write for Unheard<W> {
+impl<W: Write> Write for IgnoreClosedPipe<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         unless_closed(self.0.write(bytes), bytes.len())
     }
@@ -115,21 +110,19 @@ fn unless_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.route.refuse_shared_stdin(&args.file)?;
-    let collection = input::open(&args.file)?;
-    let levels = Levels::within(args.level.as_ref(), &collection)?;
-    let mut out = BufWriter::new(Unheard(io::stdout().lock()));
-    let exit = match args.route.text()? {
-        Some(text) => {
-            let position = levels.positions().next().filter(|_| levels.count() == 1);
-            let entry = input::one_entry(&collection, position)?;
+    args.route.refuse_shared_stdin(args.input.file.path())?;
+    let (selection, budget) = args.input.open(Budget::of_machine())?;
+    let mut out = BufWriter::new(IgnoreClosedPipe(io::stdout().lock()));
+    let exit = match args.route.text(budget)? {
+        Some((text, _)) => {
+            let entry = input::only_entry(&selection)?;
             let verdict = sokolean::verify(&entry.level?, &text)
                 .map_err(|error| Failure::bad_input(format!("{}: {error}", args.route.origin())))?;
             let finding = Finding::new(entry.position, verdict);
             finding.print(&mut out, None, args.json).map_err(Failure::stdout)?;
             if finding.solved { Exit::Done } else { Exit::Unsolved }
         }
-        None => verify_stored(&collection, &levels, &mut out, args.json)?,
+        None => verify_stored(&selection, budget, &mut out, args.json)?,
     };
     out.flush().map_err(Failure::stdout)?;
     Ok(exit)
@@ -143,19 +136,22 @@ struct Tally {
 }
 
 fn verify_stored(
-    collection: &Collection,
-    levels: &Levels,
+    selection: &Selection,
+    budget: Budget,
     out: &mut impl Write,
     json: bool,
 ) -> Result<Exit, Failure> {
-    let name = collection.name();
+    let name = selection.collection().name();
     let mut tally = Tally::default();
     let mut exit = Exit::Done;
-    for entry in levels.entries(collection) {
+    for entry in selection.entries() {
         entry.warnings.iter().for_each(terminal::warn);
-        exit = exit.max(match &entry.level {
-            Ok(level) => verify_level(name, &entry, level, &mut tally, out, json)?,
-            Err(fault) => Failure::from(fault.clone()).report(),
+        exit = exit.max(match (&entry.level, route::with_stored(budget, &entry)) {
+            (Ok(level), Ok(_)) => verify_level(name, &entry, level, &mut tally, out, json)?,
+            (Ok(_), Err(short)) => {
+                short.of(&format!("{name}: level {}", entry.position), "stored route").report()
+            }
+            (Err(fault), _) => Failure::from(fault.clone()).report(),
         });
     }
     out.flush().map_err(Failure::stdout)?;

@@ -29,6 +29,8 @@ pub(super) struct Board {
     pub literal: bool,
     /// A blank line that was taken to lie inside the board.
     pub blank_inside: Option<usize>,
+    /// A comment was cut off one of its lines.
+    pub has_comment: bool,
 }
 
 impl Board {
@@ -50,6 +52,7 @@ impl Board {
         below.lines().for_each(|(number, line)| self.push(number, line));
         self.overflow = self.overflow.or(below.overflow);
         self.last_line = below.last_line;
+        self.has_comment |= below.has_comment;
     }
 
     /// Each line, with its number in the file.
@@ -86,17 +89,24 @@ impl Board {
         self.text.bytes().any(|byte| matches!(byte.to_ascii_uppercase(), b'S' | b'T' | b'R'))
     }
 
-    /// An upper estimate of the memory that reading it takes, found without expanding it.
+    /// An upper estimate of the memory that reading it takes.
     pub fn memory(&self) -> usize {
-        let (mut squares, mut widest) = (0, 0);
+        let (mut squares, mut widest, mut rows) = (0, 0, 0);
         for (_, line) in self.lines() {
             let coded = runs::is_coded(line);
             let length =
                 if coded { runs::measure(line, MAX_TEXT).unwrap_or(0) } else { line.len() };
             squares += length;
-            widest = widest.max(length);
+            if line.contains('|') && squares <= MAX_TEXT {
+                // Each of its rows is padded to the widest, so the length says too little.
+                for row in runs::expand(line, MAX_TEXT).unwrap_or_default().split('|') {
+                    (widest, rows) = (widest.max(row.len()), rows + 1);
+                }
+            } else {
+                (widest, rows) = (widest.max(length), rows + 1);
+            }
         }
-        let area = widest.saturating_mul(self.line_count()).min(MAX_SQUARES);
+        let area = widest.saturating_mul(rows).min(MAX_SQUARES);
         let is_box = |byte: &u8| b"$*bBrR".contains(byte);
         let boxes = self.text.bytes().filter(is_box).count();
         let repeats = squares.min(MAX_TEXT).div_ceil(self.text.len().max(1));

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::decode::Text;
-use super::entry::{About, Draft, Entry, Survey};
-use super::error::{Fault, ReadError};
+use super::entry::{About, Draft, Entry, Omitted, Survey};
+use super::error::{Fault, NO_LEVEL, ReadError};
 use super::source::Source;
 use super::{Level, slc, sok};
 
@@ -112,10 +112,10 @@ impl Collection {
 fn survey(source: &Source) -> Result<Survey, Fault> {
     let mut text = Text::new(source)?;
     if text.is_binary() {
-        return Err(Fault::whole("holds no level: it is not a text file"));
+        return Err(Fault::whole(format!("{NO_LEVEL}: it is not a text file")));
     }
     let survey = if slc::is_slc(text.peek()?) { slc::survey(text)? } else { sok::survey(text)? };
-    if survey.levels == 0 { Err(Fault::whole("holds no level")) } else { Ok(survey) }
+    if survey.levels == 0 { Err(Fault::whole(NO_LEVEL)) } else { Ok(survey) }
 }
 
 enum Reader {
@@ -169,7 +169,7 @@ impl Entries {
         let draft = self.reader.as_mut().map_err(|fault| fault.clone()).and_then(Reader::next);
         Some(draft.unwrap_or_else(|fault| {
             self.reader = Err(fault.clone());
-            Draft { fault: Some(fault), ..Draft::default() }
+            Draft { fault: Some(fault), omitted: Some(Omitted::Rest), ..Draft::default() }
         }))
     }
 }

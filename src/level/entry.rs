@@ -58,10 +58,20 @@ pub struct Entry {
     pub level: Result<Level, ReadError>,
     /// The solutions and saved games stored with it, in file order.
     pub routes: Vec<StoredRoute>,
-    /// What was read but looks like a slip. Each names the file and the place.
+    /// What was read but looks like a mistake. Each names the file and the place.
     pub warnings: Vec<String>,
     /// The board and the notes of a faulty level, so that writing it loses nothing.
     pub(super) faulty: Option<Box<(Board, String)>>,
+    pub(super) omitted: Option<Omitted>,
+}
+
+/// Text of a file that its reader does not keep, so that a writer can report the loss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Omitted {
+    /// A comment beside a row, or in XML.
+    Comment,
+    /// Whatever lies past a size limit, or past a break in the XML.
+    Rest,
 }
 
 impl From<Level> for Entry {
@@ -75,6 +85,7 @@ impl From<Level> for Entry {
             routes: Vec::new(),
             warnings: Vec::new(),
             faulty: None,
+            omitted: None,
         }
     }
 }
@@ -87,23 +98,25 @@ pub(super) struct Draft {
     pub routes: Vec<StoredRoute>,
     /// What the reader already found wrong with it.
     pub fault: Option<Fault>,
-    pub slips: Vec<Fault>,
+    pub warnings: Vec<Fault>,
+    pub omitted: Option<Omitted>,
 }
 
 impl Draft {
     pub fn into_entry(self, file: &str, position: usize) -> Entry {
-        let Self { board, about, routes, fault, mut slips } = self;
+        let Self { board, about, routes, fault, mut warnings, omitted } = self;
+        let omitted = board.is_too_large().then_some(Omitted::Rest).or(omitted);
         let (title, author) = (about.title.clone(), about.author.clone());
-        let (level, faulty) = match fault.map_or_else(|| board.validate(&mut slips), Err) {
+        let (level, faulty) = match fault.map_or_else(|| board.validate(&mut warnings), Err) {
             Ok(level) => (Ok(Level { about, ..level }), None),
             Err(fault) => {
-                slips.clear();
+                warnings.clear();
                 (Err(fault.within(file, Some(position))), Some(Box::new((board, about.notes))))
             }
         };
-        let placed = |slip: Fault| slip.within(file, Some(position)).to_string();
-        let warnings = slips.into_iter().map(placed).collect();
-        Entry { position, title, author, level, routes, warnings, faulty }
+        let placed = |warning: Fault| warning.within(file, Some(position)).to_string();
+        let warnings = warnings.into_iter().map(placed).collect();
+        Entry { position, title, author, level, routes, warnings, faulty, omitted }
     }
 }
 
@@ -114,6 +127,8 @@ pub(super) struct Survey {
     pub is_slc: bool,
     /// An upper estimate of the memory that the largest entry takes to read.
     pub memory: usize,
+    /// The bytes of the longest line that is no row.
+    pub longest_text: usize,
     /// `Title:` lines come above their boards, and not below as SOK has them.
     pub titles_above: bool,
 }

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+pub(super) const NO_LEVEL: &str = "holds no level";
+
 /// A cause and its line, before it is known which file and level they belong to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Fault {
@@ -55,6 +57,11 @@ impl ReadError {
     /// The line at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.fault.line
+    }
+
+    /// Whether the file could be read, and is no level file.
+    pub fn holds_no_level(&self) -> bool {
+        self.fault.cause.starts_with(NO_LEVEL)
     }
 
     /// The line and the cause, without the file's name and the level's position.

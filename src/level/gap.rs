@@ -28,8 +28,6 @@ pub(super) struct Gap {
 }
 
 impl Sink for Gap {
-    const WHOLE_LINES: bool = true;
-
     fn push(&mut self, number: usize, text: &str, _: usize) {
         self.text.push_str(text);
         self.lines.push((number, self.text.len()));

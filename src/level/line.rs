@@ -99,7 +99,7 @@ fn is_damaged_row(row: &str) -> bool {
 }
 
 /// Whether text is a mistyped row after all, given that it lies below a row of `width` bytes.
-pub(super) fn is_slip_below_row(text: &str, width: usize) -> bool {
+pub(super) fn is_mistyped_row(text: &str, width: usize) -> bool {
     let row = prefix(text.trim_start(), JUDGED);
     let fills_row = text.len() == width && row.starts_with('#') && row.ends_with('#');
     fills_row || (row.contains(['$', '@']) && words(row) == 0 && is_mostly_squares(row))

@@ -4,6 +4,7 @@
 //! says, as an `entry::Draft`), and last `xsb` or `course`, which validate the board.
 
 mod board;
+mod build;
 mod collection;
 mod course;
 mod decode;
@@ -15,6 +16,7 @@ mod line;
 mod outline;
 pub(crate) mod runs;
 mod scan;
+mod selection;
 mod slc;
 mod sok;
 mod source;
@@ -27,11 +29,13 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+pub use build::LevelError;
 pub use collection::{Collection, Entries};
 pub(crate) use decode::prefix;
 pub use entry::{About, Entry, StoredRoute};
 pub use error::ReadError;
 pub use grid::{Direction, Grid, Position};
+pub use selection::Selection;
 pub use write::{Format, WriteError, Writer};
 
 /// The most columns, and the most rows, of a level.

@@ -65,9 +65,6 @@ impl Block {
 
 /// Where the text between boards goes: each line that is not blank, with its number.
 pub(super) trait Sink {
-    /// Whether long lines must arrive whole.
-    const WHOLE_LINES: bool;
-
     /// `length` is the line's, even if `text` is only its start.
     fn push(&mut self, number: usize, text: &str, length: usize);
 }
@@ -81,7 +78,10 @@ pub(super) struct Found {
 /// Reads boards one at a time. It holds one line, and at most two boards.
 pub(super) struct Scanner {
     text: Text,
+    /// The most bytes that are held of one line.
     keep: usize,
+    /// The most that have been.
+    longest: usize,
     line: String,
     length: usize,
     number: usize,
@@ -91,22 +91,38 @@ pub(super) struct Scanner {
     ahead: Option<Block>,
     /// Nothing but course maps has come so far.
     only_maps: bool,
+    /// A comment was cut off a line of ornament.
+    dropped_comment: bool,
 }
 
 impl Scanner {
-    pub fn new<S: Sink>(text: Text) -> Self {
-        let keep = if S::WHOLE_LINES { usize::MAX } else { MAX_TEXT + 1 };
+    /// Lines of up to `longest_text` bytes reach the sink whole. Of a longer line it holds only
+    /// enough to tell that it is too long for a row.
+    pub fn new(text: Text, longest_text: usize) -> Self {
+        let keep = longest_text.max(MAX_TEXT + 1);
         let kind = Some(Kind::Blank);
         Self {
             text,
             keep,
+            longest: 0,
             line: String::new(),
             length: 0,
             number: 0,
             kind,
             ahead: None,
             only_maps: true,
+            dropped_comment: false,
         }
+    }
+
+    /// The bytes of the longest line that it has held.
+    pub fn longest_line(&self) -> usize {
+        self.longest
+    }
+
+    /// Whether, since the last call, a comment between boards has not reached the sink.
+    pub fn take_dropped_comment(&mut self) -> bool {
+        std::mem::take(&mut self.dropped_comment)
     }
 
     /// The next board. The text before it goes to `sink`.
@@ -125,6 +141,7 @@ impl Scanner {
                     let is_map = board.has_course_pieces() || !board.has_xsb_pieces();
                     if is_map && (board.line_count() > 0 || is_cut_short) {
                         board.size = Some(size);
+                        board.has_comment |= line::without_comment(&text) != text.trim_end();
                         return Ok(Some(Found { board: block.board, spacing: 0 }));
                     }
                     sink.push(size.line, text.trim_end(), text.len());
@@ -144,6 +161,7 @@ impl Scanner {
             if block.is_level() {
                 return Ok(Some(Found { board: block.board, spacing }));
             }
+            self.dropped_comment |= block.board.has_comment || block.board.is_too_large();
             block.board.lines().for_each(|(number, text)| sink.push(number, text, text.len()));
         }
     }
@@ -152,6 +170,7 @@ impl Scanner {
         self.number = self.text.line();
         let length = self.text.next_line(&mut self.line, self.keep)?;
         self.length = length.unwrap_or(0);
+        self.longest = self.longest.max(self.line.len());
         self.kind = length.map(|_| line::classify(prefix(&self.line, MAX_TEXT + 1)));
         Ok(())
     }
@@ -176,10 +195,11 @@ impl Scanner {
             match kind {
                 Kind::Loose if block.has_player && is_rule(row) => break,
                 Kind::Row | Kind::Loose | Kind::Doubtful | Kind::Damaged => {}
-                Kind::Text if line::is_slip_below_row(row, last_width) => {}
+                Kind::Text if line::is_mistyped_row(row, last_width) => {}
                 _ => break,
             }
             block.push(self.number, row, kind);
+            block.board.has_comment |= row.len() < self.line.trim_end().len();
             last_width = row.len();
             self.advance()?;
         }
@@ -245,6 +265,7 @@ impl Scanner {
                 return Ok(block);
             }
             block.push(self.number, row, kind);
+            block.board.has_comment |= row.len() < self.line.trim_end().len();
             self.advance()?;
         }
     }
@@ -261,11 +282,13 @@ fn is_rule(row: &str) -> bool {
 fn is_cut(above: &Block, below: &Block) -> bool {
     /// Checking takes time in step with the board, so this bounds the time that a file can take.
     const MAX_LINES: usize = 200;
+    /// It also lays each part out, before the caller can know how much memory the file needs.
+    const MAX_MEMORY: usize = 8 << 20;
     let is_solid = |row: Option<&str>| {
         row.is_some_and(|row| row.trim_matches([' ', '\t', '-', '_']).bytes().all(|s| s == b'#'))
     };
     let (top, bottom) = (&above.board, &below.board);
-    let is_plain = |board: &Board| !runs::is_coded(board.text());
+    let is_plain = |board: &Board| !runs::is_coded(board.text()) && board.memory() <= MAX_MEMORY;
     top.line_count() < MAX_LINES
         && !(is_solid(top.text().lines().next_back()) && is_solid(bottom.text().lines().next()))
         && [top, bottom].iter().all(|part| is_plain(part) && !xsb::is_whole(part))

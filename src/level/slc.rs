@@ -8,7 +8,7 @@
 //! ```
 
 use super::decode::Text;
-use super::entry::{About, Draft, Survey};
+use super::entry::{About, Draft, Omitted, Survey};
 use super::error::Fault;
 use super::line::{self, Kind};
 use super::xml::{Node, Nodes, Tag};
@@ -82,8 +82,10 @@ impl Reader {
             None => self.next_start(&mut About::default()),
         };
         if let Err(fault) = start.transpose()?.and_then(|start| self.level(&start, &mut draft)) {
-            draft.fault = Some(fault);
+            (draft.fault, draft.omitted) = (Some(fault), Some(Omitted::Rest));
             self.ended = true;
+        } else if self.nodes.take_passed_comment() {
+            draft.omitted = Some(Omitted::Comment);
         }
         Some(draft)
     }
@@ -160,7 +162,7 @@ impl Reader {
             draft.fault.get_or_insert(Fault::at(start.line, "the level has no rows <L>"));
         } else if let Some(height) = height.filter(|&height| height != rows) {
             let cause = format!("Height is {height}, but the level has {rows} rows");
-            draft.slips.push(Fault::at(start.line, cause));
+            draft.warnings.push(Fault::at(start.line, cause));
         }
         Ok(())
     }

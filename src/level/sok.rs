@@ -1,7 +1,7 @@
 //! The text around the boards of an XSB or SOK file: titles, notes and stored routes.
 
 use super::decode::Text;
-use super::entry::{About, Draft, Survey};
+use super::entry::{About, Draft, Omitted, Survey};
 use super::error::Fault;
 use super::gap::{Gap, NO_TITLE, title_in};
 use super::line::value_of;
@@ -13,22 +13,22 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
     #[derive(Default)]
     struct Tally {
         memory: usize,
+        longest: usize,
         /// The first `Title:` line, and the last line.
         title: Option<usize>,
         last: usize,
     }
     impl Sink for Tally {
-        const WHOLE_LINES: bool = false;
-
         fn push(&mut self, number: usize, text: &str, length: usize) {
             // The line as read, in the gap, in the entry, and the room that each leaves to grow.
             self.memory += 4 * length + 64;
+            self.longest = self.longest.max(length);
             self.title = self.title.or(value_of(text, "title").map(|_| number));
             self.last = number;
         }
     }
 
-    let mut scanner = Scanner::new::<Tally>(text);
+    let mut scanner = Scanner::new(text, 0);
     let mut survey = Survey::default();
     let (mut title_first, mut title_between, mut title_below) = (false, false, false);
     let (mut header, mut board, mut board_end) = (0, 0, 0);
@@ -36,7 +36,9 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
         let mut gap = Tally::default();
         let found = scanner.next_board(&mut gap)?;
         survey.memory = survey.memory.max(header + board + gap.memory);
+        survey.longest_text = survey.longest_text.max(gap.longest);
         let Some(found) = found else {
+            survey.memory += scanner.longest_line();
             survey.titles_above = title_first
                 && !title_below
                 && gap.title.is_none()
@@ -57,7 +59,7 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
 
 /// The part of a gap that belongs to the board below it.
 #[derive(Default)]
-struct Lead {
+struct Heading {
     title_line: Option<String>,
     about: About,
 }
@@ -66,13 +68,13 @@ struct Lead {
 pub(super) struct Reader {
     scanner: Scanner,
     titles_above: bool,
-    next: Option<(Found, Lead)>,
+    next: Option<(Found, Heading)>,
     pub about: About,
 }
 
 impl Reader {
     pub fn new(text: Text, survey: &Survey) -> Result<Self, Fault> {
-        let scanner = Scanner::new::<Gap>(text);
+        let scanner = Scanner::new(text, survey.longest_text);
         let titles_above = survey.titles_above;
         let mut reader = Self { scanner, titles_above, next: None, about: About::default() };
         let (gap, end) = reader.read_gap(None)?;
@@ -81,9 +83,9 @@ impl Reader {
     }
 
     pub fn next(&mut self) -> Result<Option<Draft>, Fault> {
-        let Some((found, lead)) = self.next.take() else { return Ok(None) };
-        let (gap, end) = self.read_gap(Some((&found, &lead)))?;
-        let Lead { title_line, mut about } = lead;
+        let Some((found, heading)) = self.next.take() else { return Ok(None) };
+        let (gap, end) = self.read_gap(Some((&found, &heading)))?;
+        let Heading { title_line, mut about } = heading;
         let (routes, first_route) = stored::routes(&gap, end);
         gap.describe(0..first_route, &["title"], &mut about);
         if about.title.is_none() && title_line.is_none() {
@@ -105,11 +107,13 @@ impl Reader {
             }
             _ => {}
         }
-        Ok(Some(Draft { board: found.board, about, routes, ..Draft::default() }))
+        let has_comment = self.scanner.take_dropped_comment() || found.board.has_comment;
+        let omitted = has_comment.then_some(Omitted::Comment);
+        Ok(Some(Draft { board: found.board, about, routes, omitted, ..Draft::default() }))
     }
 
     /// Reads on to the next board. Returns the gap, and how many of its lines are not that board's.
-    fn read_gap(&mut self, above: Option<(&Found, &Lead)>) -> Result<(Gap, usize), Fault> {
+    fn read_gap(&mut self, above: Option<(&Found, &Heading)>) -> Result<(Gap, usize), Fault> {
         let mut gap = Gap::default();
         let below = self.scanner.next_board(&mut gap)?;
         gap.above = above.map(|(found, _)| found.board.last_line());
@@ -117,21 +121,21 @@ impl Reader {
         gap.spacing = above.map(|(found, _)| found).or(below.as_ref()).map_or(0, |f| f.spacing);
         let mut end = gap.len();
         self.next = below.map(|found| {
-            let mut lead = Lead::default();
-            let titled = above.is_some_and(|(_, lead)| lead.title_line.is_some());
+            let mut heading = Heading::default();
+            let titled = above.is_some_and(|(_, heading)| heading.title_line.is_some());
             let start;
-            (start, lead.title_line) = self.lead_start(&gap, titled);
-            let rest = start + usize::from(lead.title_line.is_some());
-            gap.describe(rest..gap.len(), &["title"], &mut lead.about);
+            (start, heading.title_line) = self.heading_start(&gap, titled);
+            let rest = start + usize::from(heading.title_line.is_some());
+            gap.describe(rest..gap.len(), &["title"], &mut heading.about);
             end = start;
-            (found, lead)
+            (found, heading)
         });
         Ok((gap, end))
     }
 
     /// Where the next board's text starts, and its title line if it starts with one. `titled` says
     /// whether the board above had a title line.
-    fn lead_start(&self, gap: &Gap, titled: bool) -> (usize, Option<String>) {
+    fn heading_start(&self, gap: &Gap, titled: bool) -> (usize, Option<String>) {
         let none = (gap.len(), None);
         // A rule, a code fence or some ornament may lie between a title and its board.
         let is_rule =

@@ -18,7 +18,7 @@ pub(super) fn starts_route(line: &str) -> bool {
     is_moves(line) && (line.len() > 8 || !line.ends_with(|symbol: char| symbol.is_ascii_digit()))
 }
 
-/// Whether the line is moves with a slip in them. It is kept, so that the slip gets reported.
+/// Whether the line is moves with a typo in them. It is kept, so that the typo gets reported.
 fn is_mistyped_moves(line: &str) -> bool {
     let line = line.trim();
     let foreign = line.chars().filter(|&symbol| !is_move_symbol(symbol)).count();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use quick_xml::escape::escape;
 
-use super::entry::{About, Entry, StoredRoute};
+use super::entry::{About, Entry, Omitted, StoredRoute};
 use super::gap::{NO_TITLE, title_in};
 use super::line::{self, Kind};
 use super::{Collection, Level, Tile, outline, stored, xsb};
@@ -118,6 +118,9 @@ impl<W: Write> Writer<W> {
         self.lose(!holds_notes && !notes.is_empty(), "a level's notes are left out");
         let holds_routes = self.format == Format::Sok;
         self.lose(!holds_routes && !entry.routes.is_empty(), "stored routes are left out");
+        let omits = |what| entry.omitted == Some(what);
+        self.lose(omits(Omitted::Comment), "a comment beside a row or in XML is left out");
+        self.lose(omits(Omitted::Rest), "the text that could not be read is left out");
         self.started = true;
         Ok(())
     }
@@ -170,7 +173,7 @@ impl<W: Write> Writer<W> {
                 .map_or_else(Vec::new, |board| board.as_faulty(self.format == Format::Slc));
         };
         let mut level = Cow::Borrowed(level);
-        if level.course_map && outline::gap(&level, &level.players).is_some() {
+        if outline::gap(&level, &level.players).is_some() {
             self.lose(true, "a wall is added around the map, whose edge was open");
             level = Cow::<Level>::Owned(outline::walled(&level));
         }
@@ -307,7 +310,7 @@ fn keep_faulty(rows: &mut Vec<String>) {
 
 fn is_plain_text(text: &str) -> bool {
     line::classify(text) == Kind::Text
-        && !line::is_slip_below_row(text, text.len())
+        && !line::is_mistyped_row(text, text.len())
         && !text.trim_start().starts_with(['#', '<'])
         && !stored::starts_route(text.trim())
 }

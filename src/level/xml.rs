@@ -47,6 +47,7 @@ pub(super) struct Nodes {
     entities: Entities,
     depth: usize,
     longest: usize,
+    passed_comment: bool,
 }
 
 impl Nodes {
@@ -54,11 +55,18 @@ impl Nodes {
         let mut reader = quick_xml::Reader::from_reader(text.take(MAX_NODE));
         let config = reader.config_mut();
         config.expand_empty_elements = true;
-        // Files are written by hand, and a slip in one level must not hide the rest.
+        // Files are written by hand, and a typo in one level must not hide the rest.
         config.allow_dangling_amp = true;
         config.allow_unmatched_ends = true;
         config.check_end_names = false;
-        Self { reader, buffer: Vec::new(), entities: Entities::default(), depth: 0, longest: 0 }
+        Self {
+            reader,
+            buffer: Vec::new(),
+            entities: Entities::default(),
+            depth: 0,
+            longest: 0,
+            passed_comment: false,
+        }
     }
 
     pub fn line(&self) -> usize {
@@ -68,6 +76,11 @@ impl Nodes {
     /// The bytes of the longest node so far.
     pub fn longest(&self) -> usize {
         self.longest
+    }
+
+    /// Whether it has passed over a comment since the last call.
+    pub fn take_passed_comment(&mut self) -> bool {
+        std::mem::take(&mut self.passed_comment)
     }
 
     pub fn next(&mut self) -> Result<Node, Fault> {
@@ -110,6 +123,10 @@ impl Nodes {
                 }
                 Event::DocType(text) => {
                     self.entities.declare(&text.into_inner()).map_err(fault)?;
+                    continue;
+                }
+                Event::Comment(_) => {
+                    self.passed_comment = true;
                     continue;
                 }
                 Event::Eof => Node::Eof,

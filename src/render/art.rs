@@ -9,10 +9,6 @@ use crate::level::{Direction, Grid, Level, Position, Tile};
 /// A colour, written `0xRRGGBBAA`.
 pub type Colour = u32;
 
-pub const BACKGROUND: Colour = 0x131a29ff;
-pub const TEXT: Colour = 0xeef2faff;
-pub const FAINT_TEXT: Colour = 0x97a5c3ff;
-pub const TRACK: Colour = 0x2a3550ff;
 pub const AMBER: Colour = 0xf2a93bff;
 pub const GREEN: Colour = 0x3dbd7dff;
 const SHADOW: Colour = 0x3a2c1838;

@@ -2,6 +2,7 @@
 
 mod art;
 mod detail;
+#[cfg(feature = "gif")]
 mod gif;
 mod html;
 mod playback;
@@ -48,15 +49,16 @@ pub enum RenderError {
 ///
 /// let level: Level = "#####\n#@$.#\n#####".parse()?;
 /// let route = Route::parse(&level, "R")?;
-/// let mut gif = Vec::new();
-/// Animation::new(&level, &route)?.title("One push").write_gif(&mut gif)?;
-/// assert!(gif.starts_with(b"GIF89a"));
+/// let mut page = Vec::new();
+/// Animation::new(&level, &route)?.title("One push").write_html(&mut page)?;
+/// assert!(String::from_utf8(page)?.contains("One push"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Animation<'a> {
     level: &'a Level,
     route: &'a Route,
+    #[cfg(feature = "gif")]
     pushes: usize,
     title: &'a str,
     caption: &'a str,
@@ -68,7 +70,14 @@ impl<'a> Animation<'a> {
         let mut playback = Playback::new(level)?;
         route.steps().iter().try_for_each(|step| playback.advance(step.direction).map(drop))?;
         let title = level.title().unwrap_or("Sokoban");
-        Ok(Self { level, route, pushes: playback.pushes, title, caption: "" })
+        Ok(Self {
+            level,
+            route,
+            #[cfg(feature = "gif")]
+            pushes: playback.pushes,
+            title,
+            caption: "",
+        })
     }
 
     /// Sets the heading of the GIF and the page. Default: the level's title.
@@ -83,7 +92,9 @@ impl<'a> Animation<'a> {
         Self { caption, ..self }
     }
 
-    /// Writes a looping GIF, with a frame for the start and one for each move.
+    /// Writes a looping GIF, with a frame for the start and one for each move. It needs the
+    /// feature `gif`.
+    #[cfg(feature = "gif")]
     pub fn write_gif(&self, mut out: impl Write) -> Result<(), RenderError> {
         gif::write(self, &mut out)
     }

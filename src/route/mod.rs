@@ -32,7 +32,17 @@ impl Route {
     /// ```
     pub fn parse(level: &Level, text: &str) -> Result<Self, RouteError> {
         let (game, refusal) = verify::replay(level, text)?;
-        refusal.map_or_else(|| Ok(game.steps().iter().copied().collect()), Err)
+        refusal.map_or_else(|| Ok(Self { steps: game.into_steps() }), Err)
+    }
+
+    /// How many moves `text` spells, found without expanding its run lengths. A few bytes can spell
+    /// millions, and parsing takes 3 bytes of memory for each.
+    ///
+    /// ```
+    /// assert_eq!(sokolean::Route::count_moves("1000(1000(lr)) R"), Ok(2_000_001));
+    /// ```
+    pub fn count_moves(text: &str) -> Result<usize, RouteError> {
+        notation::count(text)
     }
 
     /// The route as the course writes it: every move a capital.

@@ -34,9 +34,25 @@ pub enum RouteError {
     NoPlayer,
 }
 
-/// The steps that `text` spells.
-pub(super) fn directions(text: &str) -> Result<Vec<Direction>, RouteError> {
-    let unreadable = |reason| RouteError::Unreadable { reason };
+/// The steps that `text` spells. They are held at a byte each.
+pub(super) fn directions(text: &str) -> Result<impl Iterator<Item = Direction>, RouteError> {
+    let letters = match compact(text)? {
+        compact if runs::is_coded(&compact) => {
+            runs::expand(&compact, MAX_STEPS).map_err(bad_runs)?.into_owned()
+        }
+        plain if plain.len() > MAX_STEPS => return Err(bad_runs(RunError::TooLong)),
+        plain => plain,
+    };
+    Ok(letters.into_bytes().into_iter().filter_map(|letter| direction(letter.into())))
+}
+
+/// How many steps `text` spells, found without spelling them out.
+pub(super) fn count(text: &str) -> Result<usize, RouteError> {
+    runs::measure(&compact(text)?, MAX_STEPS).map_err(bad_runs)
+}
+
+/// The letters, counts and brackets of `text`.
+fn compact(text: &str) -> Result<String, RouteError> {
     let mut compact = String::with_capacity(text.len());
     for (index, symbol) in text.chars().enumerate() {
         let cause = match symbol {
@@ -49,18 +65,20 @@ pub(super) fn directions(text: &str) -> Result<Vec<Direction>, RouteError> {
             _ => Some("not one of the moves u, d, l and r"),
         };
         if let Some(cause) = cause {
-            let place = index + 1;
-            return Err(unreadable(format!(
-                "character {place} of the route, {symbol:?}, is {cause}"
-            )));
+            let reason = format!("character {} of the route, {symbol:?}, is {cause}", index + 1);
+            return Err(RouteError::Unreadable { reason });
         }
         compact.push(symbol);
     }
-    let letters = runs::expand(&compact, MAX_STEPS).map_err(|error| match error {
-        RunError::TooLong => unreadable("the route is past the limit of 10,000,000 steps".into()),
-        _ => unreadable(format!("the route has {error}")),
-    })?;
-    Ok(letters.chars().filter_map(direction).collect())
+    Ok(compact)
+}
+
+fn bad_runs(error: RunError) -> RouteError {
+    let reason = match error {
+        RunError::TooLong => "the route is past the limit of 10,000,000 steps".to_owned(),
+        _ => format!("the route has {error}"),
+    };
+    RouteError::Unreadable { reason }
 }
 
 fn direction(letter: char) -> Option<Direction> {

@@ -36,8 +36,8 @@ impl Verdict {
 pub fn verify(level: &Level, text: &str) -> Result<Verdict, RouteError> {
     match replay(level, text) {
         Ok((game, refusal)) => Ok(Verdict {
-            route: game.steps().iter().copied().collect(),
             reason: refusal.map(|refusal| refusal.to_string()).or_else(|| stray_boxes(&game)),
+            route: Route { steps: game.into_steps() },
         }),
         Err(error @ RouteError::NoPlayer) => {
             Ok(Verdict { route: Route::default(), reason: Some(error.to_string()) })

@@ -3,10 +3,18 @@
 #[allow(dead_code)]
 #[path = "../formats/support.rs"]
 mod common;
+#[allow(dead_code)]
+#[path = "../formats/strategies.rs"]
+mod strategies;
 mod support;
 
 mod answers;
 mod collections;
+#[cfg(target_os = "linux")]
+mod memory;
 mod optimize;
+mod overwriting;
+mod recipes;
+mod released;
 mod stops;
 mod work_dirs;

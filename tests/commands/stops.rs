@@ -1,6 +1,8 @@
 //! Signals, limits and kills: the run ends cleanly, and goes on from where it was.
 
-use crate::support::{ENDLESS, MEDIUM, MEDIUM_MOVES, User, advice, assert_names, expanded};
+use crate::support::{
+    ENDLESS, MEDIUM, MEDIUM_MOVES, User, advice, assert_names, corridor, expanded,
+};
 
 const SOLVE: &str = "solve levels.xsb --plain --threads 1 --memory 32MiB --json";
 
@@ -74,4 +76,31 @@ fn want_of_room_stops_the_search_and_it_goes_on_once_there_is_room() {
         let done = user.expect(0, &format!("{} --json", advice(&run)));
         assert_eq!(done.json()[0]["moves"], MEDIUM_MOVES);
     }
+}
+
+#[test]
+fn a_directory_that_got_no_checkpoint_is_not_offered_for_going_on() {
+    let user = User::with(&[MEDIUM]);
+    let run = user.expect(3, &format!("{SOLVE} --work-dir w --disk 1000"));
+    assert!(!run.err.contains("sokolean resume") && run.json()[0]["work_dir"].is_null());
+    assert_names(&run.err, &["a larger --disk"]);
+    assert_eq!(user.expect(0, &format!("{SOLVE} --work-dir w")).json()[0]["moves"], MEDIUM_MOVES);
+}
+
+#[test]
+fn a_collection_goes_on_without_the_disk_cap_that_stopped_a_level() {
+    let user = User::with(&[MEDIUM, &corridor(1)]);
+    let limits = "--checkpoint-every 50ms --disk 30kB --time-limit 1h";
+    let run = user.expect(3, &format!("{SOLVE} --work-dir w {limits}"));
+    let done = user.expect(0, &format!("{} --json", advice(&run)));
+    assert_eq!(done.json()[0]["moves"], MEDIUM_MOVES);
+}
+
+#[test]
+fn a_full_file_system_leaves_the_disk_cap_in_the_command() {
+    let user = User::with(&[MEDIUM]);
+    let solve = format!("sokolean {SOLVE} --work-dir w --checkpoint-every 50ms --disk 5GB");
+    let run = user.start_shell(&format!("ulimit -f 16; exec {solve}")).wait();
+    assert_names(&run.err, &["make room for w"]);
+    assert_names(advice(&run), &["--disk 5GB"]);
 }

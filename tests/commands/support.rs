@@ -145,6 +145,21 @@ impl Job {
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 
+    /// Waits for its end, and gives the peak of its resident memory in MiB, as last seen.
+    #[cfg(target_os = "linux")]
+    pub fn wait_measured(mut self) -> (Run, u64) {
+        let (file, mut peak) = (format!("/proc/{}/status", self.child.id()), 0);
+        eventually(|| {
+            let status = fs::read_to_string(&file).unwrap();
+            let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+            let kib = field.and_then(|text| text.split_whitespace().next()?.parse::<u64>().ok());
+            // Until the shell has started, the figure is this process's own.
+            peak = kib.filter(|_| status.starts_with("Name:\tsokolean")).unwrap_or(peak);
+            self.child.try_wait().unwrap()
+        });
+        (self.wait(), peak.div_ceil(1024))
+    }
+
     /// Waits for its end. The code of a command that a signal killed is -1.
     pub fn wait(mut self) -> Run {
         let code = eventually(|| self.child.try_wait().unwrap()).code().unwrap_or(-1);

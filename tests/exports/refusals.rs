@@ -41,7 +41,7 @@ fn a_format_for_one_level_asks_which() {
 #[test]
 fn the_level_file_is_not_replaced_by_less_than_it_holds() {
     let desk = Desk::new().with("two.sok", &format!("{XSB}\n{XSB}")).with("one.txt", XSB);
-    refused(&desk, "export two.sok --level 1 -o ./two.sok", 2, "lose levels");
+    refused(&desk, "convert two.sok --level 1 -o ./two.sok", 2, "lose levels");
     refused(&desk, "export one.txt -o one.txt", 2, "lose levels");
 }
 

@@ -129,14 +129,14 @@ fn convert_says_what_it_loses() {
     assert_eq!(lost("formats/rooms.slc", &["-o", "a.xsb"]), "");
     assert_eq!(lost("formats/attic.in", &["-o", "a.in"]), "");
     assert_eq!(fs::read(dir.join("a.in")).unwrap(), fs::read(fixture("formats/attic.in")).unwrap());
-    assert_names(&lost("formats/rooms.sok", &["-o", "a.xsb"]), &["routes", "3 levels"]);
+    assert_names(&lost("formats/rooms.sok", &["-o", "b.xsb"]), &["routes", "3 levels"]);
     assert_names(&lost("formats/rooms.sok", &["-o", "a.slc"]), &["routes", "notes"]);
-    assert_names(&lost("formats/rooms.sok", &["--level", "1", "-o", "a.in"]), &["title", "author"]);
-    assert_names(&lost("cases/no_player.in", &["-o", "a.xsb"]), &["player"]);
+    assert_names(&lost("formats/rooms.sok", &["--level", "1", "-o", "b.in"]), &["title", "author"]);
+    assert_names(&lost("cases/no_player.in", &["-o", "c.xsb"]), &["player"]);
 
-    assert_names(&lost("cases/course_open_edge.in", &["-o", "a.xsb"]), &["wall is added"]);
+    assert_names(&lost("cases/course_open_edge.in", &["-o", "d.xsb"]), &["wall is added"]);
     let walled = "=#######|#@# $.#|# #   #|#     #|#######";
-    assert_eq!(digest(fs::read(dir.join("a.xsb")).unwrap()), [walled]);
+    assert_eq!(digest(fs::read(dir.join("d.xsb")).unwrap()), [walled]);
 }
 
 #[test]

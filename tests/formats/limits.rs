@@ -97,3 +97,9 @@ fn a_file_past_the_limit_is_refused_unread() {
     assert_eq!(listed.code, 2);
     assert_names(&listed.err, &["huge.xsb", "limit of 1 GiB"]);
 }
+
+#[test]
+fn short_rows_between_bars_count_at_the_width_of_the_longest() {
+    let collection = Collection::from_bytes("ragged", "9999#|#@$.#|490(5#|)5#").unwrap();
+    assert!(collection.memory() > 9999 * 493, "{}", collection.memory());
+}

@@ -6,5 +6,6 @@ mod limits;
 mod round_trip;
 mod routes;
 mod saved;
+mod strategies;
 mod support;
 mod typed;

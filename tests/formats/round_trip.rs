@@ -1,116 +1,74 @@
 //! Seeded properties: what is written reads back, and damage never panics.
 
-use fastrand::Rng;
-use sokolean::{About, Collection, Entry, Format, Game, Level, Route, StoredRoute, Writer};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use sokolean::{About, Collection, Entry, Format, Level, StoredRoute, Writer};
 
+use crate::strategies::{board, directions, play, seeded, words};
 use crate::support::{entries, fixture, rewrite};
 
-/// Words that could be taken for something else.
-const WORDS: [&str; 24] = [
-    "Attic",
-    "1",
-    "10 20",
-    "#####",
-    "#@$.#",
-    "# 3",
-    "Dull",
-    "rrDD",
-    "Solution",
-    "Title: X",
-    "Author: Y",
-    "; so",
-    "::",
-    "...",
-    "-",
-    "***",
-    "<L>",
-    "<?xml",
-    "a & b \"c\"",
-    "Café 关",
-    "3D",
-    "Collection: Z",
-    "// x",
-    "b",
-];
-
-/// A walled board of random squares, as plain XSB.
-fn random_board(rng: &mut Rng) -> String {
-    let (columns, rows) = (rng.usize(1..9), rng.usize(1..7));
-    let mut squares: Vec<_> = (0..columns * rows)
-        .map(|_| rng.choice("   ##$.*".chars().collect::<Vec<_>>()).unwrap())
-        .collect();
-    squares[rng.usize(..columns * rows)] = if rng.bool() { '@' } else { '+' };
-    let wall = "#".repeat(columns + 2) + "\n";
-    let inside: String =
-        squares.chunks(columns).map(|row| format!("#{}#\n", String::from_iter(row))).collect();
-    format!("{wall}{inside}{wall}")
-}
-
-fn random_route(rng: &mut Rng, level: &Level) -> Route {
-    let mut game = Game::new(level).unwrap();
-    let tries = (0..rng.usize(..400)).map(|_| rng.choice(sokolean::Direction::ALL).unwrap());
-    tries.filter_map(|direction| game.step(direction).ok()).collect()
-}
-
-fn random_words(rng: &mut Rng) -> Option<String> {
-    rng.bool().then(|| rng.choice(WORDS).unwrap().to_owned())
-}
-
-/// Each row as counts and squares, with bars or line ends between the rows.
-fn run_length(board: &str, rng: &mut Rng) -> String {
+/// Each row as counts and squares, and after it a bar or else a line end.
+fn run_length(board: &str, bars: &[bool]) -> String {
     let mut coded = String::new();
-    for row in board.replace(' ', "-").lines() {
+    for (row, &bar) in board.replace(' ', "-").lines().zip(bars) {
         for run in row.as_bytes().chunk_by(|a, b| a == b) {
             coded += &format!("{}{}", run.len(), char::from(run[0]));
         }
-        coded.push(if rng.bool() { '|' } else { '\n' });
+        coded.push(if bar { '|' } else { '\n' });
     }
     coded
 }
 
-#[test]
-fn a_board_reads_the_same_in_each_spelling() {
-    let mut rng = Rng::with_seed(1);
-    for _ in 0..500 {
-        let board = random_board(&mut rng);
+prop_compose! {
+    fn entry()(
+        board in board(8, 6),
+        (title, author) in (words(), words()),
+        routes in vec((words(), directions(400)), 0..3),
+    ) -> Entry {
+        let level: Level = board.parse().unwrap();
+        let mut entry = Entry::from(level.clone());
+        (entry.title, entry.author) = (title, author);
+        for (title, directions) in routes {
+            let moves = play(&level, &directions).to_string();
+            entry.routes.extend((!moves.is_empty()).then(|| StoredRoute::new(title.as_deref(), moves)));
+        }
+        entry
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_board_reads_the_same_in_each_spelling(board in board(8, 6), bars in any::<[bool; 8]>()) {
         let level: Level = board.parse().unwrap();
         let letters = board.replace('@', "p").replace('+', "P").replace('$', "b").replace('*', "B");
-        let mut spellings = vec![board.clone(), run_length(&board, &mut rng), letters];
+        let mut spellings = vec![board.clone(), run_length(&board, &bars), letters];
         if !board.contains('+') {
             spellings.push(level.to_course_map());
         }
         for text in spellings {
-            assert_eq!(
-                text.parse::<Level>().map(|level| level.to_string()),
-                Ok(board.clone()),
-                "{text}"
-            );
+            let read = text.parse::<Level>().map(|level| level.to_string());
+            prop_assert_eq!(read, Ok(board.clone()), "{}", text);
         }
     }
-}
 
-#[test]
-fn levels_titles_authors_and_routes_survive_writing() {
-    let mut rng = Rng::with_seed(2);
-    for _ in 0..1000 {
+    #[test]
+    fn a_level_built_from_its_squares_is_the_one_that_was_read(board in board(8, 6)) {
+        let read: Level = board.parse().unwrap();
+        let boxes = read.boxes().iter().rev().copied();
+        prop_assert_eq!(Level::new(read.tiles().clone(), boxes, read.player().unwrap()), Ok(read));
+    }
+
+    #[test]
+    fn levels_titles_authors_and_routes_survive_writing(
+        title in words(),
+        notes in select(&["", "Some notes.", "#####\n#@$.#\n#####\n\nrrDD"][..]),
+        written in vec(entry(), 1..4),
+    ) {
         let mut about = About::default();
-        about.title = random_words(&mut rng);
-        about.notes =
-            rng.choice(["", "Some notes.", "#####\n#@$.#\n#####\n\nrrDD"]).unwrap().into();
-        let mut written = Vec::new();
-        for _ in 0..rng.usize(1..4) {
-            let level: Level = random_board(&mut rng).parse().unwrap();
-            let routes: Vec<_> =
-                (0..rng.usize(..3)).map(|_| random_route(&mut rng, &level)).collect();
-            let mut entry = Entry::from(level);
-            (entry.title, entry.author) = (random_words(&mut rng), random_words(&mut rng));
-            for route in routes.iter().filter(|route| route.moves() > 0) {
-                entry
-                    .routes
-                    .push(StoredRoute::new(random_words(&mut rng).as_deref(), route.to_string()));
-            }
-            written.push(entry);
-        }
+        (about.title, about.notes) = (title, notes.into());
         for format in [Format::Sok, Format::Xsb, Format::Slc] {
             let mut writer = Writer::new(Vec::new(), format, &about).unwrap();
             written.iter().for_each(|entry| writer.write(entry).unwrap());
@@ -121,17 +79,30 @@ fn levels_titles_authors_and_routes_survive_writing() {
                 let board = entry.level.as_ref().map(Level::to_string).ok();
                 (board, entry.title.clone(), entry.author.clone(), moves)
             };
-            let read = entries(&*text);
-            assert_eq!(
-                Vec::from_iter(read.iter().map(facts)),
-                Vec::from_iter(written.iter().map(facts)),
-                "{text}"
-            );
-            assert_eq!(
-                Collection::from_bytes("", &*text).unwrap().about().unwrap().title,
-                about.title,
-                "{text}"
-            );
+            let read = Vec::from_iter(entries(&*text).iter().map(facts));
+            prop_assert_eq!(read, Vec::from_iter(written.iter().map(facts)), "{}", text);
+            let title = Collection::from_bytes("", &*text).unwrap().about().unwrap().title;
+            prop_assert_eq!(&title, &about.title, "{}", text);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn damaged_files_keep_their_positions_when_written(
+        name in select(&["attic.in", "rooms.xsb", "rooms.sok", "rooms.slc"][..]),
+        damage in vec((any::<Index>(), select(&b"\n\n\t #@$*|(9x<&\xe9"[..])), 1..6),
+    ) {
+        let mut bytes = std::fs::read(fixture("formats").join(name)).unwrap();
+        damage.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
+        let Ok(damaged) = Collection::from_bytes(name, bytes) else { return Ok(()) };
+        let sound = |entry: Entry| entry.level.is_ok_and(|level| level.player().is_some());
+        for format in [Format::Sok, Format::Slc] {
+            let text = rewrite(&damaged, format);
+            let after: Vec<_> = entries(&*text).into_iter().map(sound).collect();
+            prop_assert_eq!(after, Vec::from_iter(damaged.entries().map(sound)), "{}", text);
         }
     }
 }
@@ -166,23 +137,26 @@ fn maps_that_lack_rows_keep_their_positions_when_written() {
 }
 
 #[test]
-fn damaged_files_keep_their_positions_when_written() {
-    let mut rng = Rng::with_seed(3);
-    for name in ["attic.in", "rooms.xsb", "rooms.sok", "rooms.slc"] {
-        let clean = std::fs::read(fixture("formats").join(name)).unwrap();
-        for _ in 0..500 {
-            let mut bytes = clean.clone();
-            for _ in 0..rng.usize(1..6) {
-                let at = rng.usize(..bytes.len());
-                bytes[at] = *rng.choice(b"\n\n\t #@$*|(9x<&\xe9").unwrap();
-            }
-            let Ok(damaged) = Collection::from_bytes(name, bytes) else { continue };
-            let sound = |entry: Entry| entry.level.is_ok_and(|level| level.player().is_some());
-            for format in [Format::Sok, Format::Slc] {
-                let text = rewrite(&damaged, format);
-                let after: Vec<_> = entries(&*text).into_iter().map(sound).collect();
-                assert_eq!(after, damaged.entries().map(sound).collect::<Vec<_>>(), "{text}");
-            }
-        }
-    }
+fn a_built_level_with_an_open_edge_is_written_with_a_wall() {
+    let mut tiles = sokolean::Grid::new(3, 1, sokolean::Tile::Floor);
+    tiles[(2, 0)] = sokolean::Tile::Goal;
+    let mut writer = Writer::new(Vec::new(), Format::Xsb, &About::default()).unwrap();
+    writer.write(&Level::new(tiles, [(1, 0)], (0, 0)).unwrap().into()).unwrap();
+    assert_eq!(writer.finish().unwrap(), b"#####\n#@$.#\n#####\n");
+}
+
+#[test]
+fn squares_that_make_no_level_are_refused() {
+    use sokolean::{Grid, LevelError, Tile};
+    let mut tiles = Grid::new(3, 1, Tile::Floor);
+    tiles[(2, 0)] = Tile::Wall;
+    let build =
+        |boxes: &[_], player| Level::new(tiles.clone(), boxes.to_vec(), player).unwrap_err();
+    assert_eq!(build(&[(2, 0)], (0, 0)), LevelError::NotOnFloor((2, 0)));
+    assert_eq!(build(&[], (0, 1)), LevelError::NotOnFloor((0, 1)));
+    assert_eq!(build(&[(1, 0), (1, 0)], (0, 0)), LevelError::Occupied((1, 0)));
+    assert_eq!(
+        Level::new(Grid::new(10_001, 1, Tile::Floor), [], (0, 0)),
+        Err(LevelError::TooLarge)
+    );
 }

@@ -1,9 +1,10 @@
-//! What every later version owes to the work directories that are out there.
+//! What the library promises, and what every later version owes to released work directories.
 //!
 //! Those in `fixtures/work` were left by stopped runs of format 1. Never make them again: a change
 //! that needs that would lose its users' searches.
 
 mod absurd;
+mod batches;
 mod limits;
 mod resuming;
 

@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use sokolean::Collection;
 use tempfile::TempPath;
 
 use crate::cli::failure::Failure;
@@ -59,6 +60,14 @@ impl OutputFile {
         Ok(Self { name, file: BufWriter::new(file), rename: Some((temporary, target)) })
     }
 
+    /// The levels that have been written. It must not be a device or a pipe.
+    pub fn read_back(&mut self) -> Result<Collection, Failure> {
+        self.file.flush().map_err(|error| Failure::write(&self.name, error))?;
+        let (temporary, _) = self.rename.as_ref().expect("only a plain file is read back");
+        Collection::open(temporary)
+            .map_err(|error| Failure::write(&self.name, io::Error::other(error.reason())))
+    }
+
     /// Puts the finished file in its place.
     pub fn commit(mut self) -> Result<(), Failure> {
         let done = self.file.flush().and_then(|()| {
@@ -87,7 +96,7 @@ fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Whether `path` is a device, a pipe, or a name for an open descriptor such as `/dev/stdout`.
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| {
         let is_descriptor =
             |link: PathBuf| link.starts_with("/dev/fd") || link.starts_with("/proc");

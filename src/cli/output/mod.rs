@@ -1,18 +1,23 @@
 //! What `-o` does: results, in the format that the file's extension names.
 
 mod file;
+mod level_file;
+mod merge;
+mod routes;
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use sokolean::{About, Animation, Collection, Entry, Format, Level, Objective, Route};
-use sokolean::{RenderError, StoredRoute, WriteError, Writer};
+use sokolean::{About, Animation, Collection, Entry, Format, Level, Route};
+use sokolean::{RenderError, WriteError, Writer};
 
 pub use file::OutputFile;
+pub use level_file::LevelFile;
 
 use super::failure::{Exit, Failure};
-use super::json::{Record, Standing};
+use super::json::Record;
+use super::memory::Budget;
 use super::{signals, terminal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,8 +57,7 @@ pub struct Output {
     about: About,
     /// What to call a level that has no title.
     source: Option<String>,
-    /// The levels that must yet be added, because the output replaces their own file.
-    owed: usize,
+    budget: Budget,
     /// Made for the first result, so that a killed search leaves no temporary file.
     sink: Option<Sink>,
 }
@@ -61,7 +65,12 @@ pub struct Output {
 impl Output {
     /// Prepares for the results of `levels` levels, taken from `source` if they come from a file.
     /// Call it before any search: it refuses whatever it can foresee.
-    pub fn open(path: &Path, levels: usize, source: Option<&Collection>) -> Result<Self, Failure> {
+    pub fn open(
+        path: &Path,
+        levels: usize,
+        source: Option<&Collection>,
+        budget: Budget,
+    ) -> Result<Self, Failure> {
         let refuse = |reason: &str| Failure::bad_input(format!("{}: {reason}", path.display()));
         let kind = Kind::of(path)
             .ok_or_else(|| refuse("the name must end in .txt, .out, .sok, .json, .gif or .html"))?;
@@ -71,8 +80,7 @@ impl Output {
                  or write .sok or .json"
             )));
         }
-        let replaced = source.filter(|source| is_same_file(path, Path::new(source.name())));
-        if replaced.is_some_and(|source| kind != Kind::Sok || levels < source.level_count()) {
+        if kind != Kind::Sok && source.is_some_and(|it| is_same_file(path, Path::new(it.name()))) {
             return Err(refuse("this is the level file, and writing it would lose levels"));
         }
         OutputFile::check(path)?;
@@ -82,9 +90,12 @@ impl Output {
             kind,
             about: about.unwrap_or_default(),
             source: None,
-            owed: replaced.map_or(0, Collection::level_count),
+            budget,
             sink: None,
         };
+        if let Some(old) = output.level_file()? {
+            merge::dry_run(path, &old)?;
+        }
         Ok(output.named(source.map_or("", Collection::name)))
     }
 
@@ -96,7 +107,6 @@ impl Output {
 
     /// Adds a level's result. Give it every level in order, the faulty and unsolved ones too.
     pub fn add(&mut self, entry: &Entry, record: &Record) -> Result<(), Failure> {
-        self.owed = self.owed.saturating_sub(1);
         let path = self.path.clone();
         let failed = |error| Failure::write(&path, error);
         let found = entry.level.as_ref().ok().zip(record.route.as_deref());
@@ -113,10 +123,9 @@ impl Output {
         };
         match (&mut sink, found) {
             (Sink::Sok(writer), _) => {
-                writer.write(&with_route(entry, record)).map_err(|error| match error {
-                    WriteError::Io(error) => failed(error),
-                    other => failed(io::Error::other(other)),
-                })?;
+                let mut entry = entry.clone();
+                routes::stored(record).into_iter().for_each(|route| routes::add(&mut entry, route));
+                write_entry(writer, &entry, &path)?;
             }
             (Sink::Plain(file), Some((level, route))) if self.kind != Kind::Json => {
                 self.write_route(file, level, route, record)?;
@@ -128,18 +137,42 @@ impl Output {
     }
 
     /// Puts the file in its place. With nothing to put in it, warns and leaves what was there.
-    pub fn finish(self) -> Result<(), Failure> {
-        let warn = |text: &str| terminal::warn(format_args!("{}: {text}", self.path.display()));
-        match self.sink {
-            _ if self.owed > 0 => warn("not written, since it would lose levels"),
-            None => warn("not written, since there is no route"),
-            Some(Sink::Plain(file)) => file.commit()?,
+    pub fn finish(mut self) -> Result<(), Failure> {
+        let (sink, path) = (self.sink.take(), &self.path);
+        let warn = |text: &str| terminal::warn(format_args!("{}: {text}", path.display()));
+        let mut file = match sink {
+            None => {
+                warn("not written, since there is no route");
+                return Ok(());
+            }
+            Some(Sink::Plain(file)) => file,
             Some(Sink::Sok(writer)) => {
                 writer.losses().iter().for_each(|loss| warn(loss));
-                writer.finish().map_err(|error| Failure::write(&self.path, error))?.commit()?;
+                writer.finish().map_err(|error| Failure::write(path, error))?
             }
+        };
+        // It is read again, since it may have been edited during the search.
+        let Some(old) = self.level_file()? else { return file.commit() };
+        let new = file.read_back()?;
+        if old.check_kept_in(&new).is_ok() {
+            return file.commit();
         }
+        merge::merge(path, &old, &new)?.commit()?;
+        terminal::note(format_args!("{}: added to what it held", path.display()));
         Ok(())
+    }
+
+    /// The level file that has the output's name. Only SOK can keep one.
+    fn level_file(&self) -> Result<Option<LevelFile>, Failure> {
+        if self.kind == Kind::Detail && is_detail_file(&self.path) {
+            return Ok(None);
+        }
+        match LevelFile::at(&self.path, self.budget)? {
+            Some(old) if self.kind != Kind::Sok => {
+                Err(old.refusal("it is a level file, and writing it would lose levels"))
+            }
+            found => Ok(found),
+        }
     }
 
     /// The failure of a command that a signal stopped before the file was whole.
@@ -169,7 +202,7 @@ impl Output {
             (None, _) => format!("Level {}", record.level),
         };
         let author = level.author().map(|author| format!("Level by {author}"));
-        let caption: Vec<_> = proof(record).into_iter().chain(author.as_deref()).collect();
+        let caption: Vec<_> = routes::proof(record).into_iter().chain(author.as_deref()).collect();
         let caption = caption.join(" · ");
         let written = Animation::new(level, &route).and_then(|animation| {
             let animation = animation.title(&title).caption(&caption);
@@ -211,29 +244,25 @@ impl Write for Interruptible<'_> {
     }
 }
 
-/// What has been proved of the route, in words.
-fn proof(record: &Record) -> Option<&'static str> {
-    match (record.status, record.objective) {
-        (Standing::Optimal, Objective::Moves) => Some("Proved optimal in moves"),
-        (Standing::Optimal, Objective::Pushes) => Some("Proved optimal in pushes"),
-        _ => None,
-    }
+fn write_entry(writer: &mut Writer<OutputFile>, entry: &Entry, path: &Path) -> Result<(), Failure> {
+    writer.write(entry).map_err(|error| match error {
+        WriteError::Io(error) => Failure::write(path, error),
+        other => Failure::write(path, io::Error::other(other)),
+    })
 }
 
-/// The entry with the record's route after its own, unless it has that route already.
-fn with_route(entry: &Entry, record: &Record) -> Entry {
-    let mut entry = entry.clone();
-    let (Ok(level), Some(route)) = (&entry.level, &record.route) else { return entry };
-    let is_same = |stored: &StoredRoute| {
-        Route::parse(level, &stored.moves).is_ok_and(|stored| stored.to_string() == *route)
-    };
-    if !entry.routes.iter().any(is_same) {
-        let (moves, pushes) = (route.len(), record.pushes.unwrap_or_default());
-        let proof = proof(record).map(|proof| format!(" ({} by sokolean)", proof.to_lowercase()));
-        let title = format!("Solution {moves}/{pushes}{}", proof.unwrap_or_default());
-        entry.routes.push(StoredRoute::new(Some(&title), route));
+/// Whether the file begins with a route and then a map's size. Such maps are no user's levels.
+fn is_detail_file(path: &Path) -> bool {
+    const HEAD: u64 = 4096;
+    let mut head = Vec::new();
+    let read = |file: File| file.take(HEAD).read_to_end(&mut head);
+    if file::is_stream(path) || File::open(path).and_then(read).is_err() {
+        return false;
     }
-    entry
+    match head.iter().position(|byte| !b"UDLR\r".contains(byte)) {
+        Some(end) => matches!(head[end..], [b'\n'] | [b'\n', b'0'..=b'9', ..]),
+        None => true,
+    }
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use sokolean::{Direction, Game, MoveError, Position, Step};
 
-use super::hint::{Hint, Thinking};
+use super::hint::{Hint, HintSearch};
 use super::view::Message;
 
 pub struct Attempt {
@@ -11,7 +11,7 @@ pub struct Attempt {
     /// Moves taken back, the next to redo last.
     undone: Vec<Direction>,
     stuck: Option<Position>,
-    thinking: Option<Thinking>,
+    search: Option<HintSearch>,
     /// The rest of the hinted route, its next step last.
     plan: Vec<Step>,
     plan_is_shortest: bool,
@@ -25,7 +25,7 @@ impl Attempt {
             pushes: game.steps().iter().filter(|step| step.push).count(),
             undone: Vec::new(),
             stuck: sokolean::stuck_box(&game),
-            thinking: None,
+            search: None,
             plan: Vec::new(),
             plan_is_shortest: false,
             reply: None,
@@ -82,8 +82,8 @@ impl Attempt {
     /// Asks for a hint, or follows the one on show up to its next push.
     pub fn hint(&mut self) {
         if self.plan.is_empty() {
-            if !self.game.is_solved() && self.thinking.is_none() {
-                (self.thinking, self.reply) = (Some(Thinking::start(&self.game)), None);
+            if !self.game.is_solved() && self.search.is_none() {
+                (self.search, self.reply) = (Some(HintSearch::start(&self.game)), None);
             }
         } else {
             let steps: Vec<_> = self.next_push().map(|step| step.direction).collect();
@@ -93,8 +93,8 @@ impl Attempt {
 
     /// Takes the solver's answer, if it has come.
     pub fn poll(&mut self) {
-        let Some(hint) = self.thinking.as_ref().and_then(Thinking::poll) else { return };
-        (self.thinking, self.reply) = (None, None);
+        let Some(hint) = self.search.as_ref().and_then(HintSearch::poll) else { return };
+        (self.search, self.reply) = (None, None);
         match hint {
             Hint::Route { route, shortest } => {
                 self.plan = route.steps().iter().rev().copied().collect();
@@ -111,7 +111,7 @@ impl Attempt {
 
     /// Stops the solver, as when the user turns to another level.
     pub fn rest(&mut self) {
-        (self.thinking, self.reply) = (None, None);
+        (self.search, self.reply) = (None, None);
     }
 
     pub fn say(&mut self, text: &str) {
@@ -134,7 +134,7 @@ impl Attempt {
             reply.clone()
         } else if self.game.is_solved() {
             Message::Success(super::solved_text(&self.game))
-        } else if self.thinking.is_some() {
+        } else if self.search.is_some() {
             Message::Note("Looking for a hint... You can play on.".into())
         } else if let Some(next) = self.plan.last() {
             let verb = if next.push { "push" } else { "go" };

@@ -26,12 +26,12 @@ pub enum Hint {
 }
 
 /// A search in progress. Dropping it stops the search.
-pub struct Thinking {
+pub struct HintSearch {
     answer: Receiver<Hint>,
     stop: Arc<AtomicBool>,
 }
 
-impl Thinking {
+impl HintSearch {
     pub fn start(game: &Game) -> Self {
         let (level, stop) = (game.to_level(), Arc::new(AtomicBool::new(false)));
         let (sender, answer) = mpsc::channel();
@@ -50,7 +50,7 @@ impl Thinking {
     }
 }
 
-impl Drop for Thinking {
+impl Drop for HintSearch {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::Relaxed);
     }

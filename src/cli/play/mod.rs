@@ -8,14 +8,14 @@ pub mod screen;
 pub mod view;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
 
-use clap::ValueHint;
 use sokolean::{Collection, Direction, Entry, Game, Level, Route};
 
 use super::failure::{Exit, Failure};
-use super::input::{self, RouteArgs};
-use super::{levels, terminal};
+use super::input::{self, OneLevelArgs};
+use super::memory::Budget;
+use super::route::RouteArgs;
+use super::terminal;
 
 const EXAMPLES: &str = "\
 Keys:
@@ -31,16 +31,13 @@ Examples:
 
 /// Play a level by hand
 ///
-/// Quitting prints the route so far, and --route carries on from it.
+/// It starts at level 1, or at --level. Quitting prints the route so far,
+/// and --route carries on from it.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The level file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
-    /// The level to start at, by position from 1 [default: 1]
-    #[arg(long, value_name = "N", value_parser = levels::position)]
-    level: Option<usize>,
+    #[command(flatten)]
+    input: OneLevelArgs,
     #[command(flatten)]
     route: RouteArgs,
     /// Read moves a line at a time and print the board after each; the default without a terminal
@@ -49,8 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.route.refuse_shared_stdin(&args.file)?;
-    let stdin_is_taken = args.file == Path::new("-") || args.route.origin() == "standard input";
+    args.route.refuse_shared_stdin(args.input.file.path())?;
+    let stdin_is_taken = input::is_stdin(args.input.file.path()) || args.route.is_on_stdin();
     let has_keys = stdin_is_taken || io::stdin().is_terminal();
     let full_screen = !args.lines && has_keys && screen::is_available();
     if stdin_is_taken && !full_screen {
@@ -59,11 +56,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         ));
     }
 
-    let collection = input::open(&args.file)?;
-    let entry = input::one_entry(&collection, args.level.or(Some(1)))?;
+    let (collection, budget) = args.input.file.open(Budget::of_machine())?;
+    let entry = input::one_entry(&collection, args.input.level.or(Some(1)))?;
     let mut game = start(&collection, &entry)?;
     let level = entry.level.as_ref().map_err(Clone::clone)?;
-    for step in args.route.route(level)?.iter().flat_map(Route::steps) {
+    for step in args.route.route(level, budget)?.iter().flat_map(Route::steps) {
         game.step(step.direction).map_err(|error| Failure::new(Exit::Unsolved, error))?;
     }
 

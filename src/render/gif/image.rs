@@ -2,7 +2,12 @@
 
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-use crate::render::art::{AMBER, Colour, FAINT_TEXT, GREEN, TEXT, TRACK};
+use crate::render::art::{AMBER, Colour, GREEN};
+
+pub const BACKGROUND: Colour = 0x131a29ff;
+const TEXT: Colour = 0xeef2faff;
+const FAINT_TEXT: Colour = 0x97a5c3ff;
+const TRACK: Colour = 0x2a3550ff;
 
 /// The palette begins with this many steps from the background to each ink.
 pub const SHADES: u8 = 8;

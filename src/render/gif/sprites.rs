@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::image::{Image, Ink, SHADES};
+use super::image::{BACKGROUND, Image, Ink, SHADES};
 use crate::level::{Direction, Grid};
-use crate::render::art::{BACKGROUND, Colour, Ground, Piece, Shape};
+use crate::render::art::{Colour, Ground, Piece, Shape};
 
 type Rgb = [u8; 3];
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 5d41402a {"version":1,"name":"all.sok","levels":"1-155", ...}    the task
-//! 9e107d9d {"level":1,"title":null,"status":"optimal", ...}        a result, as --json prints it
+//! 9e107d9d {"level":1,"title":null,"status":"optimal", ...}        a result
 //! └ CRC-32 of the rest of the line, in hexadecimal
 //! ```
 //!
@@ -11,35 +11,46 @@
 //! version keeps this framing and the `version` field.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sokolean::Objective;
 
-use crate::cli::failure::Failure;
-use crate::cli::json::Record;
-use crate::cli::levels::Levels;
+use super::line::Line;
+use crate::{Objective, Options, SearchError, Selection, WorkDir};
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 /// The length and CRC-32 of a level file.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub bytes: u64,
     pub crc: u32,
 }
 
+impl Fingerprint {
+    pub fn of(input: impl Read) -> io::Result<Self> {
+        let mut input = BufReader::with_capacity(64 << 10, input);
+        let (mut hasher, mut bytes) = (crc32fast::Hasher::new(), 0);
+        while let length @ 1.. = input.fill_buf()?.len() {
+            hasher.update(input.buffer());
+            input.consume(length);
+            bytes += length as u64;
+        }
+        Ok(Self { bytes, crc: hasher.finalize() })
+    }
+}
+
 /// What a collection's run was asked to do.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
-    pub version: u32,
+    version: u32,
     /// The level file's name, which is only ever shown.
     pub name: String,
-    /// As `--level` takes them.
-    pub levels: String,
+    /// The positions, such as `1-10,15-15`.
+    levels: String,
     pub objective: Objective,
     pub plain: bool,
     pub input: Fingerprint,
@@ -47,6 +58,43 @@ pub struct Task {
     pub default_location: bool,
 }
 
+impl Task {
+    pub fn new(selection: &Selection, options: &Options) -> io::Result<Self> {
+        let spell = |range: &RangeInclusive<usize>| format!("{}-{}", range.start(), range.end());
+        Ok(Self {
+            version: VERSION,
+            name: selection.collection().name().to_owned(),
+            levels: Vec::from_iter(selection.ranges().iter().map(spell)).join(","),
+            objective: options.objective,
+            plain: options.plain,
+            input: Fingerprint::of(selection.collection().bytes())?,
+            default_location: !matches!(options.work_dir, WorkDir::At(_)),
+        })
+    }
+
+    /// Whether the two are the same search, wherever the file and the levels' folders are.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let (name, default_location) = (self.name.clone(), self.default_location);
+        *self == Self { name, default_location, ..other.clone() }
+    }
+
+    /// A name for its folder. The same search gets the same name.
+    pub fn folder(&self) -> String {
+        let rest = crc32fast::hash(format!("{} {}", self.input.bytes, self.levels).as_bytes());
+        let mode = if self.plain { "-plain" } else { "" };
+        format!("collection-{:08x}{rest:08x}-{}{mode}", self.input.crc, self.objective.name())
+    }
+
+    pub fn ranges(&self) -> Option<Vec<RangeInclusive<usize>>> {
+        let parse = |range: &str| {
+            let (first, last) = range.split_once('-')?;
+            Some(first.parse().ok()?..=last.parse().ok()?)
+        };
+        self.levels.split(',').map(parse).collect()
+    }
+}
+
+#[derive(Debug)]
 pub struct Journal {
     /// Open for appending, so a read moves no write.
     file: File,
@@ -60,12 +108,12 @@ pub struct Journal {
 
 impl Journal {
     /// The memory that the journal of these levels takes at most.
-    pub fn memory(levels: &Levels) -> u64 {
-        (levels.span().count() * size_of::<u64>()) as u64
+    pub fn memory(levels: &[RangeInclusive<usize>]) -> u64 {
+        (span(levels).count() * size_of::<u64>()) as u64
     }
 
     /// Reads the journal in `file`, which messages call `path`.
-    pub fn read(file: File, path: &Path) -> Result<(Task, Self), Failure> {
+    pub fn read(file: File, path: &Path) -> Result<(Task, Self), SearchError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -75,20 +123,20 @@ impl Journal {
             level: usize,
         }
 
-        let unreadable = |error: io::Error| Failure::damaged(path, &error.to_string());
+        let unreadable = |error: io::Error| damaged(path, error);
         let mut reader = BufReader::new(&file);
         let mut line = Vec::new();
         reader.rewind().map_err(unreadable)?;
         let mut bytes = reader.read_until(b'\n', &mut line).map_err(unreadable)? as u64;
         if decode(&line).is_some_and(|found: Versioned| found.version > VERSION) {
             let reason = "it was written by a newer sokolean: upgrade to go on with it";
-            return Err(Failure::bad_input(format!("{}: {reason}", path.display())));
+            return Err(SearchError::Refused { dir: path.to_owned(), reason: reason.to_owned() });
         }
-        let damaged = || Failure::damaged(path, "its first line fails its checksum");
-        let task: Task = decode(&line).ok_or_else(damaged)?;
-        let span = task.levels.parse::<Levels>().map_err(|_| damaged())?.span();
+        let no_task = || damaged(path, "its first line fails its checksum");
+        let task: Task = decode(&line).ok_or_else(no_task)?;
+        let span = span(&task.ranges().ok_or_else(no_task)?);
         if *span.end() as u64 > task.input.bytes {
-            return Err(damaged());
+            return Err(no_task());
         }
 
         let (mut offsets, mut torn) = (vec![0; span.clone().count()], false);
@@ -112,7 +160,7 @@ impl Journal {
     }
 
     /// The result that earlier runs left for the level at `position`.
-    pub fn result(&self, position: usize) -> Option<Record> {
+    pub fn result(&self, position: usize) -> Option<Line> {
         let offset = *self.offsets.get(position.checked_sub(*self.span.start())?)?;
         if offset == 0 {
             return None;
@@ -140,9 +188,18 @@ impl Journal {
     }
 }
 
+pub fn damaged(file: &Path, reason: impl ToString) -> SearchError {
+    SearchError::Damaged { file: file.to_owned(), reason: reason.to_string() }
+}
+
+/// From the first position to the last.
+fn span(levels: &[RangeInclusive<usize>]) -> RangeInclusive<usize> {
+    *levels[0].start()..=*levels[levels.len() - 1].end()
+}
+
 /// A value as a line of the journal.
 pub fn encode(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).expect("tasks and records have only plain fields");
+    let json = serde_json::to_string(value).expect("tasks and lines have only plain fields");
     format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()))
 }
 

@@ -1,0 +1,116 @@
+//! What a run tells its caller.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Entry, Limit, Objective, Progress, Report, SearchError, Status};
+
+/// What happens in a run.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// It is this level's turn: every level before it has finished.
+    #[non_exhaustive]
+    Started {
+        /// The level.
+        entry: &'a Entry,
+    },
+    /// The search of a hard level stands so.
+    #[non_exhaustive]
+    Searching {
+        /// The level.
+        entry: &'a Entry,
+        /// Its search.
+        progress: &'a Progress,
+    },
+    /// The run is done with a level.
+    #[non_exhaustive]
+    Finished {
+        /// The level.
+        entry: &'a Entry,
+        /// What came of it.
+        outcome: Outcome,
+    },
+    /// The time to flush buffered output. It comes a few times a second, and before a long wait.
+    Flush,
+    /// The run goes on without a journal, because a folder that the caller did not name cannot be
+    /// written.
+    #[non_exhaustive]
+    JournalLost {
+        /// Why.
+        error: SearchError,
+    },
+}
+
+/// What came of one level.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Its result, from this run or an earlier one. A level that was not reached is
+    /// [`Status::Stopped`].
+    Report(Report),
+    /// It is faulty, or an earlier run found it past a limit, for this reason.
+    Invalid(String),
+    /// Its search could not start or go on.
+    Failed(SearchError),
+}
+
+/// How a run ended.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The directory to [resume](super::Batch::resume), if one is left.
+    pub work_dir: Option<PathBuf>,
+    /// Why the journal could not be written, which stopped the run.
+    pub error: Option<SearchError>,
+    /// The limit behind that error, if it was for want of room.
+    pub limit: Option<Limit>,
+}
+
+impl Outcome {
+    /// The result of a search, which may have begun for the same level at another place or in
+    /// another file.
+    pub(super) fn searched(entry: &Entry, result: Result<Report, SearchError>) -> Self {
+        match result {
+            Ok(report) => Self::Report(Report {
+                position: entry.position,
+                title: entry.title.clone(),
+                ..report
+            }),
+            Err(error) => Self::Failed(error),
+        }
+    }
+
+    /// Whether a later run may get further.
+    pub(super) fn is_unfinished(&self) -> bool {
+        match self {
+            Self::Report(report) => matches!(report.status, Status::Stopped | Status::Running),
+            Self::Invalid(_) => false,
+            Self::Failed(error) => !is_past_a_limit(error),
+        }
+    }
+}
+
+/// Whether the level is at fault, and not its work directory.
+pub(super) fn is_past_a_limit(error: &SearchError) -> bool {
+    matches!(error, SearchError::TooLarge { .. } | SearchError::Memory { .. })
+}
+
+/// The report of a level that no run has reached.
+pub(super) fn not_reached(entry: &Entry, objective: Objective) -> Report {
+    Report {
+        position: entry.position,
+        title: entry.title.clone(),
+        status: Status::Stopped,
+        objective,
+        route: None,
+        lower_bound: None,
+        reason: Some("the run ended before this level".to_owned()),
+        limit: None,
+        states_expanded: 0,
+        states_stored: 0,
+        peak_disk_bytes: 0,
+        elapsed: Duration::ZERO,
+        work_dir: None,
+    }
+}

@@ -1,0 +1,126 @@
+//! Solving many levels: easy ones side by side, each hard one alone, and the results in order.
+//!
+//! Results go to a journal as they come, so a run that is stopped or killed goes on where it was.
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//! use std::sync::atomic::AtomicBool;
+//!
+//! use sokolean::batch::{Batch, Event, Outcome};
+//! use sokolean::{Collection, Options};
+//!
+//! let file = Collection::from_bytes("two", "#####\n#@$.#\n#####\n\n#####\n#.$@#\n#####")?;
+//! let mut routes = Vec::new();
+//! let mut observe = |event: Event| {
+//!     if let Event::Finished { outcome: Outcome::Report(report), .. } = event {
+//!         routes.extend(report.route.map(|route| route.to_string()));
+//!     }
+//!     ControlFlow::Continue(())
+//! };
+//! Batch::new(file, &Options::default())?.run(&mut observe, &AtomicBool::new(false))?;
+//! assert_eq!(routes, ["R", "L"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod directory;
+mod event;
+mod journal;
+mod line;
+mod pool;
+mod recorder;
+mod run;
+mod saved;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+pub use directory::{clean, is_in};
+pub use event::{Event, Outcome, Summary};
+pub use saved::{Saved, status};
+
+use crate::{Options, SearchError, Selection};
+use directory::Directory;
+use journal::Journal;
+use recorder::Recorder;
+
+const MIB: u64 = 1 << 20;
+/// The smallest cap that a level's search is given.
+const LEAST_FOR_SEARCH: u64 = 20 * MIB;
+/// What is left for the results that the observer has in hand.
+const OBSERVER_MEMORY: usize = 128 << 10;
+
+/// Levels to solve, and how.
+///
+/// [`Options::time_limit`] is for each level, and [`Options::memory`] for the whole run. With
+/// [`WorkDir::At`](crate::WorkDir::At), the journal and each hard level's folder are in that
+/// directory, and [`Options::disk`] caps them together. With
+/// [`WorkDir::Under`](crate::WorkDir::Under), a hard level works where it would by itself, and the
+/// journal gets a folder beside them unless the run is quick.
+#[derive(Debug)]
+pub struct Batch {
+    selection: Selection,
+    /// With the memory that is left for searching.
+    options: Options,
+    /// The memory that was taken off the cap.
+    reserved: u64,
+    /// The locked directory of a run that is being resumed.
+    directory: Option<Directory>,
+}
+
+impl Batch {
+    /// Prepares to solve a [`Collection`](crate::Collection), or a [`Selection`] of its levels. It
+    /// touches no file, and refuses levels that would leave a search too little memory.
+    pub fn new(levels: impl Into<Selection>, options: &Options) -> Result<Self, SearchError> {
+        let selection = levels.into();
+        // The observer may copy the level in hand, and a growing buffer may double.
+        let buffers = pool::MEMORY + 2 * recorder::MOST_PENDING + OBSERVER_MEMORY;
+        let levels = 2 * selection.collection().memory();
+        // It depends on the input alone, since a search's decisions depend on its memory.
+        let reserved = (levels + buffers as u64 + Journal::memory(selection.ranges())) / MIB * MIB;
+        if options.memory < reserved + LEAST_FOR_SEARCH {
+            // A large level's search holds copies of the grid too.
+            return Err(SearchError::Memory { needed: reserved + levels + LEAST_FOR_SEARCH });
+        }
+        let options = Options { memory: options.memory - reserved, ..options.clone() };
+        Ok(Self { selection, options, reserved, directory: None })
+    }
+
+    /// Locks `dir` to go on with its run. The levels, objective and mode are the stored ones.
+    pub fn resume(dir: &Path, options: &Options) -> Result<Self, SearchError> {
+        let (directory, selection) = Directory::lock(dir)?;
+        let (objective, plain) = (directory.task().objective, directory.task().plain);
+        let batch = Self::new(selection, &Options { objective, plain, ..options.clone() })?;
+        Ok(Self { directory: Some(directory), ..batch })
+    }
+
+    /// The levels of the run, file by file.
+    pub fn selections(&self) -> &[Selection] {
+        std::slice::from_ref(&self.selection)
+    }
+
+    /// What the run minimises.
+    pub fn objective(&self) -> crate::Objective {
+        self.options.objective
+    }
+
+    /// Solves the levels that have no final result yet, and tells `observer` the outcome of every
+    /// level, in order and on the calling thread. An error means that the run could not start.
+    ///
+    /// Setting `stop` ends the search in hand with a checkpoint, and the remaining levels are told
+    /// as they stand. The run sets it itself if its journal cannot be written. If the observer
+    /// breaks, the run also sets it, and tells no more.
+    pub fn run(
+        mut self,
+        observer: &mut dyn FnMut(Event) -> ControlFlow<()>,
+        stop: &AtomicBool,
+    ) -> Result<Summary, SearchError> {
+        let directory = self.directory.take();
+        let Self { selection, options, reserved, .. } = &self;
+        let recorder = match directory {
+            Some(directory) => Recorder::resume(selection, options, directory),
+            None => Recorder::start(selection, options)?,
+        };
+        Ok(run::run(selection, options, *reserved, recorder, observer, stop))
+    }
+}

@@ -1,0 +1,172 @@
+//! The worker pool: levels are tried side by side as easy ones, and given back in order.
+
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Scope, ScopedJoinHandle};
+use std::time::Duration;
+
+use super::{MIB, Outcome};
+use crate::{EASY_MEMORY, Entry, Options, Report, Route, Status, solve_if_easy};
+
+/// The pool takes another level while those in it take fewer bytes than this.
+pub const MEMORY: usize = 1 << 20;
+/// What `Options::memory` leaves for the program itself.
+const PROGRAM: u64 = 6 * MIB;
+/// Levels queued for each worker: enough that none waits for the reader, and few enough that a
+/// hard level soon has the machine to itself.
+const QUEUED: usize = 4;
+
+/// What the pool found out about a level.
+pub enum Attempt {
+    /// It needed no search in this run.
+    Known(Outcome),
+    Easy(Report),
+    Hard,
+}
+
+/// A level, and its number among those that have entered the pool.
+type Job = (usize, Entry);
+type Done = (Job, thread::Result<Attempt>);
+
+struct Workers<'scope> {
+    queue: Sender<Job>,
+    done: Receiver<Done>,
+    threads: Vec<ScopedJoinHandle<'scope, ()>>,
+}
+
+pub struct Pool<'scope, 'env> {
+    scope: &'scope Scope<'scope, 'env>,
+    options: &'env Options,
+    stop: &'env AtomicBool,
+    /// How many levels are tried at once. With one, the calling thread tries it.
+    width: usize,
+    workers: Option<Workers<'scope>>,
+    /// The reorder buffer. A slot is `None` while a worker has its level.
+    slots: VecDeque<Option<(Entry, Attempt)>>,
+    /// The number of the first slot's level.
+    first: usize,
+    in_flight: usize,
+    bytes: usize,
+}
+
+impl<'scope, 'env> Pool<'scope, 'env> {
+    pub fn new(
+        scope: &'scope Scope<'scope, 'env>,
+        options: &'env Options,
+        stop: &'env AtomicBool,
+        levels: usize,
+    ) -> Self {
+        let fit = options.memory.saturating_sub(PROGRAM) / EASY_MEMORY;
+        let (width, slots) =
+            (options.threads.min(levels).min(fit as usize).max(1), VecDeque::new());
+        Self { scope, options, stop, width, workers: None, slots, first: 0, in_flight: 0, bytes: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.is_empty()
+            || (self.width > 1 && self.bytes < MEMORY && self.in_flight < QUEUED * self.width)
+    }
+
+    /// Takes a level, and has it tried unless its outcome is `known`.
+    pub fn push(&mut self, entry: Entry, known: Option<Outcome>) {
+        self.bytes += entry_bytes(&entry);
+        if known.is_none() && self.width > 1 && self.workers.is_none() {
+            self.workers = Some(self.start_workers());
+        }
+        let number = self.first + self.slots.len();
+        self.slots.push_back(None);
+        match (known, self.workers.as_ref().filter(|workers| !workers.threads.is_empty())) {
+            (Some(outcome), _) => self.fill(number, entry, Attempt::Known(outcome)),
+            (None, None) => {
+                let attempt = attempt(&entry, self.options, self.stop);
+                self.fill(number, entry, attempt);
+            }
+            (None, Some(workers)) => {
+                workers.queue.send((number, entry)).expect("the workers outlive their queue");
+                self.in_flight += 1;
+            }
+        }
+    }
+
+    /// The first level, if it has been tried. Else waits for any level, at most for `timeout`.
+    pub fn pop(&mut self, timeout: Duration) -> Option<(Entry, Attempt)> {
+        if self.slots.front()?.is_none() {
+            let done = self.workers.as_ref()?.done.recv_timeout(timeout).ok()?;
+            self.receive(done);
+        }
+        let (entry, attempt) = self.slots.front_mut()?.take()?;
+        self.slots.pop_front();
+        self.first += 1;
+        self.bytes -= entry_bytes(&entry) + route_bytes(&attempt);
+        Some((entry, attempt))
+    }
+
+    /// Lets the workers finish what is queued, and ends them, so that they hold no memory.
+    pub fn pause(&mut self) {
+        let Some(Workers { queue, done, threads }) = self.workers.take() else { return };
+        drop(queue);
+        done.into_iter().for_each(|done| self.receive(done));
+        threads.into_iter().for_each(|thread| thread.join().expect("workers catch their panics"));
+    }
+
+    fn receive(&mut self, ((number, entry), attempt): Done) {
+        self.fill(number, entry, attempt.unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        self.in_flight -= 1;
+    }
+
+    fn fill(&mut self, number: usize, entry: Entry, attempt: Attempt) {
+        self.bytes += route_bytes(&attempt);
+        self.slots[number - self.first] = Some((entry, attempt));
+    }
+
+    /// Starts `width` threads, or as many as the system gives.
+    fn start_workers(&self) -> Workers<'scope> {
+        let ((queue, queued), (finish, done)) = (mpsc::channel::<Job>(), mpsc::channel());
+        let (queued, options, stop) = (Arc::new(Mutex::new(queued)), self.options, self.stop);
+        let spawn = |_| {
+            let (queued, finish) = (Arc::clone(&queued), finish.clone());
+            let work = move || {
+                while let Some(job) = queued.lock().ok().and_then(|queued| queued.recv().ok()) {
+                    let tried =
+                        panic::catch_unwind(AssertUnwindSafe(|| attempt(&job.1, options, stop)));
+                    // Nobody listens once the run has ended.
+                    let _ = finish.send((job, tried));
+                }
+            };
+            thread::Builder::new().spawn_scoped(self.scope, work).ok()
+        };
+        Workers { queue, done, threads: (0..self.width).map_while(spawn).collect() }
+    }
+}
+
+fn attempt(entry: &Entry, options: &Options, stop: &AtomicBool) -> Attempt {
+    let report = entry.level.as_ref().ok().and_then(|level| solve_if_easy(level, options, stop));
+    // A report that was cut short says less than an earlier run's may.
+    report.filter(|report| report.status != Status::Stopped).map_or(Attempt::Hard, Attempt::Easy)
+}
+
+/// An upper estimate of the memory that a level takes in the pool. The size of a faulty level
+/// cannot be seen, so it fills the pool.
+fn entry_bytes(entry: &Entry) -> usize {
+    let Ok(level) = &entry.level else { return MEMORY };
+    let words = [level.title(), level.author(), Some(level.notes())].into_iter().flatten();
+    let routes = entry.routes.iter().map(|route| 256 + route.moves.len() + route.notes.len());
+    let board = level.tiles().width() * level.tiles().height() + size_of_val(level.boxes());
+    2048 + 4 * (board + words.map(str::len).sum::<usize>()) + 2 * routes.sum::<usize>()
+}
+
+fn route_bytes(attempt: &Attempt) -> usize {
+    match attempt {
+        Attempt::Known(Outcome::Report(report)) | Attempt::Easy(report) => {
+            report.route.as_ref().map(Route::steps).map_or(0, size_of_val)
+        }
+        _ => 0,
+    }
+}

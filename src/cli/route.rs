@@ -1,0 +1,160 @@
+//! The route that a command is given, or takes from those stored with a level.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use sokolean::{Entry, Level, Objective, Route};
+
+use super::failure::{Exit, Failure};
+use super::input::is_stdin;
+use super::memory::{Budget, Shortfall};
+use super::units::MIB;
+
+/// Room for the longest route, in UTF-16 and with a line end after each step.
+const MAX_ROUTE_FILE: u64 = 64 << 20;
+const MAX_MOVES: usize = 10_000_000;
+/// A route file takes up to this many times its size while it is decoded.
+const FILE_COPIES: u64 = 8;
+
+/// Counts the longest of a level's stored routes against `budget`, before any is replayed.
+pub fn with_stored(budget: Budget, entry: &Entry) -> Result<Budget, Shortfall> {
+    let counts = entry.routes.iter().flat_map(|stored| Route::count_moves(&stored.moves));
+    budget.with_moves(counts.max().unwrap_or(0))
+}
+
+/// The best of the solutions stored with a level.
+pub fn best_stored(entry: &Entry, objective: Objective) -> Option<Route> {
+    let level = entry.level.as_ref().ok()?;
+    let verdicts = entry.routes.iter().flat_map(|stored| sokolean::verify(level, &stored.moves));
+    let solutions = verdicts.filter(|verdict| verdict.is_solved()).map(|verdict| verdict.route);
+    solutions.min_by_key(|route| match objective {
+        Objective::Pushes => (route.pushes(), route.moves()),
+        _ => (route.moves(), route.pushes()),
+    })
+}
+
+/// The route options, for `#[command(flatten)]`.
+#[derive(clap::Args, Debug)]
+#[group(multiple = false)]
+pub struct RouteArgs {
+    /// The route, in the letters u, d, l and r; case is ignored
+    #[arg(long)]
+    route: Option<String>,
+    /// A file that holds the route, or - for standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    route_file: Option<PathBuf>,
+}
+
+impl RouteArgs {
+    pub fn is_on_stdin(&self) -> bool {
+        self.route_file.as_deref().is_some_and(is_stdin)
+    }
+
+    /// Refuses to take both the level file and the route from standard input.
+    pub fn refuse_shared_stdin(&self, level_file: &Path) -> Result<(), Failure> {
+        if is_stdin(level_file) && self.is_on_stdin() {
+            return Err(Failure::bad_input(
+                "standard input can hold the level or the route, not both",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The route's text, if one was given, and `budget` with that route held.
+    pub fn text(&self, budget: Budget) -> Result<Option<(String, Budget)>, Failure> {
+        let too_long = |short: Shortfall| short.of(&self.origin(), "route");
+        let text = match (&self.route, &self.route_file) {
+            (_, Some(path)) => read_route_file(path, budget)
+                .map_err(|error| Failure::bad_input(format!("{}: {error}", self.origin())))?
+                .map_err(too_long)?,
+            (Some(text), None) => text.clone(),
+            (None, None) => return Ok(None),
+        };
+        let budget = budget.with_route(&text).map_err(too_long)?;
+        Ok(Some((text, budget)))
+    }
+
+    /// The route, if one was given. It can be played on `level`, but need not solve it.
+    pub fn route(&self, level: &Level, budget: Budget) -> Result<Option<Route>, Failure> {
+        let Some((text, _)) = self.text(budget)? else { return Ok(None) };
+        Route::parse(level, &text).map(Some).map_err(|error| {
+            let unreadable = matches!(error, sokolean::RouteError::Unreadable { .. });
+            let exit = if unreadable { Exit::BadInput } else { Exit::Unsolved };
+            Failure::new(exit, format!("{}: {error}", self.origin()))
+        })
+    }
+
+    /// The route in the given `text`, if it solves the level.
+    pub fn solution(&self, level: &Level, text: &str) -> Result<Route, Failure> {
+        let origin = self.origin();
+        let verdict = sokolean::verify(level, text)
+            .map_err(|error| Failure::bad_input(format!("{origin}: {error}")))?;
+        match verdict.reason {
+            None => Ok(verdict.route),
+            Some(reason) => Err(Failure::new(Exit::Unsolved, format!("{origin}: {reason}"))),
+        }
+    }
+
+    /// What messages call the route.
+    pub fn origin(&self) -> String {
+        match &self.route_file {
+            None => "--route".to_owned(),
+            Some(path) if is_stdin(path) => "standard input".to_owned(),
+            Some(path) => path.display().to_string(),
+        }
+    }
+}
+
+/// The route in a file. It reads no more than `budget` can hold.
+fn read_route_file(path: &Path, budget: Budget) -> io::Result<Result<String, Shortfall>> {
+    let file: Box<dyn Read> =
+        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let (mut file, mut bytes) = (file.take(MAX_ROUTE_FILE + 1), Vec::new());
+    file.by_ref().take(budget.for_search() / FILE_COPIES).read_to_end(&mut bytes)?;
+    let (route, ends_at_a_map) = route_in(&bytes);
+    let unread = if ends_at_a_map { 0 } else { io::copy(&mut file, &mut io::sink())? };
+    let size = bytes.len() as u64 + unread;
+    if size > MAX_ROUTE_FILE && !ends_at_a_map && unread == 0 {
+        return Err(io::Error::other("is past the limit of 64 MiB for a route file"));
+    }
+    if unread > 0 {
+        // What was not read may spell any number of moves.
+        let for_moves = budget.with_moves(MAX_MOVES).map_or_else(|short| short, Budget::shortfall);
+        return Ok(Err(Shortfall(for_moves.0.max(FILE_COPIES * size + budget.reserved() + MIB))));
+    }
+    Ok(Ok(route))
+}
+
+/// The route in a file's bytes, less any heading, and whether a detail file's maps follow it.
+fn route_in(bytes: &[u8]) -> (String, bool) {
+    let unmarked = match bytes {
+        [0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        [1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        _ => encoding_rs::UTF_8,
+    };
+    let text = unmarked.decode(bytes).0;
+    let mut route = String::new();
+    for line in text.split(['\n', '\r']).map(|line| line.trim().trim_end_matches('\x1a')) {
+        let is_number = |word: &str| word.trim().parse::<usize>().is_ok();
+        if line.split_once(' ').is_some_and(|(columns, rows)| is_number(columns) && is_number(rows))
+        {
+            return (route, true);
+        }
+        route.push_str(without_heading(line));
+    }
+    (route, false)
+}
+
+/// Drops a comment, a heading such as `Solution 230/97`, or the `Route:` before the moves.
+fn without_heading(line: &str) -> &str {
+    let starts = |word: &str| line.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word));
+    if line.starts_with([';', '#']) {
+        ""
+    } else if ["solution", "best solution", "route"].into_iter().any(starts) {
+        line.split_once(':').map_or("", |(_, moves)| moves)
+    } else {
+        line
+    }
+}
