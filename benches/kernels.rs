@@ -7,7 +7,9 @@ use std::time::Duration;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use sokolean::Level;
-use sokolean::internals::{Board, Bounds, Codec, End, Judge, Keys, Means, Recipe, State, Terrain};
+use sokolean::internals::{
+    Board, Bounds, Codec, Judge, Keys, Means, Metric, Recipe, SearchDirection, State, Terrain,
+};
 
 /// As many as fill a block.
 const STATES: usize = 4096;
@@ -103,7 +105,7 @@ fn judge(group: &mut Group, terrain: &Terrain, states: &[State]) {
             for &push in pushes {
                 let target = terrain.board.target(push);
                 mover.shift(push.from, target);
-                if judge.shift(&mover, push, End::Finish) {
+                if judge.shift(&mover, push, SearchDirection::Forward) {
                     black_box(judge.at(&mover, push.from));
                 }
                 mover.shift(target, push.from);
@@ -123,7 +125,7 @@ fn main() {
         .configure_from_args();
     for file in ["spill.xsb", "judge_hall.in", "judge_maze.in", "judge_rooms.in"] {
         let level = Level::open(format!("fixtures/levels/{file}")).unwrap();
-        let terrain = Terrain::new(Board::new(&level).unwrap(), true, true);
+        let terrain = Terrain::new(Board::new(&level).unwrap(), Metric::Moves, true);
         let (states, mut group) = (wander(&terrain), criterion.benchmark_group(file));
         group.throughput(Throughput::Elements(STATES as u64));
         for kernel in [pushes, keys_and_blocks, judge] {

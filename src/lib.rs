@@ -19,8 +19,8 @@ mod testing;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::board::{Board, Keys, State, Terrain};
-    pub use crate::bound::{Bounds, End, Judge, Means, Recipe};
+    pub use crate::board::{Board, Keys, Metric, SearchDirection, State, Terrain};
+    pub use crate::bound::{Bounds, Judge, Means, Recipe};
     pub use crate::store::Codec;
 }
 

@@ -49,7 +49,7 @@ impl Ranks {
     /// What `square` adds to the rank of a set in which it has this place.
     #[inline(always)]
     pub fn term(&self, square: Square, place: usize) -> usize {
-        self.terms[square as usize][place] as usize
+        self.terms[square][place] as usize
     }
 
     #[inline(always)]
@@ -66,12 +66,15 @@ impl Ranks {
     pub fn set(&self, mut rank: usize, set: &mut [Square]) {
         for place in (1..set.len()).rev() {
             let guess = set[place];
-            if !(self.term(guess, place)..self.term(guess + 1, place)).contains(&rank) {
-                set[place] = (self.terms.partition_point(|terms| terms[place] as usize <= rank) - 1)
-                    as Square;
+            if !(self.term(guess, place)..self.term(Square::new(guess.index() + 1), place))
+                .contains(&rank)
+            {
+                set[place] = Square::new(
+                    self.terms.partition_point(|terms| terms[place] as usize <= rank) - 1,
+                );
             }
             rank -= self.term(set[place], place);
         }
-        set[0] = rank as Square;
+        set[0] = Square::new(rank);
     }
 }

@@ -102,19 +102,20 @@ impl<'a, const N: usize> Keys<'a, N> {
                 add(binomials[at - 1], if at < row { &one } else { &binomials[at - row - 1] });
         }
         let images = symmetry.images();
-        let bits = |square| std::array::from_fn(|at| 1 << images[at % images.len()].square(square));
-        let image_bits =
-            (0..if images.len() > 1 { board.live() as Square } else { 0 }).map(bits).collect();
+        let bits = |square| {
+            std::array::from_fn(|at| 1 << images[at % images.len()].square(square).index())
+        };
+        let image_bits = board.live_squares().filter(|_| images.len() > 1).map(bits).collect();
         let mut guesses = Vec::new();
         for row in binomials.chunks_exact(row).filter(|_| N == 1) {
             let base = guesses.len();
-            for (next, square) in row[1..].iter().zip(0..) {
+            for (next, square) in row[1..].iter().zip(board.live_squares()) {
                 guesses.resize(
                     guesses.len().max(base + magnitude(next[0]).min(MAGNITUDES - 1) + 1),
                     square,
                 );
             }
-            guesses.resize(base + MAGNITUDES, board.live() as Square - 1);
+            guesses.resize(base + MAGNITUDES, Square::new(board.live() - 1));
         }
         Self { board, symmetry, shape, binomials, guesses, image_bits }
     }
@@ -129,10 +130,10 @@ impl<'a, const N: usize> Keys<'a, N> {
         if self.shape.ranked {
             let row = self.board.live() + 1;
             for (at, square) in boxes.enumerate() {
-                key = add(key, &self.binomials[at * row + square as usize]);
+                key = add(key, &self.binomials[at * row + square.index()]);
             }
         } else {
-            for bit in boxes.map(|square| square as usize + self.shape.slot_bits as usize) {
+            for bit in boxes.map(|square| square.index() + self.shape.slot_bits as usize) {
                 key[N - 1 - bit / 64] |= 1 << (bit % 64);
             }
         }
@@ -147,16 +148,13 @@ impl<'a, const N: usize> Keys<'a, N> {
         }
         let mut masks = [0_u128; 8];
         for &square in boxes {
-            masks
-                .iter_mut()
-                .zip(&self.image_bits[square as usize])
-                .for_each(|(mask, bit)| *mask |= bit);
+            masks.iter_mut().zip(&self.image_bits[square]).for_each(|(mask, bit)| *mask |= bit);
         }
         let mask = masks.into_iter().fold(u128::MAX, u128::min);
         let images = (0..8).fold(0, |least, at| least | u32::from(masks[at] == mask) << at);
         let mut rest = mask;
         let squares = boxes.iter().map(|_| {
-            let square = rest.trailing_zeros() as Square;
+            let square = Square::new(rest.trailing_zeros() as usize);
             rest &= rest - 1;
             square
         });
@@ -176,7 +174,7 @@ impl<'a, const N: usize> Keys<'a, N> {
             let image = &self.symmetry.images()[images.trailing_zeros() as usize];
             images &= images - 1;
             for (way, square) in self.board.around(image.square(player)).into_iter().enumerate() {
-                let bit = 1_u128.checked_shl(square.into()).unwrap_or(0);
+                let bit = 1_u128.checked_shl(square.index() as u32).unwrap_or(0);
                 let place = (stem.mask & bit.wrapping_sub(1)).count_ones();
                 slot = slot.min(if stem.mask & bit != 0 {
                     4 * place + (way as u32 ^ 1)
@@ -202,7 +200,7 @@ impl<'a, const N: usize> Keys<'a, N> {
     #[inline(always)]
     pub fn read(&self, key: &[u64; N], boxes: &mut [Square]) -> Option<Square> {
         self.boxes(key, boxes)?;
-        boxes.last().filter(|&&last| usize::from(last) < self.board.live())?;
+        boxes.last().filter(|&&last| last.index() < self.board.live())?;
         self.player(key, boxes)
     }
 
@@ -216,8 +214,10 @@ impl<'a, const N: usize> Keys<'a, N> {
                 while rest[word] == 0 {
                     word = word.checked_sub(1)?;
                 }
-                *square = ((N - 1 - word) as u32 * 64 + rest[word].trailing_zeros()
-                    - self.shape.slot_bits) as Square;
+                *square = Square::new(
+                    (N - 1 - word) * 64 + rest[word].trailing_zeros() as usize
+                        - self.shape.slot_bits as usize,
+                );
                 rest[word] &= rest[word] - 1;
             }
             return (rest == [0; N]).then_some(());
@@ -226,25 +226,25 @@ impl<'a, const N: usize> Keys<'a, N> {
         if N == 1 {
             let guesses = self.guesses.as_chunks::<MAGNITUDES>().0;
             for ((square, row), guesses) in boxes.iter_mut().zip(rows).zip(guesses).rev() {
-                let mut at = guesses[magnitude(rest[0]) % MAGNITUDES] as usize;
+                let mut at = guesses[magnitude(rest[0]) % MAGNITUDES].index();
                 at += usize::from(row[at + 1] <= rest);
                 // Only far down a long row do two binomials share a magnitude.
                 while *row.get(at + 1)? <= rest {
                     at += 1;
                 }
-                (*square, rest[0]) = (at as Square, rest[0] - row[at][0]);
+                (*square, rest[0]) = (Square::new(at), rest[0] - row[at][0]);
             }
             return Some(());
         }
         let mut guessing = true;
         for (square, row) in boxes.iter_mut().zip(rows).rev() {
             guessing = guessing
-                && row[*square as usize] <= rest
-                && row.get(*square as usize + 1).is_some_and(|next| rest < *next);
+                && row[*square] <= rest
+                && row.get(square.index() + 1).is_some_and(|next| rest < *next);
             if !guessing {
-                *square = (row.partition_point(|binomial| *binomial <= rest) - 1) as Square;
+                *square = Square::new(row.partition_point(|binomial| *binomial <= rest) - 1);
             }
-            rest = subtract(rest, &row[*square as usize]);
+            rest = subtract(rest, &row[*square]);
         }
         Some(())
     }

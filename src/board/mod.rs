@@ -9,6 +9,7 @@ mod symmetry;
 mod terrain;
 #[cfg(test)]
 mod tests;
+mod units;
 mod walk;
 mod zobrist;
 
@@ -20,18 +21,16 @@ use bitvec::vec::BitVec;
 pub use choose::{Ranks, binomial, choices};
 pub use key::{Keys, Shape, Stem};
 pub use outline::Settled;
-pub use sides::{Sides, Stance};
+pub use sides::Sides;
 pub use step::{Mover, Reach};
 pub use symmetry::Symmetry;
 pub use terrain::{State, Terrain};
+pub use units::{Cost, Metric, SearchDirection, Square, Stance};
 pub use walk::{Floor, Walker};
 pub use zobrist::Zobrist;
 
 use crate::level::{Direction, Level, Position};
 use outline::Outline;
-
-/// A floor square. The live ones, where a box may stand, come first; each kind is in reading order.
-pub type Square = u16;
 
 /// An index into [`Direction::ALL`]. Its opposite is `way ^ 1`.
 pub type Way = usize;
@@ -65,7 +64,7 @@ impl Board {
         let draft = Self::number(&outline);
         let exits = draft.useful_exits()?;
         let is_live = |square: Square| {
-            let enters = |way: Way| exits[draft.next(square, way ^ 1) as usize] >> way & 1 == 1;
+            let enters = |way: Way| exits[draft.next(square, way ^ 1).index()] >> way & 1 == 1;
             draft.boxes.contains(&square) || (0..4).any(enters)
         };
         let (live, dead): (Vec<_>, Vec<_>) = draft.squares().partition(|&square| is_live(square));
@@ -76,16 +75,16 @@ impl Board {
 
         let mut board = Self::number(&outline);
         board.live = live.len();
-        board.exits =
-            live.iter().chain(&dead).map(|&square| exits[square as usize]).chain([0]).collect();
+        board.exits = live.iter().chain(&dead).map(|&square| exits[square]).chain([0]).collect();
         Ok(board)
     }
 
     /// A board on which every square is live and every push between floor squares is allowed.
     fn number(outline: &Outline) -> Self {
         let positions = outline.floor.clone();
-        let wall = positions.len() as Square;
-        let numbers: AHashMap<Position, Square> = positions.iter().copied().zip(0..).collect();
+        let wall = Square::new(positions.len());
+        let numbers: AHashMap<Position, Square> =
+            positions.iter().copied().zip(Square::first(positions.len())).collect();
         let at = |position| numbers.get(&position).copied().unwrap_or(wall);
         let around = |&(x, y): &Position| {
             [(x, y.wrapping_sub(1)), (x, y + 1), (x.wrapping_sub(1), y), (x + 1, y)].map(at)
@@ -94,7 +93,7 @@ impl Board {
         let axis = |a: Square, b: Square| if a != wall && b != wall { 0b11 } else { 0 };
         let goals: Vec<_> = outline.goals.iter().copied().map(at).collect();
         let mut is_goal = BitVec::repeat(false, next.len());
-        goals.iter().for_each(|&goal| is_goal.set(goal.into(), true));
+        goals.iter().for_each(|&goal| is_goal.set(goal.index(), true));
         Self {
             live: positions.len(),
             exits: next.iter().map(|to| axis(to[0], to[1]) | axis(to[2], to[3]) << 2).collect(),
@@ -114,14 +113,14 @@ impl Board {
         let stances = self.sides.count(self.floor());
         let (mut onward, mut back) = (vec![Vec::new(); stances], vec![Vec::new(); stances]);
         for (before, after) in self.pushes().map(|push| self.stances_of(push)) {
-            onward[before as usize].push(after);
-            back[after as usize].push(before);
+            onward[before].push(after);
+            back[after].push(before);
         }
         let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
             let mut seen = vec![false; stances];
             while let Some(stance) = pending.pop() {
-                if !std::mem::replace(&mut seen[stance as usize], true) {
-                    pending.extend(&edges[stance as usize]);
+                if !std::mem::replace(&mut seen[stance], true) {
+                    pending.extend(&edges[stance]);
                 }
             }
             seen
@@ -130,14 +129,13 @@ impl Board {
         let reached = spread(&onward, self.boxes.iter().map(start).collect());
         let finishes =
             spread(&back, self.goals.iter().flat_map(|&goal| self.sides.stances(goal)).collect());
-        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square) as usize]) {
+        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square)]) {
             return Err(Settled::Stranded(self.position(square)));
         }
         let mut exits = vec![0; self.next.len()];
         for push in self.pushes() {
             let (before, after) = self.stances_of(push);
-            exits[push.from as usize] |=
-                u8::from(reached[before as usize] && finishes[after as usize]) << push.way;
+            exits[push.from] |= u8::from(reached[before] && finishes[after]) << push.way;
         }
         Ok(exits)
     }
@@ -157,36 +155,40 @@ impl Board {
     /// The number that stands for every wall: one past the floor.
     #[inline(always)]
     pub fn wall(&self) -> Square {
-        self.floor() as Square
+        Square::new(self.floor())
     }
 
     /// Every floor square.
-    pub fn squares(&self) -> std::ops::Range<Square> {
-        0..self.wall()
+    pub fn squares(&self) -> impl DoubleEndedIterator<Item = Square> + Clone + use<> {
+        Square::first(self.floor())
+    }
+
+    /// Every live square.
+    pub fn live_squares(&self) -> impl DoubleEndedIterator<Item = Square> + Clone + use<> {
+        Square::first(self.live)
     }
 
     /// The neighbour of `square`, which may be [`wall`](Self::wall).
     #[inline(always)]
     pub fn next(&self, square: Square, way: Way) -> Square {
-        self.next[square as usize][way]
+        self.next[square][way]
     }
 
     /// All four neighbours of `square`.
     #[inline(always)]
     pub fn around(&self, square: Square) -> [Square; 4] {
-        self.next[square as usize]
+        self.next[square]
     }
 
     /// Whether a route could push a box from `square` along `way`, were nothing in the way.
     #[inline(always)]
     pub fn can_push(&self, square: Square, way: Way) -> bool {
-        self.exits[square as usize] >> way & 1 == 1
+        self.exits[square] >> way & 1 == 1
     }
 
     /// Every push that [`can_push`](Self::can_push) allows.
     pub fn pushes(&self) -> impl Iterator<Item = Push> {
-        let all =
-            (0..self.live as Square).flat_map(|from| (0..4).map(move |way| Push { from, way }));
+        let all = self.live_squares().flat_map(|from| (0..4).map(move |way| Push { from, way }));
         all.filter(|push| self.can_push(push.from, push.way.into()))
     }
 
@@ -202,6 +204,24 @@ impl Board {
         self.next(push.from, (push.way as Way ^ 1) & 3)
     }
 
+    /// Where a box on `from` goes when the player pushes or pulls it from `side`, and the one more
+    /// square that must be free for that. `None` if no route makes that step.
+    #[inline(always)]
+    pub fn box_step(
+        &self,
+        direction: SearchDirection,
+        from: Square,
+        side: Way,
+    ) -> Option<(Square, Square)> {
+        if direction == SearchDirection::Forward {
+            let to = self.next(from, side ^ 1);
+            self.can_push(from, side ^ 1).then(|| (to, self.next(from, side)))
+        } else {
+            let to = self.next(from, side);
+            self.can_push(to, side ^ 1).then(|| (to, self.next(to, side)))
+        }
+    }
+
     /// The box's stance before and after the push.
     #[inline(always)]
     pub fn stances_of(&self, push: Push) -> (Stance, Stance) {
@@ -213,7 +233,7 @@ impl Board {
 
     #[inline(always)]
     pub fn is_goal(&self, square: Square) -> bool {
-        self.is_goal.as_raw_slice()[square as usize / 64] >> (square % 64) & 1 == 1
+        self.is_goal.as_raw_slice()[square.index() / 64] >> (square.index() % 64) & 1 == 1
     }
 
     /// The goals that some box can reach, ascending. There are at least as many as boxes.
@@ -239,7 +259,7 @@ impl Board {
 
     /// Where `square` lies in the level.
     pub fn position(&self, square: Square) -> Position {
-        self.positions[square as usize]
+        self.positions[square]
     }
 
     /// The colour of `square` on a chessboard. Every move changes the player's.
@@ -253,12 +273,12 @@ impl Board {
     /// marks a square that is not reached, and the wall.
     pub fn distances(&self, from: &[Square], blocked: impl Fn(Square) -> bool) -> Vec<u16> {
         let mut distance = vec![u16::MAX; self.next.len()];
-        from.iter().for_each(|&square| distance[square as usize] = 0);
+        from.iter().for_each(|&square| distance[square] = 0);
         let mut pending: VecDeque<_> = from.iter().copied().collect();
         while let Some(at) = pending.pop_front() {
             for to in self.around(at) {
-                if to != self.wall() && distance[to as usize] == u16::MAX && !blocked(to) {
-                    distance[to as usize] = distance[at as usize] + 1;
+                if to != self.wall() && distance[to] == u16::MAX && !blocked(to) {
+                    distance[to] = distance[at] + 1;
                     pending.push_back(to);
                 }
             }
@@ -270,23 +290,21 @@ impl Board {
     /// the player cannot get to one.
     pub fn moves(&self, pushes: &[Push]) -> Option<Vec<Direction>> {
         let mut has_box = vec![false; self.next.len()];
-        self.boxes.iter().for_each(|&square| has_box[square as usize] = true);
+        self.boxes.iter().for_each(|&square| has_box[square] = true);
         let (mut moves, mut player) = (Vec::new(), self.player);
         for &push in pushes {
             if player != self.stand(push) {
-                let distance =
-                    self.distances(&[self.stand(push)], |square| has_box[square as usize]);
+                let distance = self.distances(&[self.stand(push)], |square| has_box[square]);
                 while player != self.stand(push) {
-                    let nearer = |&way: &Way| {
-                        distance[self.next(player, way) as usize] < distance[player as usize]
-                    };
+                    let nearer =
+                        |&way: &Way| distance[self.next(player, way).index()] < distance[player];
                     let way = (0..4).find(nearer)?;
                     moves.push(Direction::ALL[way]);
                     player = self.next(player, way);
                 }
             }
             moves.push(Direction::ALL[push.way as usize]);
-            has_box.swap(push.from.into(), self.target(push).into());
+            has_box.swap(push.from.index(), self.target(push).index());
             player = push.from;
         }
         Some(moves)

@@ -3,16 +3,11 @@
 //! A box on a cut square splits the floor, and the player stays in one part until that box moves.
 //! A *stance* is a box's square together with that part. Pushing other boxes never changes it.
 
-use std::ops::Range;
-
-use super::Square;
-
-/// A box's square, and the part of the floor around it that holds the player.
-pub type Stance = u16;
+use super::{Square, Stance};
 
 #[derive(Clone, Copy, Default)]
 struct Cut {
-    first: Stance,
+    first: u16,
     /// Each part but the first is a subtree of the depth-first search: its first visit and size.
     parts: [(u16, u16); 3],
 }
@@ -34,11 +29,11 @@ impl Sides {
             cuts: vec![Cut::default(); floor + 1],
             bridges: Vec::new(),
         };
-        sides.visit(next, 0, floor as Square, &mut 0);
+        sides.visit(next, Square::new(0), Square::new(floor), &mut 0);
         let mut first = 0;
         for cut in &mut sides.cuts {
             cut.first = first;
-            first += 1 + cut.parts.iter().filter(|part| part.1 > 0).count() as Stance;
+            first += 1 + cut.parts.iter().filter(|part| part.1 > 0).count() as u16;
         }
         sides
     }
@@ -46,12 +41,12 @@ impl Sides {
     /// Tarjan's search. Returns the earliest square that the subtree touches.
     fn visit(&mut self, next: &[[Square; 4]], at: Square, parent: Square, clock: &mut u16) -> u16 {
         *clock += 1;
-        let (here, wall) = (*clock, self.order.len() as Square);
-        self.order[at as usize] = here;
+        let (here, wall) = (*clock, Square::new(self.order.len()));
+        self.order[at] = here;
         let (mut low, mut parts) = (here, 0);
-        for child in next[at as usize].into_iter().filter(|&to| to != wall && to != parent) {
-            if self.order[child as usize] != 0 {
-                low = low.min(self.order[child as usize]);
+        for child in next[at].into_iter().filter(|&to| to != wall && to != parent) {
+            if self.order[child] != 0 {
+                low = low.min(self.order[child]);
                 continue;
             }
             let first = *clock + 1;
@@ -59,7 +54,7 @@ impl Sides {
             low = low.min(child_low);
             // The root's first subtree is its first part.
             if child_low >= here && first != 2 {
-                self.cuts[at as usize].parts[parts] = (first, *clock + 1 - first);
+                self.cuts[at].parts[parts] = (first, *clock + 1 - first);
                 parts += 1;
             }
             if child_low > here {
@@ -72,15 +67,15 @@ impl Sides {
     /// The stance of a box on `square` while the player is on `player`.
     #[inline(always)]
     pub fn stance(&self, square: Square, player: Square) -> Stance {
-        let (cut, when) = (&self.cuts[square as usize], self.order[player as usize]);
+        let (cut, when) = (&self.cuts[square], self.order[player]);
         let within =
-            |part: usize| Stance::from(when.wrapping_sub(cut.parts[part].0) < cut.parts[part].1);
-        cut.first + within(0) + 2 * within(1) + 3 * within(2)
+            |part: usize| u16::from(when.wrapping_sub(cut.parts[part].0) < cut.parts[part].1);
+        Stance::new((cut.first + within(0) + 2 * within(1) + 3 * within(2)).into())
     }
 
     /// Every stance of a box on `square`.
-    pub fn stances(&self, square: Square) -> Range<Stance> {
-        self.cuts[square as usize].first..self.cuts[square as usize + 1].first
+    pub fn stances(&self, square: Square) -> impl Iterator<Item = Stance> + use<> {
+        (self.count(square.index())..self.count(square.index() + 1)).map(Stance::new)
     }
 
     /// How many stances the first `squares` squares have.

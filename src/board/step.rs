@@ -34,20 +34,20 @@ impl<'a> Mover<'a> {
 
     #[inline(always)]
     pub fn has_box(&self, square: Square) -> bool {
-        self.index[square as usize] != NO_BOX
+        self.index[square] != NO_BOX
     }
 
     /// Replaces the box set with `boxes`, which ascend.
     #[inline(always)]
     pub fn place(&mut self, boxes: &[Square]) {
         for &square in &self.boxes {
-            self.index[square as usize] = NO_BOX;
+            self.index[square] = NO_BOX;
             self.walker.toggle(square);
         }
-        self.boxes.resize(boxes.len(), 0);
+        self.boxes.resize(boxes.len(), Square::default());
         for (at, (own, &square)) in self.boxes.iter_mut().zip(boxes).enumerate() {
             *own = square;
-            self.index[square as usize] = at as u16;
+            self.index[square] = at as u16;
             self.walker.toggle(square);
         }
     }
@@ -58,18 +58,18 @@ impl<'a> Mover<'a> {
         self.walker.toggle(from);
         self.walker.toggle(to);
         let (boxes, index) = (&mut self.boxes[..], &mut self.index[..]);
-        let mut at = std::mem::replace(&mut index[from as usize], NO_BOX) as usize;
+        let mut at = std::mem::replace(&mut index[from], NO_BOX) as usize;
         let toward = if to > from { 1 } else { usize::MAX };
         // Each box between the two squares moves one place, into the gap.
         while let Some(&other) =
             boxes.get(at.wrapping_add(toward)).filter(|&&other| (other < to) == (to > from))
         {
             boxes[at] = other;
-            index[other as usize] = at as u16;
+            index[other] = at as u16;
             at = at.wrapping_add(toward);
         }
         boxes[at] = to;
-        index[to as usize] = at as u16;
+        index[to] = at as u16;
     }
 
     /// Names a square beside a box: 4 × the box's place + the way from the box to the square.
@@ -77,7 +77,7 @@ impl<'a> Mover<'a> {
     #[inline(always)]
     pub fn slot(&self, player: Square) -> u16 {
         let around = self.board.around(player);
-        let slot = |way: Way| self.index[around[way ^ 1] as usize] * 4 + way as u16;
+        let slot = |way: Way| self.index[around[way ^ 1].index()] * 4 + way as u16;
         slot(0).min(slot(1)).min(slot(2).min(slot(3)))
     }
 
@@ -143,7 +143,10 @@ impl<'a> Mover<'a> {
     /// Collects without a branch: which pushes are open is too random to predict.
     #[inline(always)]
     fn candidates(&self, out: &mut Vec<Reach>, probe: impl Fn(Square, Way) -> (Push, bool)) {
-        out.resize(4 * self.boxes.len(), Reach { push: Push { from: 0, way: 0 }, walk: 0 });
+        out.resize(
+            4 * self.boxes.len(),
+            Reach { push: Push { from: Square::default(), way: 0 }, walk: 0 },
+        );
         let (slots, mut count) = (&mut out[..], 0);
         for &square in &self.boxes {
             for way in 0..4 {

@@ -20,7 +20,7 @@ pub struct Image {
 impl Image {
     #[inline(always)]
     pub fn square(&self, square: Square) -> Square {
-        self.squares[square as usize]
+        self.squares[square]
     }
 
     #[inline(always)]
@@ -87,6 +87,7 @@ impl Symmetry {
 
     /// Whether all images of a square have its colour.
     pub fn keeps_colours(&self, board: &Board) -> bool {
-        self.images.iter().all(|image| board.colour(image.square(0)) == board.colour(0))
+        let square = board.player();
+        self.images.iter().all(|image| board.colour(image.square(square)) == board.colour(square))
     }
 }

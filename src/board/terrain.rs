@@ -1,6 +1,6 @@
 //! A board, with all that a search derives from it once.
 
-use super::{Board, Floor, Mover, Square, Symmetry, Walker, Zobrist};
+use super::{Board, Cost, Floor, Metric, Mover, Square, Symmetry, Walker, Zobrist};
 
 /// A state, spelt out. The boxes ascend.
 #[derive(
@@ -15,8 +15,7 @@ pub struct Terrain {
     pub board: Board,
     pub symmetry: Symmetry,
     pub zobrist: Zobrist,
-    /// Whether a walk costs its length, as when moves are counted, or nothing.
-    pub walks: bool,
+    pub metric: Metric,
     /// Where the last push of a route may leave the player.
     pub ends: Vec<Square>,
     /// Whether all images of a square have its colour.
@@ -27,7 +26,7 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    pub fn new(board: Board, walks: bool, symmetric: bool) -> Self {
+    pub fn new(board: Board, metric: Metric, symmetric: bool) -> Self {
         let spare = board.goals().len() > board.boxes().len();
         let last = board.pushes().filter(|&push| {
             board.is_goal(board.target(push))
@@ -41,7 +40,7 @@ impl Terrain {
         let colours = |squares: &[Square]| {
             squares.iter().map(|&square| u32::from(board.colour(square))).sum::<u32>()
         };
-        let parity = if walks {
+        let parity = if metric == Metric::Moves {
             let alike = keeps_colours
                 && !ends.is_empty()
                 && ends.iter().all(|&end| board.colour(end) == board.colour(ends[0]));
@@ -56,7 +55,7 @@ impl Terrain {
             board,
             symmetry,
             zobrist,
-            walks,
+            metric,
             ends,
         }
     }
@@ -80,7 +79,7 @@ impl Terrain {
 
     /// The cost of a walk of this length and a push.
     #[inline(always)]
-    pub fn cost(&self, walk: u32) -> u32 {
-        1 + if self.walks { walk } else { 0 }
+    pub fn cost(&self, walk: u32) -> Cost {
+        Cost::new(1 + if self.metric == Metric::Moves { walk } else { 0 })
     }
 }

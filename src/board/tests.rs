@@ -7,9 +7,13 @@ use crate::testing::shapes::{Hall, drawn, staircase};
 
 /// The lowest and the highest box sets, and random ones, in the order of their highest boxes.
 fn box_sets(board: &Board, rng: &mut fastrand::Rng) -> Vec<Vec<Square>> {
-    let (live, count) = (board.live() as Square, board.boxes().len());
-    let mut sets: Vec<Vec<_>> = (0..200).map(|_| rng.choose_multiple(0..live, count)).collect();
-    sets.extend([(0..live).take(count).collect(), (0..live).rev().take(count).collect()]);
+    let count = board.boxes().len();
+    let mut sets: Vec<Vec<_>> =
+        (0..200).map(|_| rng.choose_multiple(board.live_squares(), count)).collect();
+    sets.extend([
+        board.live_squares().take(count).collect(),
+        board.live_squares().rev().take(count).collect(),
+    ]);
     sets.iter_mut().for_each(|set| set.sort_unstable());
     sets.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
     sets.dedup();
@@ -17,7 +21,7 @@ fn box_sets(board: &Board, rng: &mut fastrand::Rng) -> Vec<Vec<Square>> {
 }
 
 fn keys_come_back<const N: usize>(board: Board) {
-    let terrain = Terrain::new(board, true, false);
+    let terrain = Terrain::new(board, Metric::Moves, false);
     let (board, mut mover) = (&terrain.board, terrain.mover());
     let keys = Keys::<N>::new(board, &terrain.symmetry);
     let (mut read, mut before) = (board.boxes().to_vec(), None);

@@ -64,7 +64,8 @@ impl Floor {
             ))
         };
         let best = [lay(false), lay(true)].into_iter().flatten().min_by_key(|layout| layout.0);
-        let (words, stride, bits) = best.unwrap_or_else(|| (0, 0, board.squares().collect()));
+        let (words, stride, bits) =
+            best.unwrap_or_else(|| (0, 0, board.squares().map(u16::from).collect()));
         let mut mask = Bitboard::ZERO;
         bits.iter().for_each(|&bit| mask.set(bit.into(), true));
         Self { words, stride, bits, mask }
@@ -109,7 +110,7 @@ impl<'a> Walker<'a> {
 
     #[inline(always)]
     fn locate(&self, square: Square) -> (usize, u32) {
-        let bit = self.floor.bits[square as usize];
+        let bit = self.floor.bits[square];
         (bit as usize / 64 % WORDS, u32::from(bit) % 64)
     }
 
@@ -215,14 +216,14 @@ impl<'a> Walker<'a> {
         }
         self.queue.clear();
         self.queue.extend(players);
-        players.iter().for_each(|&player| self.distances[player as usize] = 0);
+        players.iter().for_each(|&player| self.distances[player] = 0);
         let mut done = 0;
         while let Some(&at) = self.queue.get(done) {
             done += 1;
             for to in self.board.around(at) {
                 if to != self.board.wall() && !self.reached(to) {
-                    self.unreached[to as usize / 64] ^= 1 << (to % 64);
-                    self.distances[to as usize] = self.distances[at as usize] + 1;
+                    self.unreached[to.index() / 64] ^= 1 << (to.index() % 64);
+                    self.distances[to] = self.distances[at] + 1;
                     self.queue.push(to);
                 }
             }
@@ -240,7 +241,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn distance(&self, square: Square) -> u32 {
         if self.floor.words == 0 {
-            return self.distances[square as usize].into();
+            return self.distances[square].into();
         }
         let (word, bit) = self.locate(square);
         // A binary digit is the XOR of the Gray code's digits from there up.

@@ -24,18 +24,18 @@ impl Zobrist {
     /// The hash of a box set, from scratch.
     #[inline(always)]
     pub fn boxes(&self, boxes: &[Square]) -> u64 {
-        boxes.iter().fold(0, |hash, &square| hash ^ self.words[square as usize][0])
+        boxes.iter().fold(0, |hash, &square| hash ^ self.words[square][0])
     }
 
     /// What to XOR in when a box moves.
     #[inline(always)]
     pub fn shift(&self, from: Square, to: Square) -> u64 {
-        self.words[from as usize][0] ^ self.words[to as usize][0]
+        self.words[from][0] ^ self.words[to][0]
     }
 
     /// What to XOR in for the player.
     #[inline(always)]
     pub fn player(&self, square: Square) -> u64 {
-        self.words[square as usize][1]
+        self.words[square][1]
     }
 }

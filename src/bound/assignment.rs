@@ -9,7 +9,7 @@ const LANES: usize = 8;
 const FREE: u16 = u16::MAX;
 const FAR: i32 = i32::MAX / 2;
 
-/// The cost of each target from each place that a box can be in.
+/// The cost of each target from each place that a box can be in: a square, or a stance.
 pub struct Costs {
     targets: usize,
     chunks: usize,
@@ -31,8 +31,8 @@ impl Costs {
         2 * places * targets.next_multiple_of(LANES)
     }
 
-    pub fn set(&mut self, place: u16, target: usize, cost: u16) {
-        self.rows[place as usize * self.chunks + target / LANES][target % LANES] = cost;
+    pub fn set(&mut self, place: impl Into<u16>, target: usize, cost: u16) {
+        self.rows[place.into() as usize * self.chunks + target / LANES][target % LANES] = cost;
     }
 
     #[inline(always)]
@@ -84,9 +84,9 @@ impl<'a> Assignment<'a> {
     /// Assigns boxes on these distinct places, and returns the least total. It starts from the
     /// last answer, so a similar box set is quick.
     #[inline(never)]
-    pub fn assign(&mut self, places: &[u16]) -> i32 {
+    pub fn assign<P: Copy + Into<u16>>(&mut self, places: &[P]) -> i32 {
         self.places.clear();
-        self.places.extend_from_slice(places);
+        self.places.extend(places.iter().map(|&place| place.into()));
         self.settle()
     }
 
@@ -131,7 +131,8 @@ impl<'a> Assignment<'a> {
 
     /// The least total if the box on `from` were on `to`. The assigned boxes stay as they are.
     #[inline(never)]
-    pub fn moved(&mut self, from: u16, to: u16) -> i32 {
+    pub fn moved<P: Into<u16>>(&mut self, from: P, to: P) -> i32 {
+        let (from, to): (u16, u16) = (from.into(), to.into());
         if self.places.len() < self.costs.targets {
             let at = self.places.iter().position(|&place| place == from).expect("a box is there");
             self.places[at] = to;
@@ -228,7 +229,7 @@ mod tests {
             let targets = boxes + [0, 0, 1, 5][rng.usize(..4)];
             let mut costs = Costs::new(12, targets);
             for (place, target) in
-                (0..12).flat_map(|place| (0..targets).map(move |target| (place, target)))
+                (0..12_u16).flat_map(|place| (0..targets).map(move |target| (place, target)))
             {
                 costs.set(
                     place,

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::few::{Bits, Few, Set, Shift, beside, holds};
 use super::patterns::{Pattern, pattern};
-use super::{End, Means, Patterns};
+use super::{Means, Patterns};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Push, Square, Walker, binomial, choices};
 use crate::cpu;
 
@@ -102,7 +103,7 @@ impl<const SIZE: usize> Census<'_, SIZE> {
         downward: bool,
         walker: &mut Walker,
     ) -> Option<usize> {
-        let (first, mut visits, mut set) = (stride * STRIDE, 0, [0; SIZE]);
+        let (first, mut visits, mut set) = (stride * STRIDE, 0, [Square::default(); SIZE]);
         let pending = &self.pending[first..self.pending.len().min(first + STRIDE)];
         cpu::tuned(
             #[inline(always)]
@@ -123,7 +124,8 @@ impl<const SIZE: usize> Census<'_, SIZE> {
     /// The slots that one of `players` can walk to.
     #[inline(always)]
     fn area(&self, walker: &mut Walker, set: &Set<SIZE>, players: &[Square]) -> u32 {
-        let (board, mut sides, mut free) = (&self.few.terrain.board, [[0; 4]; SIZE], 0);
+        let (board, mut sides, mut free) =
+            (&self.few.terrain.board, [[Square::default(); 4]; SIZE], 0);
         for (place, &square) in set.iter().enumerate() {
             walker.toggle(square);
             for (way, side) in board.around(square).into_iter().enumerate() {
@@ -149,7 +151,8 @@ impl<const SIZE: usize> Census<'_, SIZE> {
         if pass != Pass::Check {
             // Only the thread that has this stride writes these marks.
             let marks = &if pass == Pass::Reach { &self.reachable } else { &self.solvable }[rank];
-            let (mut players, mut count, marked) = ([[0; 4]; SIZE], 0, marks.load(Relaxed));
+            let (mut players, mut count, marked) =
+                ([[Square::default(); 4]; SIZE], 0, marks.load(Relaxed));
             for slot in Bits(slots & !marked) {
                 players.as_flattened_mut()[count] = beside(board, set, slot);
                 count += 1;
@@ -157,9 +160,9 @@ impl<const SIZE: usize> Census<'_, SIZE> {
             slots = self.area(walker, set, &players.as_flattened()[..count]) & !marked;
             marks.store(marked | slots, Relaxed);
         }
-        let end = if pass == Pass::Solve { End::Start } else { End::Finish };
+        let direction = if pass == Pass::Solve { Backward } else { Forward };
         for slot in Bits(slots) {
-            let Some(shift) = self.few.shift(set, slot, end) else { continue };
+            let Some(shift) = self.few.shift(set, slot, direction) else { continue };
             let (rank, slots) = self.place(&shift);
             let marked = |marks: &[AtomicU32]| marks[rank].load(Relaxed) & slots != 0;
             let (deadlock, new) = match pass {
@@ -169,10 +172,10 @@ impl<const SIZE: usize> Census<'_, SIZE> {
                 }
                 Pass::Check => (!marked(&self.solvable), false),
             };
-            if !(deadlock | new) || self.known[end as usize].forbid(shift.push, &shift.set) {
+            if !(deadlock | new) || self.known[direction].forbid(shift.push, &shift.set) {
                 continue;
             } else if deadlock {
-                self.record(end, &shift);
+                self.record(direction, &shift);
             } else {
                 self.pending[rank].fetch_or(slots, Relaxed);
             }
@@ -196,8 +199,8 @@ impl<const SIZE: usize> Census<'_, SIZE> {
     }
 
     #[cold]
-    fn record(&self, end: End, shift: &Shift<SIZE>) {
-        let mut found = self.found[end as usize].lock().expect("no thread panics");
+    fn record(&self, direction: SearchDirection, shift: &Shift<SIZE>) {
+        let mut found = self.found[direction].lock().expect("no thread panics");
         for (number, image) in self.few.terrain.symmetry.images().iter().enumerate() {
             let set = self.few.image(&shift.set, number);
             let others = set.into_iter().filter(|&square| square != image.square(shift.moved));

@@ -6,7 +6,7 @@
 //! A step crosses no more bridges than it costs, and gets work done only in the room where it ends,
 //! so the bound is consistent. Towards the start, the work is what must have been done.
 
-use super::End;
+use crate::board::SearchDirection::{self, Backward};
 use crate::board::{Board, Square, Terrain};
 
 const NOWHERE: u16 = u16::MAX;
@@ -30,14 +30,14 @@ impl Corridors {
         // The room in which the player stands after any push onto a square, if there is just one.
         let mut entered = vec![None; board.live()];
         for push in board.pushes() {
-            let (entry, room) =
-                (&mut entered[board.target(push) as usize], rooms[push.from as usize]);
+            let (entry, room) = (&mut entered[board.target(push)], rooms[push.from]);
             *entry = Some(if entry.is_none_or(|other| other == room) { room } else { NOWHERE });
         }
-        let enter = |square: Square| entered[square as usize].unwrap_or(NOWHERE);
-        let leave = |square: Square| rooms[square as usize];
+        let enter = |square: Square| entered[square].unwrap_or(NOWHERE);
+        let leave = |square: Square| rooms[square];
         let misplaced = |homes: &[Square], room: &dyn Fn(Square) -> u16| {
-            (0..board.live() as Square)
+            board
+                .live_squares()
                 .map(
                     |square| {
                         if homes.binary_search(&square).is_ok() { NOWHERE } else { room(square) }
@@ -58,23 +58,22 @@ impl Corridors {
     /// The bound towards `end`. `marks` is scratch space.
     pub fn bound(
         &self,
-        end: End,
+        direction: SearchDirection,
         boxes: &[Square],
         has_box: impl Fn(Square) -> bool,
         player: Square,
         marks: &mut Vec<[u16; 2]>,
     ) -> u32 {
-        if end == End::Start && !self.one_start {
+        if direction == Backward && !self.one_start {
             return 0;
         }
         // For each room: the stops at or below it, and the bridges from the player to it.
         marks.clear();
         marks.resize(self.parents.len(), [0, NOWHERE]);
-        let here = self.rooms[player as usize];
-        let last = if end == End::Start { 0 } else { here };
-        let filled = boxes.iter().map(|&square| self.filled[end as usize][square as usize]);
-        let empty =
-            self.empty[end as usize].iter().filter(|work| !has_box(work.0)).map(|work| work.1);
+        let here = self.rooms[player];
+        let last = if direction == Backward { 0 } else { here };
+        let filled = boxes.iter().map(|&square| self.filled[direction][square]);
+        let empty = self.empty[direction].iter().filter(|work| !has_box(work.0)).map(|work| work.1);
         let stops = filled.chain(empty).filter(|&room| room != NOWHERE).chain([here, last]);
         let total = stops.clone().map(|room| marks[room as usize][0] += 1).count() as u16;
         let mut bridges = 0;
@@ -87,7 +86,7 @@ impl Corridors {
             (room != 0).then(|| self.parents[room as usize])
         });
         upward.zip(0..).for_each(|(room, far)| marks[room as usize][1] = far);
-        if end == End::Start {
+        if direction == Backward {
             return 2 * bridges - u32::from(marks[0][1]);
         }
         for room in 1..marks.len() {
@@ -103,15 +102,15 @@ fn rooms(board: &Board) -> (Vec<u16>, Vec<u16>) {
         board.sides().bridges().iter().map(|&(a, b)| (a.min(b), a.max(b))).collect();
     bridges.sort_unstable();
     let (mut rooms, mut parents) = (vec![NOWHERE; board.floor()], vec![0]);
-    rooms[board.player() as usize] = 0;
+    rooms[board.player()] = 0;
     let mut pending = vec![board.player()];
     while let Some(at) = pending.pop() {
         for next in board.around(at) {
-            if rooms.get(next as usize) == Some(&NOWHERE) {
-                rooms[next as usize] = rooms[at as usize];
+            if rooms.get(next.index()) == Some(&NOWHERE) {
+                rooms[next] = rooms[at];
                 if bridges.binary_search(&(at.min(next), at.max(next))).is_ok() {
-                    rooms[next as usize] = parents.len() as u16;
-                    parents.push(rooms[at as usize]);
+                    rooms[next] = parents.len() as u16;
+                    parents.push(rooms[at]);
                 }
                 pending.push(next);
             }

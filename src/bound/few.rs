@@ -1,6 +1,6 @@
 //! A few boxes alone on the board: the states that the tables are made of.
 
-use super::End;
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Push, Ranks, Square, Terrain};
 
 /// The squares of the boxes, ascending.
@@ -53,15 +53,15 @@ impl<const SIZE: usize> Few<'_, SIZE> {
     /// The step towards `end` of a player in this slot, if there is one: a push of the slot's box
     /// towards the finish, and a pull towards the start.
     #[inline(always)]
-    pub fn shift(self, set: &Set<SIZE>, slot: usize, end: End) -> Option<Shift<SIZE>> {
+    pub fn shift(self, set: &Set<SIZE>, slot: usize, end: SearchDirection) -> Option<Shift<SIZE>> {
         let (board, from, side) = (&self.terrain.board, set[slot / 4], slot as u8 % 4);
         let push = Push {
-            from: if end == End::Finish { from } else { beside(board, set, slot) },
+            from: if end == Forward { from } else { beside(board, set, slot) },
             way: side ^ 1,
         };
         let (moved, entered) = match end {
-            End::Finish => (board.target(push), board.target(push)),
-            End::Start => (push.from, board.stand(push)),
+            Forward => (board.target(push), board.target(push)),
+            Backward => (push.from, board.stand(push)),
         };
         if !board.can_push(push.from, push.way.into()) | holds(set, entered) {
             return None;

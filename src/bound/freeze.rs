@@ -42,13 +42,13 @@ impl Freeze {
     ) -> Option<Square> {
         self.cluster.clear();
         self.cluster.push(square);
-        self.held[square as usize] = true;
+        self.held[square] = true;
         let mut done = 0;
         while let Some(&at) = self.cluster.get(done) {
             done += 1;
             for next in board.around(at) {
-                if has_box(next) && !self.held[next as usize] && pinned(board, next, &has_box) {
-                    self.held[next as usize] = true;
+                if has_box(next) && !self.held[next] && pinned(board, next, &has_box) {
+                    self.held[next] = true;
                     self.cluster.push(next);
                 }
             }
@@ -60,9 +60,9 @@ impl Freeze {
     pub fn frozen(&mut self, board: &Board, boxes: &[Square]) -> &[Square] {
         self.cluster.clear();
         self.cluster.extend_from_slice(boxes);
-        boxes.iter().for_each(|&at| self.held[at as usize] = true);
+        boxes.iter().for_each(|&at| self.held[at] = true);
         while self.loosen(board) {}
-        self.cluster.iter().for_each(|&at| self.held[at as usize] = false);
+        self.cluster.iter().for_each(|&at| self.held[at] = false);
         &self.cluster
     }
 
@@ -71,19 +71,18 @@ impl Freeze {
     fn loosen(&mut self, board: &Board) -> bool {
         let (held, before) = (&mut self.held, self.cluster.len());
         self.cluster.retain(|&at| {
-            held[at as usize] = pinned(board, at, |next| held[next as usize]);
-            held[at as usize]
+            held[at] = pinned(board, at, |next| held[next]);
+            held[at]
         });
         self.cluster.len() < before
     }
 
     /// Lets go of each box that the others do not pin, until the rest pin one another.
     fn thaw(&mut self, board: &Board, square: Square) -> Option<Square> {
-        while self.held[square as usize] && self.loosen(board) {}
+        while self.held[square] && self.loosen(board) {}
         let held = &mut self.held;
-        let stuck =
-            self.cluster.iter().copied().find(|&at| held[square as usize] && !board.is_goal(at));
-        self.cluster.iter().for_each(|&at| held[at as usize] = false);
+        let stuck = self.cluster.iter().copied().find(|&at| held[square] && !board.is_goal(at));
+        self.cluster.iter().for_each(|&at| held[at] = false);
         stuck
     }
 }

@@ -3,10 +3,9 @@
 //! Costs are estimates in *work*, the search's own count, so that runs repeat. One unit is roughly
 //! the time that one successor takes.
 
-use super::{
-    Bounds, End, Judge, Means, Outlook, RoundTrip, Subsets, Tour, patterns, subsets, tune,
-};
-use crate::board::{State, binomial};
+use super::{Bounds, Judge, Means, Outlook, RoundTrip, Subsets, Tour, patterns, subsets, tune};
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{Metric, State, binomial};
 
 /// The most subsets of a state that are worth looking up.
 const MAX_LOOKUPS: u64 = 130;
@@ -22,8 +21,9 @@ impl Bounds<'_> {
     /// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
     pub fn grow(&mut self, outlook: Outlook, means: Means) {
         self.grow_patterns(outlook, means);
-        let alive = End::BOTH.map(|end| self.vet(outlook.samples[end as usize], end));
-        if !self.terrain.walks {
+        let alive =
+            SearchDirection::BOTH.map(|direction| self.vet(outlook.samples[direction], direction));
+        if self.terrain.metric == Metric::Pushes {
             return;
         }
         // The bounds are judged on other states than they are tuned for.
@@ -66,7 +66,7 @@ impl Bounds<'_> {
             for push in pushes.iter().map(|reach| reach.push) {
                 mover.shift(push.from, board.target(push));
                 (tried, dead) =
-                    (tried + 1.0, dead + f64::from(judge.is_dead(&mover, push, End::Finish)));
+                    (tried + 1.0, dead + f64::from(judge.is_dead(&mover, push, Forward)));
                 mover.shift(board.target(push), push.from);
             }
         }
@@ -78,15 +78,15 @@ impl Bounds<'_> {
     }
 
     /// Has an end vet its states if enough of them hold a pattern. Returns the samples that do not.
-    fn vet(&mut self, samples: &[State], end: End) -> Vec<State> {
+    fn vet(&mut self, samples: &[State], direction: SearchDirection) -> Vec<State> {
         let (mut judge, mut mover) = (Judge::new(self), self.terrain.mover());
         let mut alive = samples.to_vec();
         alive.retain(|state| {
             mover.place(&state.boxes);
-            !judge.holds_pattern(&mut mover, state.player, end)
+            !judge.holds_pattern(&mut mover, state.player, direction)
         });
         let dead = (samples.len() - alive.len()) as f64;
-        self.recipe.vets[end as usize] = dead > VETTING * samples.len() as f64;
+        self.recipe.vets[direction] = dead > VETTING * samples.len() as f64;
         alive
     }
 
@@ -131,9 +131,9 @@ impl Bounds<'_> {
         }
         let lanes =
             ((affordable / enough).max(1) * tune::BATCH).min(RoundTrip::samples(self.terrain));
-        let states = [0, 1].map(|end| {
-            let first = (end == 0).then(|| self.terrain.start());
-            let own = lessons[end].iter();
+        let states = [0, 1].map(|direction| {
+            let first = (direction == 0).then(|| self.terrain.start());
+            let own = lessons[direction].iter();
             first.into_iter().chain(own.cloned()).take(lanes).collect::<Vec<_>>()
         });
         if self.bytes() + RoundTrip::peak(&self.terrain.board, lanes) > means.memory {

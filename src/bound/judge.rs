@@ -2,7 +2,8 @@
 
 use super::round_trip::{LANES, Sums};
 use super::subsets::Rows;
-use super::{Assignment, Bounds, End, Freeze, NEVER};
+use super::{Assignment, Bounds, Freeze, NEVER};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Mover, Push, Reach, Square, Stance};
 
 /// One thread's view of the bounds. Call [`enter`](Self::enter) on a state. Then, for the state
@@ -52,13 +53,14 @@ impl<'a> Judge<'a> {
             return;
         }
         let sides = bounds.terrain.board.sides();
-        self.stances.resize(boxes.len(), 0);
+        self.stances.resize(boxes.len(), Stance::default());
         self.stances
             .iter_mut()
             .zip(boxes)
             .for_each(|(stance, &square)| *stance = sides.stance(square, player));
-        for (end, assignment) in self.assignments.iter_mut().enumerate() {
-            self.matched[end] = bounds.matchings[end].bound(assignment.assign(&self.stances));
+        for (direction, assignment) in self.assignments.iter_mut().enumerate() {
+            self.matched[direction] =
+                bounds.matchings[direction].bound(assignment.assign(&self.stances));
         }
         if let Some(round_trip) = &bounds.round_trip {
             self.entered = round_trip.sum(&self.stances);
@@ -82,14 +84,14 @@ impl<'a> Judge<'a> {
 
     /// Whether the mover, having just made `push` or (towards the start) undone it, is in a deadlock.
     #[inline(always)]
-    pub fn is_dead(&mut self, mover: &Mover, push: Push, end: End) -> bool {
+    pub fn is_dead(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
         let board = &self.bounds.terrain.board;
         if let Some(patterns) = &self.bounds.patterns
-            && patterns[end as usize].forbid(push, mover.boxes())
+            && patterns[direction].forbid(push, mover.boxes())
         {
             return true;
         }
-        end == End::Finish
+        direction == Forward
             && self.bounds.recipe.freeze
             && self
                 .freeze
@@ -102,15 +104,20 @@ impl<'a> Judge<'a> {
     ///
     /// A pattern is dead with the player on one square, and so on any that is a walk from there.
     #[inline(always)]
-    pub fn holds_pattern(&mut self, mover: &mut Mover, player: Square, end: End) -> bool {
+    pub fn holds_pattern(
+        &mut self,
+        mover: &mut Mover,
+        player: Square,
+        direction: SearchDirection,
+    ) -> bool {
         let (board, Some(patterns)) = (&self.bounds.terrain.board, &self.bounds.patterns) else {
             return false;
         };
         mover.touching(player, &mut self.sides);
         for &Reach { push, .. } in &self.sides {
-            let from = if end == End::Finish { push.from } else { board.target(push) };
+            let from = if direction == Forward { push.from } else { board.target(push) };
             if board.can_push(from, push.way.into())
-                && patterns[end as usize].forbid(Push { from, ..push }, mover.boxes())
+                && patterns[direction].forbid(Push { from, ..push }, mover.boxes())
             {
                 return true;
             }
@@ -120,19 +127,19 @@ impl<'a> Judge<'a> {
 
     /// Takes the successor in which `push` was made or undone. Returns whether it may be alive.
     #[inline(always)]
-    pub fn shift(&mut self, mover: &Mover, push: Push, end: End) -> bool {
+    pub fn shift(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
         let bounds = self.bounds;
         if !bounds.recipe.freeze {
             return true;
         }
-        if self.is_dead(mover, push, end) {
+        if self.is_dead(mover, push, direction) {
             return false;
         }
         let (before, after) = bounds.terrain.board.stances_of(push);
-        let (from, to) = if end == End::Finish { (before, after) } else { (after, before) };
-        for (end, assignment) in self.assignments.iter_mut().enumerate() {
-            self.matched[end] = bounds.matchings[end].bound(assignment.moved(from, to));
-            if self.matched[end] == NEVER {
+        let (from, to) = if direction == Forward { (before, after) } else { (after, before) };
+        for (direction, assignment) in self.assignments.iter_mut().enumerate() {
+            self.matched[direction] = bounds.matchings[direction].bound(assignment.moved(from, to));
+            if self.matched[direction] == NEVER {
                 return false;
             }
         }
@@ -166,19 +173,16 @@ impl<'a> Judge<'a> {
             raise([ahead.bound(mover.boxes(), player), behind.bound(mover.boxes(), player)]);
         }
         if let Some(corridors) = &bounds.corridors {
-            let mut bound = |end| {
+            let mut bound = |direction| {
                 corridors.bound(
-                    end,
+                    direction,
                     mover.boxes(),
                     |square| mover.has_box(square),
                     player,
                     &mut self.marks,
                 )
             };
-            raise([
-                bound(End::Finish),
-                if bounds.recipe.both_ends { bound(End::Start) } else { 0 },
-            ]);
+            raise([bound(Forward), if bounds.recipe.both_ends { bound(Backward) } else { 0 }]);
         }
         if !bounds.recipe.both_ends {
             best[1] = 0;

@@ -23,7 +23,7 @@ impl Matching {
         for target in 0..relaxed.targets.len() {
             let distances = relaxed.charges(&flat, 1, [(target, 0)]);
             for (stance, distance) in
-                (0..).zip(distances).filter(|entry| entry.1 != Relaxed::UNREACHED)
+                (0_u16..).zip(distances).filter(|entry| entry.1 != Relaxed::UNREACHED)
             {
                 costs.set(stance, target, distance as u16);
                 longest = longest.max(distance);

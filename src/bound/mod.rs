@@ -29,7 +29,7 @@ pub use freeze::Freeze;
 pub use judge::Judge;
 pub use outlook::Outlook;
 
-use crate::board::{State, Terrain};
+use crate::board::{Metric, SearchDirection, State, Terrain};
 use corridors::Corridors;
 use matching::Matching;
 use patterns::Patterns;
@@ -43,21 +43,6 @@ const VERSION: u32 = 1;
 
 /// The bound of a state that no route passes through.
 const NEVER: u32 = u32::MAX;
-
-/// The end of the route that a bound looks to, or that a search heads for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum End {
-    Finish,
-    Start,
-}
-
-impl End {
-    pub const BOTH: [Self; 2] = [Self::Finish, Self::Start];
-
-    pub fn other(self) -> Self {
-        Self::BOTH[1 - self as usize]
-    }
-}
 
 /// Which bounds to use. It is stored with a search, so that a later run builds the same ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,8 +153,8 @@ impl<'a> Bounds<'a> {
     /// The cheap bounds that a search begins with.
     pub fn first_recipe(terrain: &Terrain, both_ends: bool) -> Recipe {
         // Corridors are slow to evaluate, so they begin only where they make up much of the floor.
-        let corridors =
-            terrain.walks && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
+        let corridors = terrain.metric == Metric::Moves
+            && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor();
         // With spare goals each assignment is solved afresh, which is too slow for many boxes.
         let (boxes, goals) = (terrain.board.boxes().len(), terrain.board.goals().len());
         let matching = boxes == goals || boxes <= 64;
@@ -209,7 +194,9 @@ impl<'a> Bounds<'a> {
     }
 
     fn relax(&mut self) -> &[Relaxed; 2] {
-        self.relaxed.get_or_insert_with(|| End::BOTH.map(|end| Relaxed::new(self.terrain, end)))
+        self.relaxed.get_or_insert_with(|| {
+            SearchDirection::BOTH.map(|direction| Relaxed::new(self.terrain, direction))
+        })
     }
 
     fn add_matching(&mut self, means: Means) {
@@ -226,7 +213,8 @@ impl<'a> Bounds<'a> {
     fn add_tour(&mut self, means: Means) -> bool {
         let fits = Tour::bytes(&self.terrain.board)
             .is_some_and(|bytes| self.bytes() + bytes <= means.memory);
-        self.tour = fits.then(|| End::BOTH.map(|end| Tour::new(self.terrain, end)));
+        self.tour =
+            fits.then(|| SearchDirection::BOTH.map(|direction| Tour::new(self.terrain, direction)));
         fits
     }
 

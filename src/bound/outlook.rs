@@ -5,8 +5,8 @@
 //! for `exp(−share × d)` times as many as before. A bound that rises only towards the end that a
 //! state came from lowers its priority, and does harm. This only chooses among sound bounds.
 
-use super::{Bounds, End, Judge};
-use crate::board::State;
+use super::{Bounds, Judge};
+use crate::board::{SearchDirection, State};
 
 /// No one sample counts for more than this power of e, since a few would swamp the rest.
 const MOST_HARM: f64 = 2.0;
@@ -27,13 +27,13 @@ pub struct Strength([Vec<Option<f64>>; 2]);
 impl Outlook<'_> {
     pub(super) fn strength(&self, bounds: &Bounds) -> Strength {
         let (mut judge, mut mover) = (Judge::new(bounds), bounds.terrain.mover());
-        Strength(End::BOTH.map(|end| {
+        Strength(SearchDirection::BOTH.map(|direction| {
             let judge = |state: &State| {
                 mover.place(&state.boxes);
                 let both = judge.of(&mover, state.player)?.map(f64::from);
-                Some(both[end as usize] - both[end.other() as usize])
+                Some(both[direction] - both[direction.opposite()])
             };
-            self.samples[end as usize].iter().map(judge).collect()
+            self.samples[direction].iter().map(judge).collect()
         }))
     }
 

@@ -12,19 +12,18 @@ use crate::board::{Board, Push, Ranks, Square, Terrain, binomial};
 /// The most boxes in a pattern.
 pub const MAX_SIZE: usize = Ranks::MAX;
 const WORDS: usize = 4;
-const NO_SQUARE: Square = Square::MAX;
 
 /// A push or pull, and the other boxes that make it a deadlock.
 pub type Pattern = (usize, [Square; MAX_SIZE - 1]);
 
 pub fn pattern(push: Push, others: impl IntoIterator<Item = Square>) -> Pattern {
     let mut others = others.into_iter();
-    (index(push), std::array::from_fn(|_| others.next().unwrap_or(NO_SQUARE)))
+    (index(push), std::array::from_fn(|_| others.next().unwrap_or(Square::NONE)))
 }
 
 #[inline(always)]
 fn index(push: Push) -> usize {
-    4 * push.from as usize + push.way as usize
+    4 * push.from.index() + push.way as usize
 }
 
 /// The patterns of one direction. Those of a push lie side by side, a bit each, in *groups*.
@@ -40,7 +39,7 @@ impl Patterns {
     /// Keeps the smallest patterns of each push that fit in `room` bytes.
     fn new(board: &Board, patterns: &mut [Pattern], room: usize) -> Self {
         let others =
-            |pattern: &Pattern| pattern.1.iter().filter(|&&square| square != NO_SQUARE).count();
+            |pattern: &Pattern| pattern.1.iter().filter(|&&square| square != Square::NONE).count();
         patterns.sort_unstable_by_key(|pattern| (pattern.0, others(pattern), pattern.1));
         let height = board.live() + 2;
         let by_push = || patterns.chunk_by(|a, b| a.0 == b.0);
@@ -61,7 +60,7 @@ impl Patterns {
                 table.rows.resize(base + height, [0; WORDS]);
                 for (bit, pattern) in group.iter().enumerate() {
                     let boxes =
-                        pattern.1.iter().take(others(pattern)).map(|&square| square as usize);
+                        pattern.1.iter().take(others(pattern)).map(|&square| square.index());
                     let count = (0..2)
                         .filter(|digit| (4 - others(pattern)) >> digit & 1 == 1)
                         .map(|digit| height - 2 + digit);
@@ -84,7 +83,7 @@ impl Patterns {
             let rows = &self.rows[group as usize * self.height..][..self.height];
             let (mut ones, mut twos) = (rows[self.height - 2], rows[self.height - 1]);
             for &square in boxes {
-                let row = &rows[square as usize];
+                let row = &rows[square];
                 for at in 0..WORDS {
                     let carry = ones[at] & row[at];
                     ones[at] ^= row[at];

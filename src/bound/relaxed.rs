@@ -14,7 +14,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::End;
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Square, Stance, Terrain};
 
 /// A push, in the direction that leads to the end.
@@ -40,23 +40,23 @@ pub struct Relaxed {
 impl Relaxed {
     pub const UNREACHED: i32 = i32::MAX;
 
-    pub fn new(terrain: &Terrain, end: End) -> Self {
+    pub fn new(terrain: &Terrain, direction: SearchDirection) -> Self {
         let (board, sides) = (&terrain.board, terrain.board.sides());
         let edge = |push| {
             let ((before, after), stand) = (board.stances_of(push), board.stand(push));
-            match end {
-                End::Finish => Edge { from: before, to: after, stand, land: push.from },
-                End::Start => Edge { from: after, to: before, stand: push.from, land: stand },
+            match direction {
+                Forward => Edge { from: before, to: after, stand, land: push.from },
+                Backward => Edge { from: after, to: before, stand: push.from, land: stand },
             }
         };
         let mut edges: Vec<_> = board.pushes().map(edge).collect();
         edges.sort_by_key(|edge| edge.to);
         let first_into = (0..=sides.count(board.live()))
-            .map(|to| edges.partition_point(|edge| (edge.to as usize) < to))
+            .map(|to| edges.partition_point(|edge| edge.to.index() < to))
             .collect();
-        let (squares, ends) = match end {
-            End::Finish => (board.goals(), terrain.ends.clone()),
-            End::Start => (board.boxes(), terrain.symmetry.starts().to_vec()),
+        let (squares, ends) = match direction {
+            Forward => (board.goals(), terrain.ends.clone()),
+            Backward => (board.boxes(), terrain.symmetry.starts().to_vec()),
         };
         let stances = |&square: &Square| {
             let possible = |&stance: &Stance| {
@@ -73,7 +73,7 @@ impl Relaxed {
 
     /// The greatest height at which the player may end.
     pub fn top(&self, heights: &[i32]) -> i32 {
-        self.ends.iter().map(|&end| heights[end as usize]).max().unwrap_or(0)
+        self.ends.iter().map(|&end| heights[end]).max().unwrap_or(0)
     }
 
     /// For each stance, the least charge of a path to one of these targets, plus that one's price.
@@ -88,8 +88,8 @@ impl Relaxed {
         let mut pending = BinaryHeap::new();
         for (target, price) in prices {
             for &stance in &self.targets[target] {
-                charges[stance as usize] = price;
-                pending.push(Reverse((price, stance as usize)));
+                charges[stance] = price;
+                pending.push(Reverse((price, stance.index())));
             }
         }
         while let Some(Reverse((charge, to))) = pending.pop() {
@@ -97,11 +97,10 @@ impl Relaxed {
                 continue;
             }
             for edge in &self.edges[self.first_into[to]..self.first_into[to + 1]] {
-                let via =
-                    charge + unit - (heights[edge.stand as usize] - heights[edge.land as usize]);
-                if via < charges[edge.from as usize] {
-                    charges[edge.from as usize] = via;
-                    pending.push(Reverse((via, edge.from as usize)));
+                let via = charge + unit - (heights[edge.stand] - heights[edge.land]);
+                if via < charges[edge.from] {
+                    charges[edge.from] = via;
+                    pending.push(Reverse((via, edge.from.index())));
                 }
             }
         }

@@ -50,13 +50,14 @@ impl RoundTrip {
         means: Means,
     ) -> Self {
         let board = &terrain.board;
-        let batches = |end: usize| {
-            let states = &samples[end][..samples[end].len().min(Self::samples(terrain))];
-            states.chunks(BATCH).map(move |batch| (end, batch))
+        let batches = |direction: usize| {
+            let states =
+                &samples[direction][..samples[direction].len().min(Self::samples(terrain))];
+            states.chunks(BATCH).map(move |batch| (direction, batch))
         };
         let jobs: Vec<_> = batches(0).chain(batches(1)).collect();
-        let run = |&(end, batch): &(usize, &[State])| {
-            (end, tune(terrain, &relaxed[end], batch, rounds, means.go_on))
+        let run = |&(direction, batch): &(usize, &[State])| {
+            (direction, tune(terrain, &relaxed[direction], batch, rounds, means.go_on))
         };
         let tuned: Vec<_> = if means.parallel {
             jobs.par_iter().map(run).collect()
@@ -65,8 +66,12 @@ impl RoundTrip {
         };
 
         // Fractions as fine as leave room for each box to cross the board and back.
-        let across =
-            board.distances(&[0], |_| false).into_iter().take(board.floor()).max().unwrap_or(0);
+        let across = board
+            .distances(&[Square::new(0)], |_| false)
+            .into_iter()
+            .take(board.floor())
+            .max()
+            .unwrap_or(0);
         let scale = (i16::MAX as usize / (4 * (across as usize + 1) * (board.goals().len() + 1)))
             .clamp(1, 16)
             .ilog2();
@@ -74,10 +79,10 @@ impl RoundTrip {
         let mut bound =
             Self { scale, stances: blank(relaxed[0].stances()), squares: blank(board.floor()) };
         let mut filled = [0, 0];
-        for (end, tunings) in tuned {
+        for (direction, tunings) in tuned {
             for tuning in tunings {
-                bound.fill(terrain, &relaxed[end], &tuning, end, filled[end]);
-                filled[end] += terrain.symmetry.images().len();
+                bound.fill(terrain, &relaxed[direction], &tuning, direction, filled[direction]);
+                filled[direction] += terrain.symmetry.images().len();
             }
         }
         bound
@@ -89,7 +94,7 @@ impl RoundTrip {
         terrain: &Terrain,
         relaxed: &Relaxed,
         tuning: &Tuning,
-        end: usize,
+        direction: usize,
         first: usize,
     ) {
         let (board, unit) = (&terrain.board, 1 << self.scale);
@@ -118,16 +123,15 @@ impl RoundTrip {
         }
         for (lane, image) in (first..).zip(terrain.symmetry.images()) {
             for square in board.squares() {
-                self.squares[image.square(square) as usize][end][lane] =
-                    heights[square as usize] as i16;
+                self.squares[image.square(square)][direction][lane] = heights[square] as i16;
             }
-            for square in 0..board.live() as Square {
+            for square in board.live_squares() {
                 for player in
                     board.around(square).into_iter().filter(|&player| player != board.wall())
                 {
-                    let charge = charges[board.sides().stance(square, player) as usize].min(cap);
+                    let charge = charges[board.sides().stance(square, player).index()].min(cap);
                     let stance = board.sides().stance(image.square(square), image.square(player));
-                    self.stances[stance as usize][end][lane] = charge as i16;
+                    self.stances[stance][direction][lane] = charge as i16;
                 }
             }
         }
@@ -138,7 +142,7 @@ impl RoundTrip {
     pub fn sum(&self, stances: &[Stance]) -> Sums {
         let mut sums = [[0_i16; LANES]; 2];
         for &stance in stances {
-            let charges = self.stances[stance as usize].as_flattened();
+            let charges = self.stances[stance].as_flattened();
             sums.as_flattened_mut()
                 .iter_mut()
                 .zip(charges)
@@ -150,8 +154,7 @@ impl RoundTrip {
     /// The same after one box has moved.
     #[inline(always)]
     pub fn shift(&self, before: &Sums, from: Stance, to: Stance, after: &mut Sums) {
-        let (from, to) =
-            (self.stances[from as usize].as_flattened(), self.stances[to as usize].as_flattened());
+        let (from, to) = (self.stances[from].as_flattened(), self.stances[to].as_flattened());
         let before = before.as_flattened();
         for (at, sum) in after.as_flattened_mut().iter_mut().enumerate() {
             *sum = before[at].wrapping_sub(from[at]).wrapping_add(to[at]);
@@ -161,14 +164,14 @@ impl RoundTrip {
     /// The bound towards each end. Costs are whole, so it is rounded up.
     #[inline(always)]
     pub fn bounds(&self, sums: &Sums, player: Square) -> [u32; 2] {
-        let heights = &self.squares[player as usize];
+        let heights = &self.squares[player];
         let mut bounds = [0; 2];
-        for end in 0..2 {
+        for direction in 0..2 {
             let mut greatest = 0;
             for at in 0..LANES {
-                greatest = sums[end][at].wrapping_add(heights[end][at]).max(greatest);
+                greatest = sums[direction][at].wrapping_add(heights[direction][at]).max(greatest);
             }
-            bounds[end] = (greatest as u32 + (1 << self.scale) - 1) >> self.scale;
+            bounds[direction] = (greatest as u32 + (1 << self.scale) - 1) >> self.scale;
         }
         bounds
     }
@@ -184,9 +187,9 @@ impl RoundTrip {
 fn flatten(board: &Board, heights: &mut [i32], unit: i32) {
     let mut pending: std::collections::VecDeque<_> = board.squares().collect();
     while let Some(at) = pending.pop_front() {
-        let most = heights[at as usize] + unit;
+        let most = heights[at] + unit;
         for next in board.around(at) {
-            if let Some(height) = heights.get_mut(next as usize).filter(|height| **height > most) {
+            if let Some(height) = heights.get_mut(next.index()).filter(|height| **height > most) {
                 *height = most;
                 pending.push_back(next);
             }

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::few::{Bits, Few, Set, beside, holds};
-use super::{End, Means, Patterns};
+use super::{Means, Patterns};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Square, choices};
 use crate::cpu;
 
@@ -39,7 +40,7 @@ type Offer = (u32, u16);
 pub struct Spread<'a, const SIZE: usize> {
     few: Few<'a, SIZE>,
     cells: &'a [[AtomicU16; 2]],
-    end: End,
+    direction: SearchDirection,
     /// What these forbid lies on no route, so skipping it changes no other cost.
     patterns: Option<&'a Patterns>,
     /// Each square's neighbours, with itself in place of a wall.
@@ -50,15 +51,15 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
     pub fn new(
         few: Few<'a, SIZE>,
         cells: &'a [[AtomicU16; 2]],
-        end: End,
+        direction: SearchDirection,
         patterns: Option<&'a [Patterns; 2]>,
     ) -> Self {
         let board = &few.terrain.board;
         let around =
             |square| board.around(square).map(|to| if to == board.wall() { square } else { to });
         // The search away from one end heads for the other.
-        let patterns = patterns.map(|both| &both[end.other() as usize]);
-        Self { few, cells, end, patterns, around: board.squares().map(around).collect() }
+        let patterns = patterns.map(|both| &both[direction.opposite()]);
+        Self { few, cells, direction, patterns, around: board.squares().map(around).collect() }
     }
 
     /// `None` if it is given up, or if the queue or a cost outgrows its room.
@@ -109,9 +110,9 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
     fn homes(&self) -> Option<Vec<u32>> {
         let (terrain, mut cells) = (self.few.terrain, Vec::new());
         let fits = |cells: &[u32]| (cells.len() as u64) < room(self.cells.len() as u64) / 2;
-        let (homes, players) = match self.end {
-            End::Finish => (terrain.board.goals(), &terrain.ends[..]),
-            End::Start => (terrain.board.boxes(), terrain.symmetry.starts()),
+        let (homes, players) = match self.direction {
+            Forward => (terrain.board.goals(), &terrain.ends[..]),
+            Backward => (terrain.board.boxes(), terrain.symmetry.starts()),
         };
         choices(homes, SIZE, |set| {
             let set = &std::array::from_fn(|at| set[at]);
@@ -126,7 +127,7 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
 
     #[inline(always)]
     fn cell(&self, rank: usize, player: Square) -> u32 {
-        (rank * self.around.len() + player as usize) as u32
+        (rank * self.around.len() + player.index()) as u32
     }
 
     /// Gives these cells, which ascend, their turn. Returns the steps from all that they lowered.
@@ -134,35 +135,35 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
     fn settle(&self, waiting: &[u32], cost: u16) -> Vec<Offer> {
         cpu::tuned(
             #[inline(always)]
-            || match self.end {
-                End::Finish => self.settle_towards(End::Finish, waiting, cost),
-                End::Start => self.settle_towards(End::Start, waiting, cost),
+            || match self.direction {
+                Forward => self.settle_towards(Forward, waiting, cost),
+                Backward => self.settle_towards(Backward, waiting, cost),
             },
         )
     }
 
     #[inline(always)]
-    fn settle_towards(&self, end: End, waiting: &[u32], cost: u16) -> Vec<Offer> {
+    fn settle_towards(&self, direction: SearchDirection, waiting: &[u32], cost: u16) -> Vec<Offer> {
         let (board, floor) = (&self.few.terrain.board, self.around.len());
         // Looking at them all first lets their cache misses overlap.
         let (mut lowered, mut count) = (waiting.to_vec(), 0);
         for &cell in waiting {
             lowered[count] = cell;
-            count += usize::from(self.cells[cell as usize][end as usize].load(Relaxed) > cost);
+            count += usize::from(self.cells[cell as usize][direction].load(Relaxed) > cost);
         }
         let mut offers = Vec::with_capacity(4 * count);
-        let (mut set, mut ring) = ([0; SIZE], vec![0; floor + 1]);
+        let (mut set, mut ring) = ([Square::default(); SIZE], vec![Square::default(); floor + 1]);
         let mut rest = &lowered[..count];
         while let Some(&first) = rest.first() {
             let rank = (first / floor as u32) as usize;
             let (base, row) = (rank * floor, &self.cells[rank * floor..][..floor]);
-            let cell = |square: Square| &row[square as usize][end as usize];
+            let cell = |square: Square| &row[square][direction];
             self.few.ranks.set(rank, &mut set);
             // No walk is cheap enough to enter a box.
             set.iter().for_each(|&square| cell(square).store(0, Relaxed));
             let mut before = [[0; 4]; SIZE];
             for (costs, &square) in before.iter_mut().zip(&set) {
-                for (cost, side) in costs.iter_mut().zip(self.around[square as usize]) {
+                for (cost, side) in costs.iter_mut().zip(self.around[square]) {
                     *cost = cell(side).load(Relaxed);
                 }
             }
@@ -171,15 +172,15 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
             while let Some(start) =
                 rest.first().map(|&at| at as usize - base).filter(|&at| at < floor)
             {
-                ring[tail] = start as Square;
-                tail += usize::from(cell(start as Square).load(Relaxed) > cost);
-                cell(start as Square).store(cost, Relaxed);
+                ring[tail] = Square::new(start);
+                tail += usize::from(cell(Square::new(start)).load(Relaxed) > cost);
+                cell(Square::new(start)).store(cost, Relaxed);
                 rest = &rest[1..];
             }
             while head < tail {
                 let (square, cost) = (ring[head], cell(ring[head]).load(Relaxed) + 1);
                 head += 1;
-                for to in self.around[square as usize] {
+                for to in self.around[square] {
                     let old = cell(to).load(Relaxed);
                     cell(to).store(old.min(cost), Relaxed);
                     ring[tail] = to;
@@ -189,22 +190,29 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
 
             let mut slots = 0;
             for (place, &square) in set.iter().enumerate() {
-                for (way, side) in self.around[square as usize].into_iter().enumerate() {
+                for (way, side) in self.around[square].into_iter().enumerate() {
                     slots |= u32::from(cell(side).load(Relaxed) < before[place][way])
                         << (4 * place + way);
                 }
             }
             for slot in Bits(slots) {
                 let cost = cell(beside(board, &set, slot)).load(Relaxed) + 1;
-                self.step(end, &set, slot, cost, &mut offers);
+                self.step(direction, &set, slot, cost, &mut offers);
             }
         }
         offers
     }
 
     #[inline(always)]
-    fn step(&self, end: End, set: &Set<SIZE>, slot: usize, cost: u16, offers: &mut Vec<Offer>) {
-        let Some(shift) = self.few.shift(set, slot, end.other()) else { return };
+    fn step(
+        &self,
+        direction: SearchDirection,
+        set: &Set<SIZE>,
+        slot: usize,
+        cost: u16,
+        offers: &mut Vec<Offer>,
+    ) {
+        let Some(shift) = self.few.shift(set, slot, direction.opposite()) else { return };
         if self.patterns.is_some_and(|patterns| patterns.forbid(shift.push, &shift.set)) {
             return;
         }
@@ -223,21 +231,21 @@ pub fn copy_to_images<const SIZE: usize>(
     means: Means,
 ) -> Option<()> {
     let (images, floor) = (few.terrain.symmetry.images(), few.terrain.board.floor());
-    let (mut set, mut row) = ([0; SIZE], Vec::new());
+    let (mut set, mut row) = ([Square::default(); SIZE], Vec::new());
     // Images have higher ranks, so going down meets no row that has been copied to.
     for rank in (0..if images.len() > 1 { cells.len() / floor } else { 0 }).rev() {
         few.ranks.set(rank, &mut set);
         if rank % 65_536 == 0 && !(means.go_on)() {
             return None;
-        } else if cells[rank * floor + set[0] as usize] == [UNREACHED; 2] {
+        } else if cells[rank * floor + set[0].index()] == [UNREACHED; 2] {
             continue;
         }
         row.clear();
         row.extend_from_slice(&cells[rank * floor..][..floor]);
         for (number, image) in images.iter().enumerate().skip(1) {
             let copy = &mut cells[few.ranks.of(&few.image(&set, number)) * floor..][..floor];
-            for (&cell, square) in row.iter().zip(0..) {
-                copy[image.square(square) as usize] = cell;
+            for (&cell, square) in row.iter().zip(Square::first(floor)) {
+                copy[image.square(square)] = cell;
             }
         }
     }

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicU16;
 
 use super::few::Few;
 use super::spread::{Spread, UNREACHED, copy_to_images};
-use super::{End, Means, NEVER, Patterns};
+use super::{Means, NEVER, Patterns};
+use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Board, Ranks, Square, Terrain, binomial};
 use crate::cpu;
 
@@ -66,7 +67,7 @@ impl Subsets {
         let terms = |square| {
             std::array::from_fn(|place| (ranks.term(square, place) * board.floor()) as u32)
         };
-        Some(Self { size, terms: (0..board.live() as Square).map(terms).collect(), cells })
+        Some(Self { size, terms: board.live_squares().map(terms).collect(), cells })
     }
 
     pub fn held(&self) -> u64 {
@@ -105,14 +106,14 @@ impl Subsets {
         let choices = boxes.len() + 1 - self.size;
 
         for (start, &square) in rows.starts.iter_mut().zip(&boxes[..choices]) {
-            *start = self.terms[square as usize][0];
+            *start = self.terms[square][0];
         }
         for place in 1..self.size {
             std::mem::swap(&mut rows.starts, &mut rows.fewer);
             let (starts, fewer) = (&mut rows.starts[..], rows.fewer.as_chunks::<LANES>().0);
             let mut done = 0;
             for (&square, &prefix) in boxes[place..][..choices].iter().zip(&rows.prefixes[place]) {
-                let term = self.terms[square as usize][place];
+                let term = self.terms[square][place];
                 let out = starts[done..].as_chunks_mut::<LANES>().0;
                 for (out, lanes) in out.iter_mut().zip(fewer).take(prefix.div_ceil(LANES)) {
                     for at in 0..LANES {
@@ -130,7 +131,7 @@ impl Subsets {
     #[inline(always)]
     pub fn bounds(&self, rows: &Rows, player: Square) -> [u32; 2] {
         let starts = &rows.starts.as_chunks::<LANES>().0[..rows.count.div_ceil(LANES)];
-        let cells = &self.cells[player as usize..];
+        let cells = &self.cells[player.index()..];
         let mut worst = [[0_u16; 2]; LANES];
         for lanes in starts {
             let mut costs = [[0; 2]; LANES];
@@ -158,11 +159,11 @@ fn fill<const SIZE: usize>(
 ) -> Option<Vec<[u16; 2]>> {
     let count = Subsets::cells(&few.terrain.board, SIZE) as usize;
     let cells = cpu::table(count, || [UNREACHED; 2].map(AtomicU16::new));
-    let spread = |end| Spread::new(few, &cells, end, patterns).run(means);
+    let spread = |direction| Spread::new(few, &cells, direction, patterns).run(means);
     let (ahead, behind) = if means.parallel {
-        rayon::join(|| spread(End::Finish), || spread(End::Start))
+        rayon::join(|| spread(Forward), || spread(Backward))
     } else {
-        (spread(End::Finish), spread(End::Start))
+        (spread(Forward), spread(Backward))
     };
     ahead.and(behind)?;
     // This reuses the allocation.

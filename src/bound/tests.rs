@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::*;
-use crate::board::{Board, Push, Square};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Board, Metric, Push, Square};
 use crate::testing::{Space, random_level};
 
 const MEANS: Means = Means { memory: 1 << 26, parallel: false, go_on: &|| true };
@@ -29,11 +30,16 @@ fn for_levels(walks: bool, mut check: impl FnMut(&Terrain, &Space, &[Option<Stat
             boxes.sort_unstable();
             boxes
                 .iter()
-                .all(|&square| usize::from(square) < board.live())
+                .all(|&square| square.index() < board.live())
                 .then(|| State { boxes, player: numbers[player] })
         };
         let states: Vec<_> = space.states.iter().map(number).collect();
-        check(&Terrain::new(board, walks, true), &space, &states, &format!("seed {seed}\n{level}"));
+        check(
+            &Terrain::new(board, if walks { Metric::Moves } else { Metric::Pushes }, true),
+            &space,
+            &states,
+            &format!("seed {seed}\n{level}"),
+        );
     }
 }
 
@@ -98,9 +104,9 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
             states.iter().zip(&on_route).filter_map(|(state, &on)| state.as_ref().filter(|_| on))
         {
             mover.place(&state.boxes);
-            for end in End::BOTH {
+            for direction in SearchDirection::BOTH {
                 assert!(
-                    !judge.holds_pattern(&mut mover, state.player, end),
+                    !judge.holds_pattern(&mut mover, state.player, direction),
                     "{state:?}: {context}"
                 );
             }
@@ -113,8 +119,8 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
                 "move {from} to {to}: {context}"
             );
             let [first, second] = [from, to].map(|at| states[at].as_ref().unwrap());
-            for (end, here, there, value) in
-                [(End::Finish, first, second, after), (End::Start, second, first, before)]
+            for (direction, here, there, value) in
+                [(Forward, first, second, after), (Backward, second, first, before)]
                     .into_iter()
                     .filter(|_| push)
             {
@@ -123,7 +129,7 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
                 judge.enter(&here.boxes, here.player);
                 mover.place(&there.boxes);
                 assert!(
-                    judge.shift(&mover, push, end),
+                    judge.shift(&mover, push, direction),
                     "{push:?} from {first:?} is called dead: {context}"
                 );
                 assert_eq!(
@@ -224,14 +230,14 @@ fn patterns_of_every_box_find_every_deadlock() {
             mover.place(&after.boxes);
             if board.can_push(push.from, push.way.into()) {
                 assert!(
-                    judge.is_dead(&mover, push, End::Finish),
+                    judge.is_dead(&mover, push, Forward),
                     "{push:?} from {before:?}: {context}"
                 );
                 found += 1;
                 let walks = space.moves.iter().filter(|step| step.0 == to && !step.2);
                 for walked in walks.filter_map(|step| states[step.1].as_ref()) {
                     assert!(
-                        judge.holds_pattern(&mut mover, walked.player, End::Finish),
+                        judge.holds_pattern(&mut mover, walked.player, Forward),
                         "{walked:?}: {context}"
                     );
                 }

@@ -8,7 +8,7 @@
 //!
 //! It knows what the other bounds do not: that boxes far apart must all be walked to.
 
-use super::End;
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Square, Terrain};
 
 /// The most stops of one end. Their lengths fill one AVX2 register.
@@ -30,10 +30,10 @@ pub struct Tour {
 }
 
 /// The squares that must be filled by this end, and then if there is room those that must be emptied.
-fn sites(board: &Board, end: End) -> [Vec<Square>; 2] {
-    let (homes, others) = match end {
-        End::Finish => (board.goals(), board.boxes()),
-        End::Start => (board.boxes(), board.goals()),
+fn sites(board: &Board, direction: SearchDirection) -> [Vec<Square>; 2] {
+    let (homes, others) = match direction {
+        Forward => (board.goals(), board.boxes()),
+        Backward => (board.boxes(), board.goals()),
     };
     let needed = if homes.len() == board.boxes().len() { homes } else { &[] };
     let mut strays: Vec<_> =
@@ -56,21 +56,23 @@ fn least_sum(a: &Lengths, b: &Lengths) -> u16 {
 impl Tour {
     /// The size of both ends' tables. `None` if there are too many boxes.
     pub fn bytes(board: &Board) -> Option<u64> {
-        let rows = |end| (1 << sites(board, end).concat().len()) + 2 * board.floor() as u64;
-        (board.boxes().len() <= STOPS)
-            .then(|| End::BOTH.map(rows).iter().sum::<u64>() * size_of::<Lengths>() as u64)
+        let rows =
+            |direction| (1 << sites(board, direction).concat().len()) + 2 * board.floor() as u64;
+        (board.boxes().len() <= STOPS).then(|| {
+            SearchDirection::BOTH.map(rows).iter().sum::<u64>() * size_of::<Lengths>() as u64
+        })
     }
 
-    pub fn new(terrain: &Terrain, end: End) -> Self {
+    pub fn new(terrain: &Terrain, direction: SearchDirection) -> Self {
         let board = &terrain.board;
-        let [needed, strays] = sites(board, end);
+        let [needed, strays] = sites(board, direction);
         let mut bits = vec![0; board.live()];
         let mut stops: Vec<Vec<Square>> = Vec::new();
         for (at, &site) in needed.iter().chain(&strays).enumerate() {
-            bits[site as usize] = 1 << at;
+            bits[site] = 1 << at;
             let entries =
                 board.pushes().filter(|&push| board.target(push) == site).map(|push| push.from);
-            stops.push(if (at < needed.len()) == (end == End::Finish) {
+            stops.push(if (at < needed.len()) == (direction == Forward) {
                 entries.collect()
             } else {
                 vec![site]
@@ -78,7 +80,7 @@ impl Tour {
         }
         let walks = |from: &[Square]| board.distances(from, |_| false);
         let least = |lengths: &[u16], stop: &[Square]| {
-            stop.iter().map(|&square| lengths[square as usize]).fold(u16::MAX, u16::min)
+            stop.iter().map(|&square| lengths[square]).fold(u16::MAX, u16::min)
         };
         let direct: Vec<_> = stops.iter().map(|stop| walks(stop)).collect();
         let row = |length: &dyn Fn(usize) -> u16| -> Lengths {
@@ -97,7 +99,7 @@ impl Tour {
             .map(|square| row(&|to| least_sum(&row(&|via| direct[via][square]), &between[to])))
             .collect();
         let to_end =
-            walks(if end == End::Finish { &terrain.ends } else { terrain.symmetry.starts() });
+            walks(if direction == Forward { &terrain.ends } else { terrain.symmetry.starts() });
         let last = row(&|stop| least(&to_end, &stops[stop]));
         let home = near
             .iter()
@@ -118,8 +120,8 @@ impl Tour {
 
     #[inline(always)]
     pub fn bound(&self, boxes: &[Square], player: Square) -> u32 {
-        let due = boxes.iter().fold(self.if_empty, |due, &square| due ^ self.bits[square as usize]);
-        let tour = least_sum(&self.near[player as usize], &self.tours[due as usize]);
-        if due == 0 { self.home[player as usize] } else { tour }.into()
+        let due = boxes.iter().fold(self.if_empty, |due, &square| due ^ self.bits[square]);
+        let tour = least_sum(&self.near[player], &self.tours[due as usize]);
+        if due == 0 { self.home[player] } else { tour }.into()
     }
 }

@@ -84,34 +84,34 @@ pub fn tune(
     let mut degrees = vec![0.0; top + 1];
 
     let steps =
-        board.squares().flat_map(|from| board.around(from).map(|to| [from as usize, to as usize]));
+        board.squares().flat_map(|from| board.around(from).map(|to| [from.index(), to.index()]));
     let mut walks =
         Constraints::new(1.0, steps.filter(|step| step[1] < board.floor()), &mut degrees);
     let rows = relaxed.edges.iter().map(|edge| {
         [
-            edge.stand.into(),
-            edge.land.into(),
-            charges + edge.from as usize,
-            charges + edge.to as usize,
+            edge.stand.index(),
+            edge.land.index(),
+            charges + edge.from.index(),
+            charges + edge.to.index(),
         ]
     });
     let mut pushes = Constraints::new(1.0, rows, &mut degrees);
     let targets = relaxed.targets.iter().enumerate();
     let rows = targets.flat_map(|(target, stances)| {
-        stances.iter().map(move |&stance| [charges + stance as usize, prices + target])
+        stances.iter().map(move |&stance| [charges + stance.index(), prices + target])
     });
     let mut exits = Constraints::new(
         0.0,
-        rows.chain(relaxed.ends.iter().map(|&end| [end.into(), top])),
+        rows.chain(relaxed.ends.iter().map(|&end| [end.index(), top])),
         &mut degrees,
     );
 
     let mut supply = vec![[0.0; BATCH]; top + 1];
     supply[prices..].fill([-1.0; BATCH]);
     for (lane, state) in states.iter().cycle().take(BATCH).enumerate() {
-        supply[state.player as usize][lane] = 1.0;
+        supply[state.player][lane] = 1.0;
         state.boxes.iter().for_each(|&square| {
-            supply[charges + board.sides().stance(square, state.player) as usize][lane] = 1.0
+            supply[charges + board.sides().stance(square, state.player).index()][lane] = 1.0
         });
     }
     // A spare target must not pay for being left empty.

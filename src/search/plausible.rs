@@ -5,7 +5,7 @@
 
 use super::engine::{Meeting, Schedule, Window};
 use super::record::Record;
-use crate::board::{Board, Keys, Shape, State, Terrain, binomial};
+use crate::board::{Board, Keys, Metric, Shape, State, Terrain, binomial};
 use crate::bound::Recipe;
 
 /// No search counts this far, and a few such counts still add up without overflow.
@@ -54,7 +54,7 @@ fn is_turn(window: Window, record: &Record) -> bool {
         && (cut_short || is_priority(window.from) && is_priority(window.below))
         && is_priority(window.opposite)
         && window.cost < MOST_COST
-        && window.work <= record.schedule.paces[window.end() as usize].work
+        && window.work <= record.schedule.paces[window.direction() as usize].work
         && are_counts(&[window.narrow_at])
 }
 
@@ -86,14 +86,14 @@ fn is_recipe(recipe: &Recipe, terrain: &Terrain) -> bool {
     recipe.rounds <= MOST_ROUNDS
         && (endings <= MOST_ENDINGS || !recipe.both_ends)
         && sizes.iter().all(|&size| size <= terrain.board.boxes().len())
-        && (terrain.walks || !counts_walks)
+        && (terrain.metric == Metric::Moves || !counts_walks)
 }
 
 fn is_state(State { boxes, player }: &State, board: &Board) -> bool {
     boxes.len() == board.boxes().len()
         && boxes.is_sorted_by(|a, b| a < b)
-        && boxes.iter().all(|&square| usize::from(square) < board.live())
-        && board.squares().contains(player)
+        && boxes.iter().all(|&square| square.index() < board.live())
+        && *player < board.wall()
         && !boxes.contains(player)
 }
 
@@ -136,7 +136,7 @@ mod tests {
     #[test]
     fn a_meeting_needs_a_real_key_in_every_layout() {
         for (hall, words, _) in Hall::LAYOUTS {
-            let terrain = &Terrain::new(Board::new(&hall.level()).unwrap(), true, true);
+            let terrain = &Terrain::new(Board::new(&hall.level()).unwrap(), Metric::Moves, true);
             match words {
                 1 => tells_keys_from_junk::<1>(terrain),
                 2 => tells_keys_from_junk::<2>(terrain),

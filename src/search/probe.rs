@@ -9,8 +9,9 @@ use std::collections::BinaryHeap;
 use ahash::AHashMap;
 
 use super::control::{Control, Halt};
-use crate::board::{Push, Square, Terrain};
-use crate::bound::{Bounds, End, Judge};
+use crate::board::SearchDirection::Forward;
+use crate::board::{Metric, Push, Square, Terrain};
+use crate::bound::{Bounds, Judge};
 
 pub struct Probed {
     /// The cheapest route, if it was found.
@@ -74,7 +75,7 @@ pub fn probe(
         let (parent, node) = (nodes.len() as u32 - 1, &nodes[nodes.len() - 1]);
         mover.pushes(&[node.push.from], &mut reaches);
         open.extend(reaches.iter().map(|reach| Open {
-            estimate: Reverse(estimate.max(node.cost + terrain.cost(reach.walk))),
+            estimate: Reverse(estimate.max(node.cost + terrain.cost(reach.walk).get())),
             depth: node.cost,
             parent,
             walk: Reverse(reach.walk as u16),
@@ -102,10 +103,10 @@ pub fn probe(
             control.check()?;
             let (parent, push) =
                 (&nodes[step.parent as usize], Push { from: step.from, way: step.way });
-            let cost = parent.cost + terrain.cost(step.walk.0.into());
+            let cost = parent.cost + terrain.cost(step.walk.0.into()).get();
             mover.place(&boxes[step.parent as usize * count..][..count]);
             mover.shift(push.from, board.target(push));
-            if judge.is_dead(&mover, push, End::Finish) {
+            if judge.is_dead(&mover, push, Forward) {
                 continue;
             }
             let Some([ahead, _]) = judge.of(&mover, push.from) else { continue };
@@ -114,7 +115,7 @@ pub fn probe(
                 continue;
             }
             let mut player = push.from;
-            if !terrain.walks {
+            if terrain.metric == Metric::Pushes {
                 mover.touching(player, &mut reaches);
                 player = reaches.iter().fold(player, |least, side| least.min(side.push.from));
             }

@@ -10,7 +10,7 @@ use super::plausible;
 use super::record::Record;
 use super::setup::Setup;
 use super::{Limit, Objective, Options, Progress, Report, SearchError, Status, WorkDir};
-use crate::board::{Board, Settled, Terrain, binomial};
+use crate::board::{Board, Metric, Settled, Terrain, binomial};
 use crate::bound::{Bounds, Judge, Means};
 use crate::level::Level;
 use crate::route::Route;
@@ -58,8 +58,9 @@ impl<'a> Session<'a> {
         let plan = match Board::new(level) {
             Ok(board) => {
                 let setup = Setup::new(level, &board, options)?;
-                let terrain =
-                    Terrain::new(board, options.objective == Objective::Moves, !options.plain);
+                let moves = options.objective == Objective::Moves;
+                let metric = if moves { Metric::Moves } else { Metric::Pushes };
+                let terrain = Terrain::new(board, metric, !options.plain);
                 let board = &terrain.board;
                 record.numbering = (
                     board

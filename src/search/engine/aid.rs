@@ -3,6 +3,7 @@
 
 use super::schedule::Samples;
 use super::{Break, Engine, Flow};
+use crate::board::Metric;
 use crate::bound::{Bounds, Means, Outlook};
 use crate::search::control::Limits;
 use crate::search::hunt::Hunter;
@@ -178,7 +179,8 @@ impl<const N: usize> Engine<'_, N> {
             self.checkpoint()?;
         }
         let earned = work * self.weight();
-        let share = if self.terrain.walks { SHORTEN_SHARE } else { SHORTEN_PUSHES_SHARE };
+        let share =
+            if self.terrain.metric == Metric::Moves { SHORTEN_SHARE } else { SHORTEN_PUSHES_SHARE };
         let (level, board, control) = (self.level, &self.terrain.board, self.control);
         let mut hunter = Hunter { level, board, record: self.record, control };
         if hunter.record.best().is_none()

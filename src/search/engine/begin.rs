@@ -3,8 +3,9 @@
 use super::layer::Stage;
 use super::sweep::Expander;
 use super::{Engine, Flow};
+use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{State, choices};
-use crate::bound::{Bounds, End};
+use crate::bound::Bounds;
 
 impl<const N: usize> Engine<'_, N> {
     /// Files the first states of each end. The start follows no push, so it is expanded here: the
@@ -14,7 +15,7 @@ impl<const N: usize> Engine<'_, N> {
         let mut expander = Expander::new(self, bounds);
         self.post(|post| {
             expander.stepper.place(&terrain.start());
-            expander.file_successors(End::Finish, 0, &filter, post)?;
+            expander.file_successors(Forward, 0, &filter, post)?;
             let (mut sent, stepper) = (Ok(()), &mut expander.stepper);
             let (mut mover, mut arrivals) = (terrain.mover(), Vec::new());
             let mut seed = |boxes: &[_]| {
@@ -25,7 +26,7 @@ impl<const N: usize> Engine<'_, N> {
                         stepper.place(&State { boxes: boxes.to_vec(), player });
                         let Some(bounds) = stepper.bounds() else { continue };
                         let layer = filter.layer(
-                            End::Start,
+                            Backward,
                             Stage::Waiting,
                             0,
                             bounds,
@@ -40,7 +41,7 @@ impl<const N: usize> Engine<'_, N> {
             }
             sent
         })?;
-        expander.settle(self, End::Finish);
+        expander.settle(self, Forward);
         self.record.states_expanded += 1;
         self.record.schedule.begun = true;
         self.trace_meeting(bounds).map(drop)

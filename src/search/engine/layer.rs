@@ -11,7 +11,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::bound::End;
+use crate::board::SearchDirection::{self, Forward};
 use crate::store::PileId;
 
 const COSTS: u32 = 1 << 30;
@@ -29,7 +29,7 @@ pub enum Stage {
 /// The states that head for one end, were reached at one cost and have one class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layer {
-    pub end: End,
+    pub direction: SearchDirection,
     pub stage: Stage,
     pub cost: u32,
     pub class: u32,
@@ -41,7 +41,7 @@ impl Layer {
         let (cost, class) = (u64::from(self.cost), u64::from(self.class));
         let rest =
             if self.stage == Stage::Finished { class << 30 | cost } else { cost << 31 | class };
-        (self.end as u64) << 63 | (self.stage as u64) << 61 | rest
+        (self.direction as u64) << 63 | (self.stage as u64) << 61 | rest
     }
 
     pub fn of(id: PileId) -> Self {
@@ -49,7 +49,7 @@ impl Layer {
             [(id >> 61) as usize % 4];
         let (cost, class) = if stage == Stage::Finished { (id, id >> 30) } else { (id >> 31, id) };
         Self {
-            end: End::BOTH[(id >> 63) as usize],
+            direction: SearchDirection::BOTH[(id >> 63) as usize],
             stage,
             cost: cost as u32 % COSTS,
             class: class as u32 % CLASSES,
@@ -57,9 +57,9 @@ impl Layer {
     }
 
     /// The numbers of all layers of one end and stage.
-    pub fn all(end: End, stage: Stage) -> RangeInclusive<PileId> {
-        Self { end, stage, cost: 0, class: 0 }.id()..=Self {
-            end,
+    pub fn all(direction: SearchDirection, stage: Stage) -> RangeInclusive<PileId> {
+        Self { direction, stage, cost: 0, class: 0 }.id()..=Self {
+            direction,
             stage,
             cost: COSTS - 1,
             class: CLASSES - 1,
@@ -110,14 +110,14 @@ impl Classes {
     pub fn priority(self, layer: Layer) -> i64 {
         let least = (i64::from(layer.class >> 1) - BIAS) << self.grain;
         priority(
-            layer.end,
+            layer.direction,
             layer.cost,
-            if layer.end == End::Finish { least } else { least + (1 << self.grain) - 1 },
+            if layer.direction == Forward { least } else { least + (1 << self.grain) - 1 },
         )
     }
 }
 
 #[inline(always)]
-pub fn priority(end: End, cost: u32, lean: i64) -> i64 {
-    2 * i64::from(cost) + if end == End::Finish { lean } else { -lean }
+pub fn priority(direction: SearchDirection, cost: u32, lean: i64) -> i64 {
+    2 * i64::from(cost) + if direction == Forward { lean } else { -lean }
 }

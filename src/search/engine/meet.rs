@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::layer::{Layer, Stage};
 use super::schedule::Meeting;
 use super::{Engine, Flow};
-use crate::bound::End;
+use crate::board::SearchDirection::Forward;
 use crate::store::{Job, PileId, Scratch, Span};
 
 /// The finished and the opposite waiting layers of one class, each with its cost.
@@ -19,15 +19,15 @@ impl<const N: usize> Engine<'_, N> {
     /// Notes the best meeting of the open window in the schedule.
     pub(super) fn meet(&mut self) -> Flow {
         let Some(window) = self.record.schedule.window else { return Ok(()) };
-        let (end, classes, ceiling) = (window.end(), self.classes(), self.ceiling());
-        let layers = |end, stage| self.store.ids(Layer::all(end, stage)).map(Layer::of);
+        let (direction, classes, ceiling) = (window.direction(), self.classes(), self.ceiling());
+        let layers = |direction, stage| self.store.ids(Layer::all(direction, stage)).map(Layer::of);
         let mut pairings = BTreeMap::<u32, Pairing>::new();
-        for layer in layers(end, Stage::Finished)
+        for layer in layers(direction, Stage::Finished)
             .filter(|&layer| layer.class >= window.met && classes.priority(layer) >= window.from)
         {
             pairings.entry(layer.class).or_default()[0].push((layer.id(), layer.cost));
         }
-        for layer in layers(end.other(), Stage::Waiting) {
+        for layer in layers(direction.opposite(), Stage::Waiting) {
             if let Some([ours, theirs]) = pairings.get_mut(&layer.class)
                 && i64::from(ours[0].1 + layer.cost) <= ceiling
             {
@@ -61,7 +61,7 @@ impl<const N: usize> Engine<'_, N> {
                             &mut |key, &mut ours| {
                                 let meeting = (
                                     ours + theirs,
-                                    if end == End::Finish { ours } else { theirs },
+                                    if direction == Forward { ours } else { theirs },
                                     *key,
                                 );
                                 best = best.into_iter().chain([meeting]).min();

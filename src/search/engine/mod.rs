@@ -24,7 +24,7 @@ use super::Progress;
 use super::control::{Control, Halt};
 use super::record::Record;
 use super::setup::Setup;
-use crate::board::{Keys, Push, Shape, Terrain};
+use crate::board::{Keys, Metric, Push, Shape, Terrain};
 use crate::bound::{Bounds, Means};
 use crate::level::Level;
 use crate::store::{Crew, Directory, Store, StoreError};
@@ -180,7 +180,7 @@ impl<'a, const N: usize> Engine<'a, N> {
     }
 
     fn classes(&self) -> Classes {
-        let coloured = self.terrain.walks && self.terrain.keeps_colours;
+        let coloured = self.terrain.metric == Metric::Moves && self.terrain.keeps_colours;
         Classes {
             both_ends: self.record.recipe.both_ends,
             coloured,

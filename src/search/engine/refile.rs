@@ -9,7 +9,8 @@ use super::drain::Post;
 use super::layer::{Layer, Stage};
 use super::steps::Stepper;
 use super::{Engine, Flow};
-use crate::bound::{Bounds, End};
+use crate::board::SearchDirection;
+use crate::bound::Bounds;
 use crate::cpu;
 use crate::store::Key;
 
@@ -19,10 +20,11 @@ const STAGES: [(Stage, Stage); 2] =
 impl<const N: usize> Engine<'_, N> {
     /// Marks every layer as stale.
     pub(super) fn unfile(&mut self) {
-        for (end, (stage, stale)) in
-            End::BOTH.into_iter().flat_map(|end| STAGES.map(|stages| (end, stages)))
+        for (direction, (stage, stale)) in SearchDirection::BOTH
+            .into_iter()
+            .flat_map(|direction| STAGES.map(|stages| (direction, stages)))
         {
-            for id in self.store.ids(Layer::all(end, stage)).collect::<Vec<_>>() {
+            for id in self.store.ids(Layer::all(direction, stage)).collect::<Vec<_>>() {
                 let layer = Layer { stage: stale, ..Layer::of(id) };
                 let class = self
                     .store
@@ -43,12 +45,13 @@ impl<const N: usize> Engine<'_, N> {
     pub(super) fn refile(&mut self, bounds: &Bounds) -> Flow {
         let (terrain, keys, filter) = (self.terrain, self.keys, self.filter(i64::from(i32::MIN)));
         let (mut steppers, stale_before) = (Vec::new(), self.store.pile_count() / 4 * 3);
-        for (end, (stage, stale)) in
-            End::BOTH.into_iter().flat_map(|end| STAGES.map(|stages| (end, stages)))
+        for (direction, (stage, stale)) in SearchDirection::BOTH
+            .into_iter()
+            .flat_map(|direction| STAGES.map(|stages| (direction, stages)))
         {
             loop {
                 let layers: Vec<_> =
-                    self.store.ids(Layer::all(end, stale)).take(256).map(Layer::of).collect();
+                    self.store.ids(Layer::all(direction, stale)).take(256).map(Layer::of).collect();
                 if layers.is_empty() {
                     break;
                 }
@@ -70,10 +73,12 @@ impl<const N: usize> Engine<'_, N> {
                                 let colour = terrain.board.colour(stepper.load(key)?);
                                 if let Some(bounds) = stepper
                                     .bounds()
-                                    .filter(|&bounds| filter.admits(end, layer.cost, bounds))
+                                    .filter(|&bounds| filter.admits(direction, layer.cost, bounds))
                                 {
                                     post.send(
-                                        filter.layer(end, stage, layer.cost, bounds, colour).id(),
+                                        filter
+                                            .layer(direction, stage, layer.cost, bounds, colour)
+                                            .id(),
                                         *key,
                                     )?;
                                 }

@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::State;
-use crate::bound::End;
 
 /// How many typical states are kept from each end: many, unless they are large.
 fn wanted(boxes: usize) -> usize {
@@ -53,8 +53,8 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn end(&self) -> End {
-        End::BOTH[usize::from(self.backward)]
+    pub fn direction(&self) -> SearchDirection {
+        SearchDirection::BOTH[usize::from(self.backward)]
     }
 }
 
@@ -96,15 +96,15 @@ impl Schedule {
     }
 
     /// The end at which the bound rises more cheaply. Neither is starved, since that may change.
-    pub fn cheaper_end(&self) -> End {
+    pub fn cheaper_end(&self) -> SearchDirection {
         let [forward, backward] = self.paces;
         let starved = |one: Pace, other: Pace| one.work < other.work / 8;
         if starved(forward, backward)
             || !starved(backward, forward) && forward.density <= backward.density
         {
-            End::Finish
+            Forward
         } else {
-            End::Start
+            Backward
         }
     }
 
@@ -114,8 +114,8 @@ impl Schedule {
     }
 
     /// The width in priorities that is likely to take that much work.
-    pub fn width(&self, end: End) -> u64 {
-        let pace = self.paces[end as usize];
+    pub fn width(&self, direction: SearchDirection) -> u64 {
+        let pace = self.paces[direction];
         (self.turn() / pace.density.max(1)).clamp(2, 2 * pace.width.max(1))
     }
 

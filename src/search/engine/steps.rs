@@ -1,7 +1,8 @@
 //! A state's successors towards either end, with their bounds and keys.
 
-use crate::board::{Keys, Mover, Push, Reach, Square, State, Stem, Terrain};
-use crate::bound::{Bounds, End, Judge};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Keys, Metric, Mover, Push, Reach, Square, State, Stem, Terrain};
+use crate::bound::{Bounds, Judge};
 use crate::store::{Key, Name, Result, StoreError};
 
 #[cold]
@@ -93,8 +94,8 @@ impl<'a, const N: usize> Stepper<'a, N> {
 
     /// Whether the state just entered holds a deadlock pattern anywhere.
     #[inline(always)]
-    pub fn holds_pattern(&mut self, end: End) -> bool {
-        self.judge.holds_pattern(&mut self.mover, self.players[0], end)
+    pub fn holds_pattern(&mut self, direction: SearchDirection) -> bool {
+        self.judge.holds_pattern(&mut self.mover, self.players[0], direction)
     }
 
     /// The key of the state, in which the player is beside a box.
@@ -107,7 +108,7 @@ impl<'a, const N: usize> Stepper<'a, N> {
     #[inline(always)]
     fn finish_key(&mut self, stem: &Stem<N>, player: Square) -> Key<N> {
         let mut least = self.keys.finish(stem, &self.mover, player);
-        if !self.terrain.walks {
+        if self.terrain.metric == Metric::Pushes {
             self.mover.touching(player, &mut self.seconds);
             for side in &self.seconds {
                 least = least.min(self.keys.finish(stem, &self.mover, side.push.from));
@@ -123,26 +124,26 @@ impl<'a, const N: usize> Stepper<'a, N> {
     #[inline(always)]
     pub fn successors(
         &mut self,
-        end: End,
+        direction: SearchDirection,
         wanted: impl Fn(&Step) -> bool,
         mut visit: impl FnMut(&Step, Key<N>, &[Square]) -> Result<()>,
     ) -> Result<()> {
         let (terrain, board) = (self.terrain, &self.terrain.board);
-        let walks_after = end == End::Start && terrain.walks;
-        match end {
-            End::Finish => self.mover.pushes(&self.players, &mut self.firsts),
-            End::Start if walks_after => self.mover.arrivals(self.players[0], &mut self.firsts),
-            End::Start => self.mover.landings(&self.players, &mut self.firsts),
+        let walks_after = direction == Backward && terrain.metric == Metric::Moves;
+        match direction {
+            Forward => self.mover.pushes(&self.players, &mut self.firsts),
+            Backward if walks_after => self.mover.arrivals(self.players[0], &mut self.firsts),
+            Backward => self.mover.landings(&self.players, &mut self.firsts),
         }
         self.tried += self.firsts.len() as u64;
         for at in 0..self.firsts.len() {
             let Reach { push, walk } = self.firsts[at];
-            let (from, to, player) = match end {
-                End::Finish => (push.from, board.target(push), push.from),
-                End::Start => (board.target(push), push.from, board.stand(push)),
+            let (from, to, player) = match direction {
+                Forward => (push.from, board.target(push), push.from),
+                Backward => (board.target(push), push.from, board.stand(push)),
             };
             self.mover.shift(from, to);
-            if self.judge.shift(&self.mover, push, end) {
+            if self.judge.shift(&self.mover, push, direction) {
                 let stem = self.keys.begin(self.mover.boxes());
                 if walks_after {
                     self.mover.landings(&[player], &mut self.seconds);
@@ -155,7 +156,7 @@ impl<'a, const N: usize> Stepper<'a, N> {
                         (player, walk)
                     };
                     let Some(bounds) = self.judge.at(&self.mover, player) else { continue };
-                    let step = Step { push, cost: terrain.cost(walk), player, bounds };
+                    let step = Step { push, cost: terrain.cost(walk).get(), player, bounds };
                     if wanted(&step) {
                         let key = self.finish_key(&stem, player);
                         visit(&step, key, self.mover.boxes())?;

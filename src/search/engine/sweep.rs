@@ -12,8 +12,9 @@ use super::layer::{Classes, Layer, Stage, priority};
 use super::schedule::{Meeting, Samples, Window};
 use super::steps::{Step, Stepper};
 use super::{Engine, Flow};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Keys, State, Terrain};
-use crate::bound::{Bounds, End};
+use crate::bound::Bounds;
 use crate::cpu;
 use crate::store::{Key, Result};
 
@@ -28,14 +29,26 @@ pub struct Filter {
 
 impl Filter {
     #[inline(always)]
-    pub fn admits(&self, end: End, cost: u32, bounds: [u32; 2]) -> bool {
-        (i64::from(cost + bounds[end as usize]) <= self.ceiling)
-            & (priority(end, cost, self.classes.lean(bounds)) <= self.top)
+    pub fn admits(&self, direction: SearchDirection, cost: u32, bounds: [u32; 2]) -> bool {
+        (i64::from(cost + bounds[direction]) <= self.ceiling)
+            & (priority(direction, cost, self.classes.lean(bounds)) <= self.top)
     }
 
     #[inline(always)]
-    pub fn layer(&self, end: End, stage: Stage, cost: u32, bounds: [u32; 2], colour: u8) -> Layer {
-        Layer { end, stage, cost, class: self.classes.class(self.classes.lean(bounds), colour) }
+    pub fn layer(
+        &self,
+        direction: SearchDirection,
+        stage: Stage,
+        cost: u32,
+        bounds: [u32; 2],
+        colour: u8,
+    ) -> Layer {
+        Layer {
+            direction,
+            stage,
+            cost,
+            class: self.classes.class(self.classes.lean(bounds), colour),
+        }
     }
 }
 
@@ -59,7 +72,7 @@ impl<'a, const N: usize> Expander<'a, N> {
         let (terrain, keys) = (engine.terrain, engine.keys);
         let stepper = Stepper::new(terrain, keys, bounds);
         let schedule = &engine.record.schedule;
-        let samples = schedule.window.map(|window| &schedule.samples[window.end() as usize]);
+        let samples = schedule.window.map(|window| &schedule.samples[window.direction() as usize]);
         Self {
             terrain,
             keys,
@@ -77,20 +90,20 @@ impl<'a, const N: usize> Expander<'a, N> {
     #[inline(always)]
     pub fn file_successors(
         &mut self,
-        end: End,
+        direction: SearchDirection,
         cost: u32,
         filter: &Filter,
         post: &mut Post<N>,
     ) -> Result<()> {
         let (board, meeting) = (&self.terrain.board, &mut self.meeting);
         self.stepper.successors(
-            end,
+            direction,
             #[inline(always)]
-            |step: &Step| filter.admits(end, cost + step.cost, step.bounds),
+            |step: &Step| filter.admits(direction, cost + step.cost, step.bounds),
             #[inline(always)]
             |step, key, boxes| {
                 let cost = cost + step.cost;
-                if end == End::Finish
+                if direction == Forward
                     && step.bounds[0] == 0
                     && board.is_goal(boxes[0])
                     && boxes.iter().all(|&square| board.is_goal(square))
@@ -104,7 +117,13 @@ impl<'a, const N: usize> Expander<'a, N> {
                 }
                 post.send(
                     filter
-                        .layer(end, Stage::Waiting, cost, step.bounds, board.colour(step.player))
+                        .layer(
+                            direction,
+                            Stage::Waiting,
+                            cost,
+                            step.bounds,
+                            board.colour(step.player),
+                        )
                         .id(),
                     key,
                 )
@@ -115,7 +134,7 @@ impl<'a, const N: usize> Expander<'a, N> {
     #[inline(always)]
     fn expand(
         &mut self,
-        end: End,
+        direction: SearchDirection,
         cost: u32,
         mut keys: &[Key<N>],
         filter: &Filter,
@@ -134,7 +153,10 @@ impl<'a, const N: usize> Expander<'a, N> {
             } else {
                 // It may have been filed before the best route was known.
                 if filter.ceiling < i64::from(u32::MAX)
-                    && !self.stepper.bounds().is_some_and(|bounds| filter.admits(end, cost, bounds))
+                    && !self
+                        .stepper
+                        .bounds()
+                        .is_some_and(|bounds| filter.admits(direction, cost, bounds))
                 {
                     continue;
                 }
@@ -145,27 +167,26 @@ impl<'a, const N: usize> Expander<'a, N> {
                         .offer(hash, State { boxes: self.stepper.boxes().to_vec(), player });
                     self.threshold = self.threshold.min(self.samples.threshold());
                 }
-                if self.vets[end as usize] && self.stepper.holds_pattern(end) {
+                if self.vets[direction] && self.stepper.holds_pattern(direction) {
                     continue;
                 }
             }
             self.expanded += 1;
-            self.file_successors(end, cost, filter, post)?;
+            self.file_successors(direction, cost, filter, post)?;
         }
         Ok(())
     }
 
     /// Hands its counts and its best meeting to the engine.
-    pub fn settle(&mut self, engine: &mut Engine<N>, end: End) {
+    pub fn settle(&mut self, engine: &mut Engine<N>, direction: SearchDirection) {
         let (expanded, tried) =
             (std::mem::take(&mut self.expanded), std::mem::take(&mut self.stepper.tried));
         let schedule = &mut engine.record.schedule;
         // A plain search's steps depend on how keys were grouped, so they are not counted.
-        schedule.paces[end as usize].work +=
-            if self.plain { expanded } else { 2 * expanded + tried };
+        schedule.paces[direction].work += if self.plain { expanded } else { 2 * expanded + tried };
         schedule.note_meeting(self.meeting.take());
-        schedule.samples[end as usize].absorb(&mut self.samples);
-        self.threshold = schedule.samples[end as usize].threshold();
+        schedule.samples[direction].absorb(&mut self.samples);
+        self.threshold = schedule.samples[direction].threshold();
         engine.record.states_expanded += expanded;
     }
 }
@@ -173,37 +194,37 @@ impl<'a, const N: usize> Expander<'a, N> {
 impl<const N: usize> Engine<'_, N> {
     /// The window's waiting layers of one cost.
     fn batch(&self, window: &Window, cost: u32) -> impl Iterator<Item = Layer> {
-        let (end, classes, below) = (window.end(), self.classes(), window.below);
+        let (direction, classes, below) = (window.direction(), self.classes(), window.below);
         let mut peers =
-            self.store.ids(Layer { end, stage: Stage::Waiting, cost, class: 0 }.peers());
+            self.store.ids(Layer { direction, stage: Stage::Waiting, cost, class: 0 }.peers());
         let by_priority =
             std::iter::from_fn(
-                move || if end == End::Finish { peers.next() } else { peers.next_back() },
+                move || if direction == Forward { peers.next() } else { peers.next_back() },
             );
         by_priority.map(Layer::of).take_while(move |&layer| classes.priority(layer) < below)
     }
 
     /// Moves the window on to its next cost that has layers, or marks it as swept.
     fn next_cost(&mut self, mut window: Window, bounds: &Bounds) -> Flow {
-        let end = window.end();
+        let direction = window.direction();
         if self.trace_meeting(bounds)? {
             window.below = window.below.min(self.filter(window.opposite).top + 1);
         }
         // The width was a guess. What has been expanded beyond a narrower one was merely early.
         let schedule = &self.record.schedule;
-        if schedule.paces[end as usize].work > window.narrow_at {
+        if schedule.paces[direction].work > window.narrow_at {
             window.below -= (window.below - window.from).max(0) / 2;
-            window.narrow_at = schedule.paces[end as usize].work + schedule.turn() / 3;
+            window.narrow_at = schedule.paces[direction].work + schedule.turn() / 3;
         }
-        let last = *Layer::all(end, Stage::Waiting).end();
+        let last = *Layer::all(direction, Stage::Waiting).end();
         let after = |cost: &u32| {
-            let first = Layer { end, stage: Stage::Waiting, cost: cost + 1, class: 0 }.id();
+            let first = Layer { direction, stage: Stage::Waiting, cost: cost + 1, class: 0 }.id();
             self.store.ids(first..=last).next().map(|id| Layer::of(id).cost)
         };
         let next = std::iter::successors(after(&window.cost), after)
             .find(|&cost| self.batch(&window, cost).next().is_some());
         // One priority alone can hold most of a search, so a long turn gives way to an aid.
-        let long = schedule.paces[end as usize].work - window.work > 3 * schedule.turn();
+        let long = schedule.paces[direction].work - window.work > 3 * schedule.turn();
         let next = next.filter(|_| !self.due_aid().is_some_and(|aid| long || aid == Aid::Widen));
         (window.cost, window.swept) = (next.unwrap_or(window.cost), next.is_none());
         self.record.schedule.window = Some(window);
@@ -216,7 +237,7 @@ impl<const N: usize> Engine<'_, N> {
             (0..self.crew.size()).map(|_| Mutex::new(Expander::new(self, bounds))).collect();
         let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
         while let Some(mut window) = self.record.schedule.window.filter(|window| !window.swept) {
-            let (end, classes) = (window.end(), self.classes());
+            let (direction, classes) = (window.direction(), self.classes());
             let batch: Vec<_> = self.batch(&window, window.cost).collect();
             if let Some(&first) = batch.first() {
                 window.from = window.from.min(classes.priority(first));
@@ -226,18 +247,15 @@ impl<const N: usize> Engine<'_, N> {
                     let mut expander = expander(worker);
                     cpu::tuned(
                         #[inline(always)]
-                        || match end {
-                            End::Finish => {
-                                expander.expand(End::Finish, layer.cost, keys, &filter, post)
-                            }
-                            End::Start => {
-                                expander.expand(End::Start, layer.cost, keys, &filter, post)
-                            }
+                        || match direction {
+                            Forward => expander.expand(Forward, layer.cost, keys, &filter, post),
+                            Backward => expander.expand(Backward, layer.cost, keys, &filter, post),
                         },
                     )
                 };
                 self.drain(&batch, &work, &|engine| {
-                    (0..expanders.len()).for_each(|worker| expander(worker).settle(engine, end))
+                    (0..expanders.len())
+                        .for_each(|worker| expander(worker).settle(engine, direction))
                 })?;
             }
             self.next_cost(window, bounds)?;

@@ -3,8 +3,9 @@
 use super::layer::Stage;
 use super::steps::{Step, Stepper};
 use super::{Engine, Flow};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Push, State};
-use crate::bound::{Bounds, End};
+use crate::bound::Bounds;
 use crate::store::{Key, Result, Scratch};
 
 impl<const N: usize> Engine<'_, N> {
@@ -16,10 +17,10 @@ impl<const N: usize> Engine<'_, N> {
         }
         let mut stepper = Stepper::new(self.terrain, self.keys, bounds);
         let key = meeting.key.try_into().map_err(|_| self.broken())?;
-        let mut keys = self.ancestors(&mut stepper, End::Finish, key, meeting.from_start)?;
+        let mut keys = self.ancestors(&mut stepper, Forward, key, meeting.from_start)?;
         keys.reverse();
         keys.extend(
-            self.ancestors(&mut stepper, End::Start, key, meeting.cost - meeting.from_start)?
+            self.ancestors(&mut stepper, Backward, key, meeting.cost - meeting.from_start)?
                 .iter()
                 .skip(1),
         );
@@ -29,7 +30,7 @@ impl<const N: usize> Engine<'_, N> {
         let mut pushes: Vec<Push> = Vec::new();
         for key in keys {
             stepper.place(&state);
-            let steps = successors(&mut stepper, End::Finish)?;
+            let steps = successors(&mut stepper, Forward)?;
             let (step, _) = steps
                 .into_iter()
                 .filter(|step| step.1 == key)
@@ -46,23 +47,25 @@ impl<const N: usize> Engine<'_, N> {
     fn ancestors(
         &self,
         stepper: &mut Stepper<N>,
-        end: End,
+        direction: SearchDirection,
         mut key: Key<N>,
         mut cost: u32,
     ) -> Result<Vec<Key<N>>> {
         stepper.place(&self.terrain.start());
-        let firsts = if end == End::Finish { successors(stepper, end)? } else { Vec::new() };
+        let firsts =
+            if direction == Forward { successors(stepper, direction)? } else { Vec::new() };
         let (filter, mut scratch) = (self.filter(0), self.crew.scratch(0));
         let Scratch { sieve, reader, .. } = &mut *scratch;
         let mut keys = vec![key];
         while cost > 0 && !firsts.iter().any(|first| first.1 == key && first.0.cost <= cost) {
             stepper.load(&key)?;
             let mut parent = None;
-            for (step, key) in
-                successors(stepper, end.other())?.into_iter().filter(|step| step.0.cost <= cost)
+            for (step, key) in successors(stepper, direction.opposite())?
+                .into_iter()
+                .filter(|step| step.0.cost <= cost)
             {
                 let layer = filter.layer(
-                    end,
+                    direction,
                     Stage::Finished,
                     cost - step.cost,
                     step.bounds,
@@ -80,13 +83,16 @@ impl<const N: usize> Engine<'_, N> {
     }
 }
 
-fn successors<const N: usize>(stepper: &mut Stepper<N>, end: End) -> Result<Vec<(Step, Key<N>)>> {
+fn successors<const N: usize>(
+    stepper: &mut Stepper<N>,
+    direction: SearchDirection,
+) -> Result<Vec<(Step, Key<N>)>> {
     let mut steps = Vec::new();
     let visit = |step: &Step, key, _: &[_]| {
         steps.push((*step, key));
         Ok(())
     };
-    stepper.successors(end, |_| true, visit)?;
+    stepper.successors(direction, |_| true, visit)?;
     Ok(steps)
 }
 

@@ -5,11 +5,12 @@
 
 use super::kit::Ground;
 use super::layout::Layout;
-use super::slide::{Motion, Slider, Stop};
+use super::slide::{Slider, Stop};
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Square, Stance};
 use crate::bound::{Assignment, Costs};
 
-/// For each [`Motion`], the steps from each stance to each target.
+/// For each [`SearchDirection`], the steps from each stance to each target.
 pub struct Tolls([Costs; 2]);
 
 impl Tolls {
@@ -20,11 +21,11 @@ impl Tolls {
     pub fn new(ground: &Ground) -> Self {
         let board = ground.board;
         let mut slider = Slider::new(board, &ground.rings);
-        Self([Motion::Push, Motion::Pull].map(|motion| {
-            let targets = ground.ends(motion).1;
+        Self([Forward, Backward].map(|direction| {
+            let targets = ground.ends(direction).1;
             let mut costs = Costs::new(board.sides().count(board.live()), targets.len());
             for (target, &square) in targets.iter().enumerate() {
-                for stop in slider.spread(motion.reverse(), &[square], 15) {
+                for stop in slider.spread(direction.opposite(), &[square], 15) {
                     costs.set(stance(board, stop), target, stop.steps);
                 }
             }
@@ -64,18 +65,18 @@ impl<'a> Ceiling<'a> {
     }
 
     /// The least pushes of a route that has spent `spent` to reach the layout.
-    pub fn enter(&mut self, motion: Motion, layout: &Layout, spent: u32) -> i32 {
+    pub fn enter(&mut self, direction: SearchDirection, layout: &Layout, spent: u32) -> i32 {
         let stance = |&square: &Square| layout.board.sides().stance(square, layout.player());
         self.stances.clear();
         self.stances.extend(layout.boxes().iter().map(stance));
         self.spent = spent as i32;
         self.effort += 100 * self.stances.len() as u64;
-        self.spent + self.assignments[motion as usize].assign(&self.stances)
+        self.spent + self.assignments[direction].assign(&self.stances)
     }
 
     /// Fills in `least` for the stops of one of the layout's boxes. The first is where it stands.
-    pub fn follow(&mut self, motion: Motion, board: &Board, stops: &[Stop]) {
-        let (assignment, from) = (&mut self.assignments[motion as usize], stance(board, &stops[0]));
+    pub fn follow(&mut self, direction: SearchDirection, board: &Board, stops: &[Stop]) {
+        let (assignment, from) = (&mut self.assignments[direction], stance(board, &stops[0]));
         let spare = board.goals().len() > board.boxes().len();
         self.least.clear();
         self.least.push(0);

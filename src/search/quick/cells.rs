@@ -27,7 +27,7 @@ struct Cell {
 }
 
 pub struct Cells {
-    numbers: Table,
+    numbers: Table<u16>,
     cells: Vec<Cell>,
     /// The cells that are due a turn, by when.
     agenda: Queue<(u64, usize)>,
@@ -77,8 +77,8 @@ impl Cells {
         let mut news = 0;
         for &square in layout.boxes() {
             let facts = 16 | layout.sides(square);
-            news |= facts & !seen[square as usize];
-            seen[square as usize] |= facts;
+            news |= facts & !seen[square];
+            seen[square] |= facts;
         }
         Ok(news != 0)
     }

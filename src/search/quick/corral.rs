@@ -35,17 +35,17 @@ impl Corrals {
     pub fn survey(&mut self, layout: &Layout) {
         let board = layout.board;
         self.numbers.resize(board.floor() + 1, 0);
-        self.squares.drain(..).for_each(|square| self.numbers[square as usize] = 0);
+        self.squares.drain(..).for_each(|square| self.numbers[square] = 0);
         self.rims.clear();
         self.ends.clear();
         self.has_goal.clear();
         for first in layout.boxes().iter().flat_map(|&square| board.around(square)) {
-            if self.numbers[first as usize] != 0 || !layout.is_shut(first) {
+            if self.numbers[first] != 0 || !layout.is_shut(first) {
                 continue;
             }
             let (number, mut done) = (self.ends.len() as u16 + 1, self.squares.len());
             let mut has_goal = false;
-            self.numbers[first as usize] = number;
+            self.numbers[first] = number;
             self.squares.push(first);
             while let Some(&at) = self.squares.get(done) {
                 done += 1;
@@ -53,8 +53,8 @@ impl Corrals {
                 for next in board.around(at) {
                     if layout.has_box(next) {
                         self.rims.push(next);
-                    } else if next != board.wall() && self.numbers[next as usize] == 0 {
-                        self.numbers[next as usize] = number;
+                    } else if next != board.wall() && self.numbers[next] == 0 {
+                        self.numbers[next] = number;
                         self.squares.push(next);
                     }
                 }
@@ -71,7 +71,7 @@ impl Corrals {
 
     /// The corral that `square` lies in.
     pub fn at(&self, square: Square) -> Option<usize> {
-        usize::from(self.numbers[square as usize]).checked_sub(1)
+        usize::from(self.numbers[square]).checked_sub(1)
     }
 
     /// The boxes around a corral, with repeats.
@@ -96,7 +96,7 @@ impl Corrals {
                 self.best.clone_from(&self.fence);
             }
             self.effort += 20 + 20 * self.fence.len() as u64;
-            self.fence.drain(..).for_each(|square| self.in_fence[square as usize] = false);
+            self.fence.drain(..).for_each(|square| self.in_fence[square] = false);
         }
         if fewest == usize::MAX { layout.boxes() } else { &self.best }
     }
@@ -113,7 +113,7 @@ impl Corrals {
             done += 1;
             for way in (0..4).filter(|&way| board.can_push(square, way)) {
                 let (stand, target) = (board.next(square, way ^ 1), board.next(square, way));
-                if self.in_fence[stand as usize] || self.in_fence[target as usize] {
+                if self.in_fence[stand] || self.in_fence[target] {
                     continue;
                 }
                 let obstacle = if layout.reached(stand) { target } else { stand };
@@ -137,7 +137,7 @@ impl Corrals {
     }
 
     fn add(&mut self, square: Square) {
-        if !std::mem::replace(&mut self.in_fence[square as usize], true) {
+        if !std::mem::replace(&mut self.in_fence[square], true) {
             self.fence.push(square);
         }
     }

@@ -2,9 +2,10 @@
 
 use super::kit::Kit;
 use super::plan::Plan;
-use super::slide::{Motion, Slide, Stop};
+use super::slide::{Slide, Stop};
 use super::style::Style;
 
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::Square;
 
 /// Measures of a state, at these indices. Less is better.
@@ -51,7 +52,7 @@ pub struct Offer {
 }
 
 pub struct Guide {
-    pub motion: Motion,
+    pub direction: SearchDirection,
     pub style: Style,
     aim: Aim,
     is_target: Vec<bool>,
@@ -72,28 +73,34 @@ pub struct Guide {
 
 impl Guide {
     /// No table gets more than `cap` entries.
-    pub fn new(kit: &mut Kit, motion: Motion, aim: Aim, style: Style, cap: usize) -> Self {
+    pub fn new(
+        kit: &mut Kit,
+        direction: SearchDirection,
+        aim: Aim,
+        style: Style,
+        cap: usize,
+    ) -> Self {
         let live = kit.ground.board.live();
-        let (origins, targets) = kit.ground.ends(motion);
+        let (origins, targets) = kit.ground.ends(direction);
         let mut is_target = vec![false; live];
-        targets.iter().for_each(|&square| is_target[square as usize] = true);
+        targets.iter().for_each(|&square| is_target[square] = true);
         let mut is_sink = is_target.clone();
-        origins.iter().for_each(|&square| is_sink[square as usize] = false);
+        origins.iter().for_each(|&square| is_sink[square] = false);
         kit.slider.barriers.load(&[]);
-        let mut distances = kit.slider.distances(motion.reverse(), targets);
+        let mut distances = kit.slider.distances(direction.opposite(), targets);
         let wanted = style.weights[BLOCKS] > 0 && live * live <= cap;
         let blocks =
-            if wanted { blocks(kit, motion, &distances, style.detour) } else { Vec::new() };
+            if wanted { blocks(kit, direction, &distances, style.detour) } else { Vec::new() };
         let mut is_astray: Vec<_> = is_target.iter().map(|is_target| !is_target).collect();
         if matches!(aim, Aim::Clear { .. }) {
             kit.slider.barriers.load(&[]);
-            distances = kit.slider.distances(motion, origins);
+            distances = kit.slider.distances(direction, origins);
             is_astray = distances.iter().map(|&away| away == 0).collect();
             distances.iter_mut().for_each(|away| *away = 40_u16.saturating_sub(*away));
         }
         let (load, sums, movers, offers) = (vec![0; live], Vec::new(), Vec::new(), Vec::new());
         Self {
-            motion,
+            direction,
             style,
             aim,
             is_target,
@@ -115,8 +122,8 @@ impl Guide {
     /// Whether the layout is where this search ends.
     pub fn is_done(&self, kit: &Kit) -> bool {
         let layout = &kit.layout;
-        layout.boxes().iter().all(|&square| self.is_target[square as usize])
-            && (self.motion == Motion::Push
+        layout.boxes().iter().all(|&square| self.is_target[square])
+            && (self.direction == Forward
                 || self.is_clearing()
                 || layout.reached(layout.board.player()))
     }
@@ -126,21 +133,21 @@ impl Guide {
     pub fn survey(&mut self, kit: &mut Kit, spent: u32) -> Features {
         let mut now = self.measure(kit);
         if let Some(ceiling) = kit.ceiling.as_mut().filter(|_| !self.is_clearing()) {
-            now[DISTANCE] = ceiling.enter(self.motion, &kit.layout, spent);
+            now[DISTANCE] = ceiling.enter(self.direction, &kit.layout, spent);
         }
         let fill = kit.ground.is_exact() && !self.is_clearing();
         let layout = &kit.layout;
-        let boxes = match self.motion {
-            Motion::Push => kit.corrals.urgent(layout, fill),
-            Motion::Pull => layout.boxes(),
+        let boxes = match self.direction {
+            Forward => kit.corrals.urgent(layout, fill),
+            Backward => layout.boxes(),
         };
         let mut movers = std::mem::take(&mut self.movers);
         movers.clear();
         movers.extend(
-            boxes.iter().filter(|&&square| layout.steps(self.motion, square).next().is_some()),
+            boxes.iter().filter(|&&square| layout.steps(self.direction, square).next().is_some()),
         );
         if movers.len() * layout.board.live() > PLENTY {
-            movers.sort_by_key(|&at| (self.is_target[at as usize], self.distances[at as usize]));
+            movers.sort_by_key(|&at| (self.is_target[at], self.distances[at]));
         }
         self.offers.clear();
         for (count, &from) in movers.iter().enumerate() {
@@ -148,7 +155,7 @@ impl Guide {
                 self.offer_slides(kit, from, &now);
             } else {
                 let unranked = |slide| Offer { score: u32::MAX, slide, improves: 0, steps: 1 };
-                self.offers.extend(kit.layout.steps(self.motion, from).map(unranked));
+                self.offers.extend(kit.layout.steps(self.direction, from).map(unranked));
             }
         }
         kit.effort += (20 * self.offers.len() + 20 * kit.layout.boxes().len()) as u64;
@@ -160,18 +167,17 @@ impl Guide {
         let (boxes, live) = (kit.layout.boxes(), self.load.len());
         let mut now = [0; 8];
         now[AREAS] = kit.corrals.count() as i32;
-        now[ASTRAY] = boxes.iter().filter(|&&at| self.is_astray[at as usize]).count() as i32;
+        now[ASTRAY] = boxes.iter().filter(|&&at| self.is_astray[at]).count() as i32;
         if !self.blocks.is_empty() {
             self.load.fill(0);
             for &square in boxes {
-                let row = &self.blocks[square as usize * live..][..live];
+                let row = &self.blocks[square.index() * live..][..live];
                 self.load
                     .iter_mut()
                     .zip(row)
                     .for_each(|(sum, &one)| *sum = sum.saturating_add(one));
             }
-            now[BLOCKS] =
-                boxes.iter().map(|&at| i32::from(self.load[at as usize])).sum::<i32>() / 2;
+            now[BLOCKS] = boxes.iter().map(|&at| i32::from(self.load[at])).sum::<i32>() / 2;
         }
         match &mut self.aim {
             Aim::Follow(plan) => {
@@ -182,10 +188,10 @@ impl Guide {
                 [now[STRANDED], now[EXPOSED], now[DISTANCE]] = sum(plan, done, boxes);
             }
             Aim::Fill => {
-                let targets = kit.ground.ends(self.motion).1.iter().copied();
+                let targets = kit.ground.ends(self.direction).1.iter().copied();
                 let empty: Vec<_> = targets.filter(|&at| !kit.layout.has_box(at)).collect();
                 kit.slider.barriers.load(&[]);
-                self.distances = kit.slider.distances(self.motion.reverse(), &empty);
+                self.distances = kit.slider.distances(self.direction.opposite(), &empty);
                 for (distance, &is_target) in self.distances.iter_mut().zip(&self.is_target) {
                     *distance = if is_target { 0 } else { (*distance).min(200) };
                 }
@@ -194,7 +200,7 @@ impl Guide {
             Aim::Clear { .. } => now[TO_GO] = boxes.len() as i32,
         }
         if !matches!(self.aim, Aim::Follow(_)) {
-            now[DISTANCE] = boxes.iter().map(|&at| i32::from(self.distances[at as usize])).sum();
+            now[DISTANCE] = boxes.iter().map(|&at| i32::from(self.distances[at])).sum();
         }
         now[CIRCUITS] = kit.slider.barriers.load(boxes) as i32;
         now
@@ -205,13 +211,13 @@ impl Guide {
         let layout = &kit.layout;
         let sides = layout.sides(from);
         kit.slider.barriers.lift(from);
-        let stops = kit.slider.spread_within(self.motion, &[from], sides, self.style.reach);
+        let stops = kit.slider.spread_within(self.direction, &[from], sides, self.style.reach);
         let mut lifted = *now;
         lifted[AREAS] -= i32::from(stops[0].areas) - 1;
         lifted[CIRCUITS] -= i32::from(stops[0].circuits);
-        lifted[ASTRAY] -= i32::from(self.is_astray[from as usize]);
-        lifted[BLOCKS] -= i32::from(self.load[from as usize]);
-        lifted[DISTANCE] -= i32::from(self.distances[from as usize]);
+        lifted[ASTRAY] -= i32::from(self.is_astray[from]);
+        lifted[BLOCKS] -= i32::from(self.load[from]);
+        lifted[DISTANCE] -= i32::from(self.distances[from]);
         let slide = |stop: &Stop| Slide { from, to: stop.square, side: stop.side, vanishes: false };
         let mut done = 0;
         match &mut self.aim {
@@ -221,17 +227,17 @@ impl Guide {
             }
             Aim::Fill => {}
             Aim::Clear { quotas } => {
-                let mut sinks = stops.iter().filter(|stop| self.is_sink[stop.square as usize]);
-                if let Some(stop) = sinks.nth(quotas[from as usize].into()) {
+                let mut sinks = stops.iter().filter(|stop| self.is_sink[stop.square]);
+                if let Some(stop) = sinks.nth(quotas[from].into()) {
                     lifted[TO_GO] -= 1;
                     lifted[DISTANCE] = now[DISTANCE] + i32::from(stop.steps) - 40;
                     return self.offer(Slide { vanishes: true, ..slide(stop) }, 0, now, &lifted);
                 }
             }
         }
-        let row = from as usize * self.load.len();
+        let row = from.index() * self.load.len();
         let ceiling = kit.ceiling.as_mut().filter(|_| !self.is_clearing()).map(|ceiling| {
-            ceiling.follow(self.motion, layout.board, stops);
+            ceiling.follow(self.direction, layout.board, stops);
             &*ceiling
         });
         for (at, stop) in stops.iter().enumerate().skip(1) {
@@ -240,7 +246,7 @@ impl Guide {
             {
                 continue;
             }
-            let (to, mut next) = (stop.square as usize, lifted);
+            let (to, mut next) = (stop.square.index(), lifted);
             next[AREAS] += i32::from(stop.areas) - 1;
             next[CIRCUITS] += i32::from(stop.circuits);
             next[ASTRAY] += i32::from(self.is_astray[to]);
@@ -287,12 +293,12 @@ fn sum(plan: &Plan, done: usize, boxes: &[Square]) -> [i32; 3] {
 }
 
 /// One box blocks another if it lengthens the other's way to the targets by more than `detour`.
-fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16], detour: u16) -> Vec<u8> {
-    let (live, targets) = (alone.len(), kit.ground.ends(motion).1);
+fn blocks(kit: &mut Kit, direction: SearchDirection, alone: &[u16], detour: u16) -> Vec<u8> {
+    let (live, targets) = (alone.len(), kit.ground.ends(direction).1);
     let mut blocks = vec![0; live * live];
     for wall in (0..live).filter(|&square| alone[square] > 0) {
-        kit.slider.barriers.load(&[wall as Square]);
-        let distances = kit.slider.distances(motion.reverse(), targets);
+        kit.slider.barriers.load(&[Square::new(wall)]);
+        let distances = kit.slider.distances(direction.opposite(), targets);
 
         for other in
             (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(detour))
@@ -306,12 +312,12 @@ fn blocks(kit: &mut Kit, motion: Motion, alone: &[u16], detour: u16) -> Vec<u8> 
 
 /// For each square, how many sinks but one a box from there must reach to vanish: `percent` of
 /// those that it reaches on an empty board.
-pub fn quotas(kit: &mut Kit, motion: Motion, percent: u32) -> Vec<u16> {
-    let (origins, targets) = kit.ground.ends(motion);
+pub fn quotas(kit: &mut Kit, direction: SearchDirection, percent: u32) -> Vec<u16> {
+    let (origins, targets) = kit.ground.ends(direction);
     let mut counts = vec![0; kit.ground.board.live()];
     kit.slider.barriers.load(&[]);
     for &sink in targets.iter().filter(|at| origins.binary_search(at).is_err()) {
-        let distances = kit.slider.distances(motion.reverse(), &[sink]);
+        let distances = kit.slider.distances(direction.opposite(), &[sink]);
         counts
             .iter_mut()
             .zip(distances)

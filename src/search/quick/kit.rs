@@ -6,7 +6,8 @@ use super::layout::{Layout, split};
 use super::pairing::Pairing;
 use super::pen::Pens;
 use super::ring::Rings;
-use super::slide::{Motion, Slide, Slider};
+use super::slide::{Slide, Slider};
+use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Floor, Push, Square};
 
 /// What all searches of one level share.
@@ -27,9 +28,9 @@ impl<'a> Ground<'a> {
     }
 
     /// Where the boxes begin and end, for a search in this direction.
-    pub fn ends(&self, motion: Motion) -> (&'a [Square], &'a [Square]) {
+    pub fn ends(&self, direction: SearchDirection) -> (&'a [Square], &'a [Square]) {
         let (boxes, goals) = (self.board.boxes(), self.board.goals());
-        if motion == Motion::Push { (boxes, goals) } else { (goals, boxes) }
+        if direction == Forward { (boxes, goals) } else { (goals, boxes) }
     }
 }
 
@@ -82,9 +83,9 @@ impl<'a> Kit<'a> {
 
     /// Whether the layout is proved dead, now that a box has come to `moved`. If it is not, the
     /// corrals are the layout's.
-    pub fn is_dead(&mut self, motion: Motion, moved: Square) -> bool {
+    pub fn is_dead(&mut self, direction: SearchDirection, moved: Square) -> bool {
         // The rules are for pushes. Their mirror images cut too little to pay.
-        let is_push = motion == Motion::Push;
+        let is_push = direction == Forward;
         if is_push && self.pairing.condemn(&self.layout, &mut self.slider) {
             return true;
         }
@@ -93,11 +94,16 @@ impl<'a> Kit<'a> {
     }
 
     /// The pushes of a slide from the state `before`, from the slide's end to its start.
-    pub fn steps(&mut self, motion: Motion, before: &[Square], slide: Slide) -> Vec<Push> {
+    pub fn steps(
+        &mut self,
+        direction: SearchDirection,
+        before: &[Square],
+        slide: Slide,
+    ) -> Vec<Push> {
         self.layout.enter(before);
         self.slider.barriers.load(self.layout.boxes());
         self.slider.barriers.lift(slide.from);
-        self.slider.spread(motion, &[slide.from], self.layout.sides(slide.from));
-        self.slider.steps(motion, slide).collect()
+        self.slider.spread(direction, &[slide.from], self.layout.sides(slide.from));
+        self.slider.steps(direction, slide).collect()
     }
 }

@@ -5,10 +5,11 @@ use super::ceiling::{Ceiling, Tolls};
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
-use super::slide::{Motion, Slide};
+use super::slide::Slide;
 use super::style::{Attempt, Kind, Style};
 use super::table::Full;
 use super::tree::{Tree, Turn};
+use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Square};
 use crate::search::control::Control;
 
@@ -74,8 +75,10 @@ impl<'a> Lane<'a> {
     }
 
     /// The tree, if it searches real states in this direction.
-    pub fn tree(&self, motion: Motion) -> Option<&Tree> {
-        self.tree.as_ref().filter(|tree| !tree.guide.is_clearing() && tree.guide.motion == motion)
+    pub fn tree(&self, direction: SearchDirection) -> Option<&Tree> {
+        self.tree
+            .as_ref()
+            .filter(|tree| !tree.guide.is_clearing() && tree.guide.direction == direction)
     }
 
     /// Works until its count of states is `until`, or it has an answer.
@@ -142,7 +145,7 @@ impl<'a> Lane<'a> {
         if self.attempt.drafts == 0 || is_large && !ground.is_exact() {
             self.search(Aim::Fill);
         } else if is_large {
-            self.follow(ground.ends(self.attempt.motion).1, &[]);
+            self.follow(ground.ends(self.attempt.direction).1, &[]);
         } else {
             self.draft();
         }
@@ -150,19 +153,19 @@ impl<'a> Lane<'a> {
 
     /// Starts a search for a plan.
     fn draft(&mut self) {
-        let (ground, motion) = (self.kit.ground, self.attempt.motion);
+        let (ground, direction) = (self.kit.ground, self.attempt.direction);
         let targets =
-            if ground.is_exact() { ground.ends(motion).1.to_vec() } else { self.choose_goals() };
+            if ground.is_exact() { ground.ends(direction).1.to_vec() } else { self.choose_goals() };
         let aim =
-            Aim::Clear { quotas: quotas(&mut self.kit, motion.reverse(), self.attempt.quota) };
+            Aim::Clear { quotas: quotas(&mut self.kit, direction.opposite(), self.attempt.quota) };
         let style = Style::for_plans(&mut self.attempt.rng);
-        let guide = Guide::new(&mut self.kit, motion.reverse(), aim, style, self.cap);
+        let guide = Guide::new(&mut self.kit, direction.opposite(), aim, style, self.cap);
         self.attempt.drafts -= 1;
         self.plant(guide, &targets, self.attempt.states / 4);
     }
 
     fn follow(&mut self, left: &[Square], slides: &[Slide]) {
-        let plan = Plan::new(&mut self.kit, self.attempt.motion, left, slides, self.cap);
+        let plan = Plan::new(&mut self.kit, self.attempt.direction, left, slides, self.cap);
         self.search(Aim::Follow(plan));
     }
 
@@ -174,8 +177,8 @@ impl<'a> Lane<'a> {
         let (mut chosen, mut left) = (Vec::new(), board.goals().to_vec());
         self.kit.slider.barriers.load(&[]);
         for square in boxes {
-            let distances = self.kit.slider.distances(Motion::Push, &[square]);
-            let nearest = (0..left.len()).min_by_key(|&at| distances[left[at] as usize]);
+            let distances = self.kit.slider.distances(Forward, &[square]);
+            let nearest = (0..left.len()).min_by_key(|&at| distances[left[at].index()]);
             chosen.extend(nearest.map(|at| left.swap_remove(at)));
         }
         chosen.sort_unstable();
@@ -183,9 +186,9 @@ impl<'a> Lane<'a> {
     }
 
     fn search(&mut self, aim: Aim) {
-        let Attempt { motion, style, states, .. } = self.attempt;
-        let guide = Guide::new(&mut self.kit, motion, aim, style, self.cap);
-        self.plant(guide, self.kit.ground.ends(motion).0, states);
+        let Attempt { direction, style, states, .. } = self.attempt;
+        let guide = Guide::new(&mut self.kit, direction, aim, style, self.cap);
+        self.plant(guide, self.kit.ground.ends(direction).0, states);
     }
 
     fn plant(&mut self, guide: Guide, origins: &[Square], states: u64) {

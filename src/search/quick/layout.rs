@@ -1,7 +1,7 @@
 //! One position at a time: its boxes, and the area that the player can walk in.
 
-use super::slide::{Motion, Slide};
-use crate::board::{Board, Floor, Square, Walker};
+use super::slide::Slide;
+use crate::board::{Board, Floor, SearchDirection, Square, Walker};
 
 /// A state is stored as its boxes, ascending, and then the first square of the player's area.
 pub fn split(key: &[Square]) -> (&[Square], Square) {
@@ -26,14 +26,14 @@ impl<'a> Layout<'a> {
             walker: Walker::new(board, floor),
             boxes: Vec::new(),
             has_box: vec![false; board.floor() + 1],
-            area: 0,
+            area: Square::default(),
         }
     }
 
     /// Replaces the boxes with these, which ascend.
     pub fn load(&mut self, boxes: &[Square]) {
         for &square in self.boxes.iter().chain(boxes) {
-            self.has_box[square as usize] ^= true;
+            self.has_box[square] ^= true;
             self.walker.toggle(square);
         }
         self.boxes.clear();
@@ -54,7 +54,7 @@ impl<'a> Layout<'a> {
             Ok(at) => _ = self.boxes.remove(at),
             Err(at) => self.boxes.insert(at, square),
         }
-        self.has_box[square as usize] ^= true;
+        self.has_box[square] ^= true;
         self.walker.toggle(square);
     }
 
@@ -69,7 +69,8 @@ impl<'a> Layout<'a> {
     pub fn walk(&mut self, player: Square) {
         self.walker.want_all();
         self.walker.walk(&[player]);
-        self.area = (0..player).find(|&square| self.reached(square)).unwrap_or(player);
+        self.area =
+            Square::first(player.index()).find(|&square| self.reached(square)).unwrap_or(player);
     }
 
     /// About how many nanoseconds it takes to load a state and walk in it.
@@ -97,7 +98,7 @@ impl<'a> Layout<'a> {
 
     #[inline(always)]
     pub fn has_box(&self, square: Square) -> bool {
-        self.has_box[square as usize]
+        self.has_box[square]
     }
 
     /// Whether `square` is floor without a box.
@@ -126,9 +127,9 @@ impl<'a> Layout<'a> {
 
     /// The single steps that the box on `from` can make now.
     #[inline(always)]
-    pub fn steps(&self, motion: Motion, from: Square) -> impl Iterator<Item = Slide> {
+    pub fn steps(&self, direction: SearchDirection, from: Square) -> impl Iterator<Item = Slide> {
         (0..4).filter_map(move |side| {
-            let (to, other) = motion.step(self.board, from, side)?;
+            let (to, other) = self.board.box_step(direction, from, side)?;
             (self.is_free(to) && self.is_free(other) && self.reached(self.board.next(from, side)))
                 .then_some(Slide { from, to, side: side as u8, vanishes: false })
         })

@@ -21,12 +21,12 @@ mod tree;
 use rayon::prelude::*;
 
 use super::control::{Control, Halt, Limits};
+use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Board, Push};
 use ceiling::Tolls;
 pub(super) use kit::Ground;
 use kit::Kit;
 use lane::{LARGEST_TABLE, Lane, Rules};
-use slide::Motion;
 use style::ROLES;
 
 /// The most searches that run side by side. Their number never depends on the threads.
@@ -145,25 +145,23 @@ fn run(ground: &Ground, rules: Rules, budget: u64, control: &Control) -> Found {
 
 /// A route through a state that one lane has just reached, and a lane of the other direction holds.
 fn meet(ground: &Ground, lanes: &mut [(Lane, u64)]) -> Option<Vec<Push>> {
-    let trees = |motion| {
-        lanes.iter().filter_map(move |(lane, _)| Some((lane.tree(motion)?, lane.compared)))
+    let trees = |direction| {
+        lanes.iter().filter_map(move |(lane, _)| Some((lane.tree(direction)?, lane.compared)))
     };
-    let pairs: Vec<_> = trees(Motion::Push)
-        .flat_map(|ahead| {
-            trees(Motion::Pull).flat_map(move |back| [(ahead, back.0), (back, ahead.0)])
-        })
+    let pairs: Vec<_> = trees(Forward)
+        .flat_map(|ahead| trees(Backward).flat_map(move |back| [(ahead, back.0), (back, ahead.0)]))
         .collect();
     let meeting = pairs.par_iter().find_map_first(|&((tree, compared), other)| {
         (compared..tree.states.len())
             .find_map(|id| Some([(tree, id), (other, other.states.find(tree.states.key(id))?)]))
     });
     let route = meeting.map(|mut halves| {
-        halves.sort_by_key(|(tree, _)| tree.guide.motion == Motion::Pull);
+        halves.sort_by_key(|(tree, _)| tree.guide.direction == Backward);
         let mut kit = Kit::new(ground, 0);
         halves.iter().flat_map(|(tree, id)| tree.pushes(&mut kit, *id)).collect()
     });
     for (lane, _) in lanes {
-        let tree = lane.tree(Motion::Push).or(lane.tree(Motion::Pull));
+        let tree = lane.tree(Forward).or(lane.tree(Backward));
         lane.compared = tree.map_or(0, |tree| tree.states.len());
     }
     route

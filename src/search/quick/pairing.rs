@@ -5,8 +5,9 @@
 //! that they reach in that way, the position is dead.
 
 use super::layout::Layout;
-use super::slide::{Motion, Slider};
+use super::slide::Slider;
 use super::table::{Full, Room, Table};
+use crate::board::SearchDirection::Backward;
 use crate::board::{Board, Square};
 use crate::bound::Freeze;
 
@@ -56,7 +57,7 @@ impl Pairing {
         };
         self.wishes.clear();
         for &square in layout.boxes().iter().filter(|at| frozen.binary_search(at).is_err()) {
-            let reach = self.reaches.goals[first + square as usize];
+            let reach = self.reaches.goals[first + square.index()];
             self.wishes.push(match layout.sides(square) {
                 0 => reach.into_iter().fold(0, |all, goals| all | goals),
                 sides => reach[sides.trailing_zeros() as usize],
@@ -108,9 +109,9 @@ impl Reaches {
                 if frozen.binary_search(&goal).is_ok() {
                     continue;
                 }
-                reach[goal as usize].iter_mut().for_each(|goals| *goals |= 1 << index);
-                for stop in slider.spread(Motion::Pull, &[goal], 15) {
-                    for (side, goals) in reach[stop.square as usize].iter_mut().enumerate() {
+                reach[goal].iter_mut().for_each(|goals| *goals |= 1 << index);
+                for stop in slider.spread(Backward, &[goal], 15) {
+                    for (side, goals) in reach[stop.square].iter_mut().enumerate() {
                         *goals |= Goals::from(stop.sides >> side & 1) << index;
                     }
                 }

@@ -7,9 +7,10 @@
 use super::corral::Corrals;
 
 use super::layout::Layout;
-use super::slide::{Motion, Slide};
+use super::slide::Slide;
 use super::table::{Full, Queue, Room, Table};
 
+use crate::board::SearchDirection::Forward;
 use crate::board::{Board, Floor, Square};
 use crate::bound::Freeze;
 
@@ -141,7 +142,7 @@ impl<'a> Pens<'a> {
             self.corrals.survey(&self.layout);
             let layout = &self.layout;
             let movers = self.corrals.urgent(layout, false);
-            pushes.extend(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)));
+            pushes.extend(movers.iter().flat_map(|&from| layout.steps(Forward, from)));
             self.effort += (1 + pushes.len() as u64) * self.layout.effort();
             for Slide { from, to, .. } in pushes.drain(..) {
                 self.layout.shift(from, to);

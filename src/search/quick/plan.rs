@@ -5,8 +5,8 @@
 
 use super::kit::Kit;
 use super::layout::Layout;
-use super::slide::{Motion, Slide};
-use crate::board::Square;
+use super::slide::Slide;
+use crate::board::{SearchDirection, Square};
 
 /// A box comes to `to`: from anywhere, or from where the plan parked it.
 #[derive(Clone, Copy, Debug)]
@@ -40,16 +40,16 @@ impl Plan {
     /// Reverses the slides that cleared the board down to `left`, which are filled farthest first.
     pub fn new(
         kit: &mut Kit,
-        motion: Motion,
+        direction: SearchDirection,
         left: &[Square],
         slides: &[Slide],
         cap: usize,
     ) -> Self {
         let live = kit.ground.board.live();
         kit.slider.barriers.load(&[]);
-        let depth = kit.slider.distances(motion, kit.ground.ends(motion).0);
+        let depth = kit.slider.distances(direction, kit.ground.ends(direction).0);
         let mut stages: Vec<_> = left.iter().map(|&to| Stage { from: None, to }).collect();
-        stages.sort_by_key(|stage| !depth[stage.to as usize]);
+        stages.sort_by_key(|stage| !depth[stage.to]);
         let undo =
             |slide: &Slide| Stage { from: (!slide.vanishes).then_some(slide.to), to: slide.from };
         stages.extend(
@@ -58,7 +58,7 @@ impl Plan {
         let mut plan =
             Self { stages, standings: Vec::new(), live, gains: vec![0; live], gainful: Vec::new() };
         if plan.len() * live <= cap {
-            plan.survey(kit, motion);
+            plan.survey(kit, direction);
         }
         plan
     }
@@ -68,7 +68,7 @@ impl Plan {
     }
 
     /// Fills in the standings, from the last stage back, with each stage's boxes as walls.
-    fn survey(&mut self, kit: &mut Kit, motion: Motion) {
+    fn survey(&mut self, kit: &mut Kit, direction: SearchDirection) {
         let mut placed = Vec::new();
         for stage in &self.stages {
             placed.retain(|&square| Some(square) != stage.from);
@@ -79,9 +79,9 @@ impl Plan {
         for (stage, row) in self.stages.iter().zip(self.standings.chunks_mut(self.live)).rev() {
             placed.retain(|&square| square != stage.to);
             kit.slider.barriers.load(&placed);
-            let distances = kit.slider.distances(motion.reverse(), &[stage.to]);
+            let distances = kit.slider.distances(direction.opposite(), &[stage.to]);
             placed.extend(stage.from);
-            placed.iter().for_each(|&square| useful[square as usize] = true);
+            placed.iter().for_each(|&square| useful[square] = true);
             for (useful, &distance) in useful.iter_mut().zip(&distances) {
                 *useful |= distance != u16::MAX;
             }
@@ -95,34 +95,34 @@ impl Plan {
                     distance: distances[square].min(60) as u8,
                 };
             }
-            placed.iter().for_each(|&square| row[square as usize] = Standing::default());
+            placed.iter().for_each(|&square| row[square] = Standing::default());
         }
     }
 
     #[inline(always)]
     pub fn standing(&self, done: usize, square: Square) -> Standing {
-        self.standings.get(done * self.live + square as usize).copied().unwrap_or_default()
+        self.standings.get(done * self.live + square.index()).copied().unwrap_or_default()
     }
 
     /// The most stages after which the plan's boxes are all in the layout, without the box on
     /// `lifted`. It also prepares [`gain`](Self::gain).
     pub fn progress(&mut self, layout: &Layout, lifted: Option<Square>) -> usize {
-        self.gainful.drain(..).for_each(|square| self.gains[square as usize] = 0);
+        self.gainful.drain(..).for_each(|square| self.gains[square] = 0);
         let lacks = |square: &Square| !layout.has_box(*square) || Some(*square) == lifted;
         // While just one square lacks its box, the XOR of all such squares names it.
         let (mut lacking, mut which, mut done) = (0, 0, 0);
         for (count, stage) in (1..).zip(&self.stages) {
             if let Some(from) = stage.from.filter(lacks) {
-                (lacking, which) = (lacking - 1, which ^ from);
+                (lacking, which) = (lacking - 1, which ^ from.index());
             }
             if lacks(&stage.to) {
-                (lacking, which) = (lacking + 1, which ^ stage.to);
+                (lacking, which) = (lacking + 1, which ^ stage.to.index());
             }
             if lacking == 0 {
                 done = count;
             } else if lacking == 1 {
-                self.gains[which as usize] = count;
-                self.gainful.push(which);
+                self.gains[which] = count;
+                self.gainful.push(Square::new(which));
             }
         }
         done.into()
@@ -131,6 +131,6 @@ impl Plan {
     /// The stages that are done by putting the lifted box on `square`, or 0.
     #[inline(always)]
     pub fn gain(&self, square: Square) -> usize {
-        self.gains[square as usize].into()
+        self.gains[square].into()
     }
 }

@@ -59,10 +59,10 @@ impl Rings {
         let place = |square| (board.position(square).0 as isize, board.position(square).1 as isize);
         let ring = |(x, y): Place| OFFSETS.map(|(right, down)| (x + right, y + down));
         let mut cell_at: AHashMap<Place, Cell> =
-            board.squares().map(|square| (place(square), square)).collect();
+            board.squares().map(|square| (place(square), square.into())).collect();
         let rims = || board.squares().flat_map(|square| ring(place(square)));
         rims().for_each(|at| _ = cell_at.entry(at).or_insert(FREE));
-        let mut island = board.wall();
+        let mut island = Cell::from(board.wall());
         for first in rims() {
             island += Cell::from(cell_at[&first] == FREE);
             let mut pending = vec![first];
@@ -75,7 +75,7 @@ impl Rings {
         }
         Self {
             around: board.squares().map(|at| ring(place(at)).map(|at| cell_at[&at])).collect(),
-            cells: island as usize + 1,
+            cells: usize::from(island) + 1,
             arcs: (0..=u8::MAX).map(Arcs::of).collect(),
         }
     }
@@ -112,17 +112,17 @@ impl<'a> Barriers<'a> {
 
     /// Replaces the boxes. Returns how many circuits they cut.
     pub fn load(&mut self, boxes: &[Square]) -> u32 {
-        self.boxes.iter().for_each(|&square| self.names[square as usize] = FREE);
+        self.boxes.iter().for_each(|&square| self.names[square] = FREE);
         self.boxes.clear();
         self.boxes.extend_from_slice(boxes);
         self.lifted = None;
-        self.rename(FREE)
+        self.rename(Square::NONE)
     }
 
     /// Leaves one box out, and puts back the one that was left out before.
     pub fn lift(&mut self, square: Square) {
         if let Some((before, name)) = self.lifted {
-            self.names[before as usize] = name.unwrap_or(before);
+            self.names[before] = name.unwrap_or(before.into());
         }
         let named = !matches!(self.lifted, Some((_, None)));
         if self.arcs(square).count > 1 {
@@ -131,9 +131,9 @@ impl<'a> Barriers<'a> {
         } else {
             // It links nothing, so the other names stand without it.
             if !named {
-                self.rename(FREE);
+                self.rename(Square::NONE);
             }
-            let name = std::mem::replace(&mut self.names[square as usize], FREE);
+            let name = std::mem::replace(&mut self.names[square], FREE);
             self.lifted = Some((square, Some(name)));
         }
     }
@@ -149,13 +149,13 @@ impl<'a> Barriers<'a> {
         };
         (wall..names.len()).for_each(|island| names[island] = island as Cell);
         for &square in &self.boxes {
-            names[square as usize] = if square == except { FREE } else { square };
+            names[square] = if square == except { FREE } else { square.into() };
         }
         let boxes = || self.boxes.iter().copied().filter(|&square| square != except);
         let mut circuits = 0;
         for square in boxes() {
-            let mut own = root(names, square);
-            for cell in self.rings.around[square as usize] {
+            let mut own = root(names, square.into());
+            for cell in self.rings.around[square] {
                 if names[cell as usize] != FREE && names[cell as usize] != own {
                     let other = root(names, cell);
                     circuits += u32::from(other != own && other.min(own) as usize > wall);
@@ -166,7 +166,7 @@ impl<'a> Barriers<'a> {
             }
         }
         // Links lead upward, so from the top down each takes one step.
-        for cell in boxes().chain(wall as Cell..names.len() as Cell).rev() {
+        for cell in boxes().map(Cell::from).chain(wall as Cell..names.len() as Cell).rev() {
             names[cell as usize] = root(names, cell);
         }
         self.effort += (20 * self.boxes.len() + 2 * (names.len() - wall)) as u64;
@@ -175,13 +175,14 @@ impl<'a> Barriers<'a> {
 
     #[inline(always)]
     pub fn is_free(&self, square: Square) -> bool {
-        self.names[square as usize] == FREE
+        self.names[square] == FREE
     }
 
     #[inline(always)]
     fn arcs(&self, square: Square) -> Arcs {
-        let ring = &self.rings.around[square as usize];
-        let blocked = (0..8).fold(0, |bits, at| bits | usize::from(!self.is_free(ring[at])) << at);
+        let ring = &self.rings.around[square];
+        let blocked = (0..8)
+            .fold(0, |bits, at| bits | usize::from(self.names[ring[at] as usize] != FREE) << at);
         self.rings.arcs[blocked]
     }
 
@@ -198,7 +199,7 @@ impl<'a> Barriers<'a> {
             let sides = spread(arcs.sides[0]).to_le_bytes();
             return Split { sides, areas: arcs.count, circuits: 0 };
         }
-        let ring = &self.rings.around[square as usize];
+        let ring = &self.rings.around[square];
         let name = |arc: usize| self.names[ring[arcs.after[arc] as usize] as usize];
         let is_wall = |name: Cell| name as usize > self.rings.around.len();
         if count == 2 {

@@ -1,33 +1,8 @@
 //! Macro moves: everywhere that one box can go while the others stand still.
 
 use super::ring::{Barriers, Rings, Split};
+use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Push, Square, Way};
-
-/// Forward in time, or backward.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Motion {
-    Push,
-    Pull,
-}
-
-impl Motion {
-    /// Where a box on `from` goes when the player moves it from `side`, and the one more square
-    /// that must be free for that. `None` if no route makes that step.
-    #[inline(always)]
-    pub fn step(self, board: &Board, from: Square, side: Way) -> Option<(Square, Square)> {
-        if self == Self::Push {
-            let to = board.next(from, side ^ 1);
-            board.can_push(from, side ^ 1).then(|| (to, board.next(from, side)))
-        } else {
-            let to = board.next(from, side);
-            board.can_push(to, side ^ 1).then(|| (to, board.next(to, side)))
-        }
-    }
-
-    pub fn reverse(self) -> Self {
-        if self == Self::Push { Self::Pull } else { Self::Push }
-    }
-}
 
 /// One box goes from `from` to `to`, and the player ends next to it, along `side`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,19 +46,19 @@ impl<'a> Slider<'a> {
 
     /// Every stop of a box that starts on any of the free squares `starts`, with the player on any
     /// of `sides`. The starts come first.
-    pub fn spread(&mut self, motion: Motion, starts: &[Square], sides: u8) -> &[Stop] {
-        self.spread_within(motion, starts, sides, u16::MAX)
+    pub fn spread(&mut self, direction: SearchDirection, starts: &[Square], sides: u8) -> &[Stop] {
+        self.spread_within(direction, starts, sides, u16::MAX)
     }
 
     /// Likewise, for at most `reach` steps.
     pub fn spread_within(
         &mut self,
-        motion: Motion,
+        direction: SearchDirection,
         starts: &[Square],
         sides: u8,
         reach: u16,
     ) -> &[Stop] {
-        self.stops.drain(..).for_each(|stop| self.seen[stop.square as usize].0 = 0);
+        self.stops.drain(..).for_each(|stop| self.seen[stop.square].0 = 0);
         for &square in starts {
             for side in (0..4).filter(|side| sides >> side & 1 == 1) {
                 if self.barriers.is_free(self.board.next(square, side)) {
@@ -97,7 +72,7 @@ impl<'a> Slider<'a> {
             while sides != 0 {
                 let side = sides.trailing_zeros() as Way & 3;
                 sides &= sides - 1;
-                if let Some((to, other)) = motion.step(board, stop.square, side)
+                if let Some((to, other)) = board.box_step(direction, stop.square, side)
                     && self.barriers.is_free(to) & self.barriers.is_free(other)
                 {
                     self.arrive(to, side, stop.steps + 1, done as u16);
@@ -111,7 +86,7 @@ impl<'a> Slider<'a> {
 
     #[inline(always)]
     fn arrive(&mut self, square: Square, side: Way, steps: u16, before: u16) {
-        let (covered, split) = &mut self.seen[square as usize];
+        let (covered, split) = &mut self.seen[square];
         if *covered >> side & 1 == 1 {
             return;
         }
@@ -124,24 +99,24 @@ impl<'a> Slider<'a> {
     }
 
     /// For each square, the fewest steps to it from `starts`, or `u16::MAX`.
-    pub fn distances(&mut self, motion: Motion, starts: &[Square]) -> Vec<u16> {
+    pub fn distances(&mut self, direction: SearchDirection, starts: &[Square]) -> Vec<u16> {
         let mut distances = vec![u16::MAX; self.board.live()];
-        for stop in self.spread(motion, starts, 15).iter().rev() {
-            distances[stop.square as usize] = stop.steps;
+        for stop in self.spread(direction, starts, 15).iter().rev() {
+            distances[stop.square] = stop.steps;
         }
-        starts.iter().for_each(|&square| distances[square as usize] = 0);
+        starts.iter().for_each(|&square| distances[square] = 0);
         distances
     }
 
     /// The single steps of a slide that the last search found, last first. A pull is given as the
     /// push that undoes it.
-    pub fn steps(&self, motion: Motion, slide: Slide) -> impl Iterator<Item = Push> {
+    pub fn steps(&self, direction: SearchDirection, slide: Slide) -> impl Iterator<Item = Push> {
         let is_end = |stop: &&Stop| stop.square == slide.to && stop.sides >> slide.side & 1 == 1;
         let before = |stop: &Stop| &self.stops[stop.before as usize];
         std::iter::successors(self.stops.iter().find(is_end), move |stop| Some(before(stop)))
             .take_while(|stop| stop.steps > 0)
             .map(move |stop| {
-                let from = if motion == Motion::Push { before(stop).square } else { stop.square };
+                let from = if direction == Forward { before(stop).square } else { stop.square };
                 Push { from, way: stop.side ^ 1 }
             })
     }

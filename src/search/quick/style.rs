@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use super::guide::{AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO};
-use super::slide::{Motion, Slide};
+use super::slide::Slide;
+use crate::board::SearchDirection::{self, Backward, Forward};
 
 /// How a search ranks states and shares out its time.
 #[derive(Clone, Copy)]
@@ -92,7 +93,7 @@ impl Style {
     pub fn score(&self, features: &Features, slide: Slide) -> u32 {
         let terms =
             features.iter().zip(self.weights).map(|(value, weight)| value.wrapping_mul(weight));
-        let mixed = (u32::from(slide.from) << 16 | u32::from(slide.to)) ^ self.seed;
+        let mixed = (slide.from.index() << 16 | slide.to.index()) as u32 ^ self.seed;
         let noise = mixed.wrapping_mul(0x9e37_79b1) >> 16 & self.noise;
         // The offset keeps a sum that is a little negative in its place.
         (terms.fold(1 << 24, i32::wrapping_add) as u32).wrapping_add(noise)
@@ -115,22 +116,22 @@ pub enum Kind {
 
 /// For each lane: its direction, its kind, and the states of its first attempt.
 /// Fewer lanes take these in turn, and more lanes repeat them.
-pub const ROLES: [(Motion, Kind, u64); 10] = [
-    (Motion::Push, Kind::Planned, 100_000),
-    (Motion::Pull, Kind::Planned, 100_000),
-    (Motion::Push, Kind::Free, 200_000),
-    (Motion::Push, Kind::Planned, 30_000),
-    (Motion::Pull, Kind::Stepwise, 2_000_000),
-    (Motion::Push, Kind::Planned, 1_000_000),
-    (Motion::Pull, Kind::Planned, 500_000),
-    (Motion::Push, Kind::Planned, 60_000),
-    (Motion::Push, Kind::Stepwise, 2_000_000),
-    (Motion::Push, Kind::Thrifty, 600_000),
+pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
+    (Forward, Kind::Planned, 100_000),
+    (Backward, Kind::Planned, 100_000),
+    (Forward, Kind::Free, 200_000),
+    (Forward, Kind::Planned, 30_000),
+    (Backward, Kind::Stepwise, 2_000_000),
+    (Forward, Kind::Planned, 1_000_000),
+    (Backward, Kind::Planned, 500_000),
+    (Forward, Kind::Planned, 60_000),
+    (Forward, Kind::Stepwise, 2_000_000),
+    (Forward, Kind::Thrifty, 600_000),
 ];
 
 /// One attempt of a lane.
 pub struct Attempt {
-    pub motion: Motion,
+    pub direction: SearchDirection,
     pub kind: Kind,
     pub style: Style,
     /// How many more searches for a plan it may make, and their quota in percent.
@@ -147,7 +148,7 @@ impl Attempt {
     pub fn new(lane: usize, lanes: usize, number: u32, can_pull: bool) -> Self {
         let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number));
         let turn = lane + number as usize * lanes.min(ROLES.len());
-        let (motion, kind, states) = ROLES[turn % ROLES.len()];
+        let (direction, kind, states) = ROLES[turn % ROLES.len()];
         let has_plan = kind == Kind::Planned;
         let mut style =
             if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
@@ -165,7 +166,7 @@ impl Attempt {
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
         Self {
-            motion: if can_pull { motion } else { Motion::Push },
+            direction: if can_pull { direction } else { Forward },
             kind,
             style,
             drafts: if has_plan { 2 } else { 0 },

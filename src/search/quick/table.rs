@@ -1,6 +1,9 @@
 //! Exact sets of states, and the allowance of memory that they grow within.
 
 use ahash::RandomState;
+use zerocopy::{Immutable, IntoBytes};
+
+use crate::board::Square;
 
 /// The allowance is spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,21 +79,21 @@ impl<T: Ord> Queue<T> {
 
 /// Numbers distinct keys from 0. Keys are compared in full: the hash only chooses a slot.
 #[derive(Default)]
-pub struct Table {
-    words: Vec<u16>,
+pub struct Table<W = Square> {
+    words: Vec<W>,
     /// Where each key ends in `words`.
     ends: Vec<u32>,
     /// A key's hash and its number plus one, or zeros.
     slots: Vec<(u32, u32)>,
 }
 
-impl Table {
+impl<W: Copy + IntoBytes + Immutable> Table<W> {
     pub fn len(&self) -> u32 {
         self.ends.len() as u32
     }
 
     #[inline]
-    pub fn key(&self, id: u32) -> &[u16] {
+    pub fn key(&self, id: u32) -> &[W] {
         let start = id.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         &self.words[start as usize..self.ends[id as usize] as usize]
     }
@@ -103,17 +106,17 @@ impl Table {
     }
 
     #[inline]
-    pub fn find(&self, key: &[u16]) -> Option<u32> {
-        if self.slots.is_empty() { None } else { self.probe(key, hash(key)).ok() }
+    pub fn find(&self, key: &[W]) -> Option<u32> {
+        if self.slots.is_empty() { None } else { self.probe(key, hash(key.as_bytes())).ok() }
     }
 
     /// The key's number, and whether it is new.
     #[inline]
-    pub fn add(&mut self, key: &[u16], room: &mut Room) -> Result<(u32, bool), Full> {
+    pub fn add(&mut self, key: &[W], room: &mut Room) -> Result<(u32, bool), Full> {
         if 3 * self.ends.len() >= 2 * self.slots.len() {
             self.rehash(room)?;
         }
-        let hash = hash(key);
+        let hash = hash(key.as_bytes());
         let slot = match self.probe(key, hash) {
             Ok(id) => return Ok((id, false)),
             Err(slot) => slot,
@@ -127,13 +130,15 @@ impl Table {
 
     /// The key's number, or the empty slot where it belongs.
     #[inline]
-    fn probe(&self, key: &[u16], hash: u32) -> Result<u32, usize> {
+    fn probe(&self, key: &[W], hash: u32) -> Result<u32, usize> {
         let mask = self.slots.len() - 1;
         let mut at = hash as usize & mask;
         loop {
             match self.slots[at] {
                 (_, 0) => return Err(at),
-                (found, id) if found == hash && self.key(id - 1) == key => return Ok(id - 1),
+                (found, id) if found == hash && self.key(id - 1).as_bytes() == key.as_bytes() => {
+                    return Ok(id - 1);
+                }
                 _ => at = (at + 1) & mask,
             }
         }
@@ -156,7 +161,7 @@ impl Table {
 }
 
 #[inline]
-fn hash(key: &[u16]) -> u32 {
+fn hash(key: &[u8]) -> u32 {
     const HASHER: RandomState = RandomState::with_seeds(
         0x243f_6a88_85a3_08d3,
         0x1319_8a2e_0370_7344,

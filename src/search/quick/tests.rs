@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::slide::Slide;
 use super::*;
+use crate::board::SearchDirection::Forward;
 use crate::board::Square;
 use crate::game::Game;
 use crate::level::{Collection, Level};
@@ -65,7 +66,7 @@ fn exhaust(level: &Level, board: &Board) -> HashMap<Vec<Square>, Option<u32>> {
     let keyed = states.filter_map(|((player, boxes), cost)| {
         let mut key: Vec<_> = boxes.iter().filter_map(|at| squares.get(at).copied()).collect();
         key.sort_unstable();
-        let is_live = key.iter().all(|&square| usize::from(square) < board.live());
+        let is_live = key.iter().all(|&square| square.index() < board.live());
         key.push(squares[player]);
         is_live.then_some((key, cost))
     });
@@ -121,7 +122,7 @@ fn a_fence_keeps_a_push_of_a_shortest_route() {
             key.push(from);
             costs[&key] == Some(rest)
         };
-        assert!(movers.iter().flat_map(|&from| layout.steps(Motion::Push, from)).any(leads_on));
+        assert!(movers.iter().flat_map(|&from| layout.steps(Forward, from)).any(leads_on));
         pruned += u32::from(movers.len() < layout.boxes().len());
     });
     assert!(pruned > 100, "{pruned} are too few to tell");
@@ -140,7 +141,7 @@ fn the_ring_of_a_box_tells_what_a_flood_fill_does() {
                     return 0;
                 }
                 let walks = board.distances(&[from], |at| kit.layout.has_box(at));
-                (0..4).map(|way| u8::from(walks[around[way] as usize] != u16::MAX) << way).sum()
+                (0..4).map(|way| u8::from(walks[around[way].index()] != u16::MAX) << way).sum()
             });
             kit.slider.barriers.lift(square);
             let split = kit.slider.barriers.split(square);

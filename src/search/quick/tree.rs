@@ -9,8 +9,9 @@ use super::cells::Cells;
 use super::guide::{Guide, Offer, TO_GO};
 use super::kit::Kit;
 use super::layout::split;
-use super::slide::{Motion, Slide};
+use super::slide::Slide;
 use super::table::{Full, Room, Table};
+use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Push, Square};
 
 /// A state keeps this many slides at first. It lists more when they are used up.
@@ -60,7 +61,7 @@ impl Tree {
     pub fn new(kit: &Kit, guide: Guide, origins: &[Square], memory: usize) -> Self {
         let board = kit.ground.board;
         let mut roots = vec![board.player()];
-        if guide.motion == Motion::Pull {
+        if guide.direction == Backward {
             roots = origins.iter().flat_map(|&square| board.around(square)).collect();
             roots.retain(|at| *at != board.wall() && origins.binary_search(at).is_err());
         }
@@ -112,7 +113,7 @@ impl Tree {
         kit.play(self.states.key(id), slide);
         kit.effort += 250;
         let spent = self.spent(kit, id, offer);
-        if self.is_known(kit, spent) || kit.is_dead(self.guide.motion, slide.to) {
+        if self.is_known(kit, spent) || kit.is_dead(self.guide.direction, slide.to) {
             return Ok(Turn::Going);
         }
         self.add(kit, id, slide, weight, spent)
@@ -176,7 +177,7 @@ impl Tree {
             let offer = advice.swap_remove(at);
             kit.play(self.states.key(id), offer.slide);
             if !self.is_known(kit, self.spent(kit, id, offer))
-                && !kit.is_dead(self.guide.motion, offer.slide.to)
+                && !kit.is_dead(self.guide.direction, offer.slide.to)
             {
                 self.room.push(&mut self.offers, offer)?;
                 open &= !offer.improves;
@@ -241,10 +242,10 @@ impl Tree {
 
     /// The pushes from the start to a state or, for a backward search, from it to the end.
     pub fn pushes(&self, kit: &mut Kit, id: u32) -> Vec<Push> {
-        let motion = self.guide.motion;
+        let direction = self.guide.direction;
         let mut pushes: Vec<_> =
-            self.path(id).flat_map(|(before, slide)| kit.steps(motion, before, slide)).collect();
-        if motion == Motion::Push {
+            self.path(id).flat_map(|(before, slide)| kit.steps(direction, before, slide)).collect();
+        if direction == Forward {
             pushes.reverse();
         }
         pushes

@@ -4,11 +4,12 @@
 //! falls, so states are taken count by count, and within one count as in A*.
 
 use super::vicinity::{Prices, Shape, Vicinity};
+use crate::board::SearchDirection::Backward;
 use crate::board::{Board, Push, Reach, Square, Walker};
 use crate::bound::{Assignment, Costs, Freeze};
 use crate::search::control::{Control, Limits};
 use crate::search::quick::Ground;
-use crate::search::quick::slide::{Motion, Slider};
+use crate::search::quick::slide::Slider;
 use crate::search::quick::table::{Full, Queue, Room, Table};
 
 /// The most squares that the free boxes may choose their ends from.
@@ -108,14 +109,14 @@ fn distances(ground: &Ground, vicinity: &Vicinity, radius: u16) -> (Costs, u64) 
     let board = ground.board;
     let astray = board.distances(&vicinity.tracks, |_| false);
     let mut spare = vicinity.spare.clone();
-    spare.sort_by_key(|&goal| astray[goal as usize]);
+    spare.sort_by_key(|&goal| astray[goal]);
     let targets: Vec<_> = vicinity.ends.iter().copied().chain(spare).take(TARGETS).collect();
     let mut costs = Costs::new(board.live(), targets.len());
     let mut slider = Slider::new(board, &ground.rings);
     slider.barriers.load(&vicinity.still);
     for (target, &square) in targets.iter().enumerate() {
-        for (place, distance) in (0..).zip(slider.distances(Motion::Pull, &[square])) {
-            if astray[place as usize] <= radius {
+        for (place, distance) in board.squares().zip(slider.distances(Backward, &[square])) {
+            if astray[place] <= radius {
                 costs.set(place, target, distance);
             }
         }
@@ -132,7 +133,8 @@ impl Search<'_> {
             self.rehearse();
         }
         self.approach = [self.approach_to(0), self.approach_to(1)];
-        self.keys[1] = [&[0, vicinity.player], &vicinity.free[..]].concat();
+        // The first word of a key is the count, which is stored like a square.
+        self.keys[1] = [&[Square::new(0), vicinity.player], &vicinity.free[..]].concat();
         let pushes = self.assignment.assign(&vicinity.free);
         self.file(0, Reach { push: Push { from: vicinity.player, way: 0 }, walk: 0 }, 0, pushes)?;
         let mut checked = 0;
@@ -166,7 +168,7 @@ impl Search<'_> {
 
     #[inline(always)]
     fn toggle(&mut self, square: Square) {
-        self.has_box[square as usize] ^= true;
+        self.has_box[square] ^= true;
         self.walker.toggle(square);
     }
 
@@ -209,7 +211,7 @@ impl Search<'_> {
         let wanted = self.prices.step > 0 && count <= script.len();
         let Some(stand) = self.stand(count).filter(|_| wanted) else { return Vec::new() };
         script[self.count..count].iter().for_each(|&push| self.perform(push));
-        let walks = self.board.distances(&[stand], |square| self.has_box[square as usize]);
+        let walks = self.board.distances(&[stand], |square| self.has_box[square]);
         script[self.count..count].iter().for_each(|&push| self.perform(push));
         self.effort += 10 * self.board.floor() as u64;
         walks
@@ -221,7 +223,7 @@ impl Search<'_> {
         let all = key[2..].iter().flat_map(|&from| (0..4).map(move |way| Push { from, way }));
         self.steps.clear();
         for push in all.chain(scripted) {
-            let is_open = |square: Square| !self.has_box[square as usize];
+            let is_open = |square: Square| !self.has_box[square];
             if board.can_push(push.from, push.way.into())
                 && is_open(board.target(push))
                 && is_open(board.stand(push))
@@ -264,13 +266,13 @@ impl Search<'_> {
             if let Some(moved) = child[2..].iter_mut().find(|square| **square == push.from) {
                 *moved = to;
                 child[2..].sort_unstable();
-                let has_box = |at: Square| at == to || at != push.from && self.has_box[at as usize];
+                let has_box = |at: Square| at == to || at != push.from && self.has_box[at];
                 if self.freeze.stuck(board, to, has_box).is_some() {
                     continue;
                 }
                 pushes = self.assignment.moved(push.from, to);
             } else {
-                child[0] += 1;
+                child[0] = Square::new(child[0].index() + 1);
             }
             self.file(id, step, cost + self.prices.of(1, step.walk + 1), pushes)?;
         }
@@ -281,9 +283,9 @@ impl Search<'_> {
     #[inline]
     fn file(&mut self, parent: u32, step: Reach, cost: u64, pushes: i32) -> Result<(), Full> {
         let key = &self.keys[1];
-        let count = usize::from(key[0]);
+        let count = key[0].index();
         let least = pushes as u32 + (self.vicinity.script.len() - count) as u32;
-        let approach = self.approach[count - self.count].get(key[1] as usize).copied().unwrap_or(0);
+        let approach = self.approach[count - self.count].get(key[1].index()).copied().unwrap_or(0);
         let estimate =
             cost + self.prices.of(least, least.max(u32::from(approach) + self.rest[count]));
         if pushes >= Costs::NEVER.into() || estimate >= self.bound {
@@ -300,6 +302,6 @@ impl Search<'_> {
         } else {
             return Ok(());
         }
-        self.waiting.push((key[0], estimate, !(cost as u32), id), &mut self.room)
+        self.waiting.push((key[0].into(), estimate, !(cost as u32), id), &mut self.room)
     }
 }

@@ -65,10 +65,10 @@ impl Vicinity {
         const NONE: u16 = u16::MAX;
         let mut places = board.boxes().to_vec();
         let mut box_on = vec![NONE; board.live()];
-        (0..).zip(&places).for_each(|(number, &square)| box_on[square as usize] = number);
+        (0..).zip(&places).for_each(|(number, &square)| box_on[square] = number);
         let mut play = |places: &mut [Square], step: &Reach| {
-            let number = std::mem::replace(&mut box_on[step.push.from as usize], NONE);
-            box_on[board.target(step.push) as usize] = number;
+            let number = std::mem::replace(&mut box_on[step.push.from], NONE);
+            box_on[board.target(step.push)] = number;
             places[number as usize] = board.target(step.push);
             number as usize
         };
@@ -95,7 +95,7 @@ impl Vicinity {
         };
         let ends = pick(&places, &|at| is_free[at]);
         let exit = route.get(window.end).map(|step| board.stand(step.push));
-        let is_spare = |goal: &Square| exit.is_none() && box_on[*goal as usize] == NONE;
+        let is_spare = |goal: &Square| exit.is_none() && box_on[*goal] == NONE;
         Self {
             player: window
                 .start
