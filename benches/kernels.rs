@@ -8,7 +8,8 @@ use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use sokolean::Level;
 use sokolean::internals::{
-    Board, Bounds, Codec, Judge, Keys, Means, Metric, Recipe, SearchDirection, State, Terrain,
+    Board, BoundConfig, Bounds, BuildLimits, Codec, Evaluator, Keys, Metric, SearchDirection,
+    State, Terrain,
 };
 
 /// As many as fill a block.
@@ -81,11 +82,13 @@ fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
     });
 }
 
-/// Judges every successor of each state, by the first bounds and by those of a longer search.
-fn judge(group: &mut Group, terrain: &Terrain, states: &[State]) {
-    let first = Bounds::first_recipe(terrain, true);
+/// Evaluates every successor of each state, by the first bounds and by those of a longer search.
+fn bounds(group: &mut Group, terrain: &Terrain, states: &[State]) {
+    let first = BoundConfig::initial(terrain, true);
     let samples = states.iter().step_by(STATES / 8).cloned().collect();
-    let grown = Recipe { samples, rounds: 400, subsets: 1, patterns: 2, ..first.clone() };
+    let mut grown = BoundConfig { patterns: 2, ..first.clone() };
+    (grown.bounds.round_trip.samples, grown.bounds.round_trip.rounds) = (samples, 400);
+    grown.bounds.pattern_database.size = 1;
     let (mut mover, mut pushes) = (terrain.mover(), Vec::new());
     let mut pushes_of = |state: &State| {
         mover.place(&state.boxes);
@@ -93,26 +96,26 @@ fn judge(group: &mut Group, terrain: &Terrain, states: &[State]) {
         pushes.iter().map(|reach| reach.push).collect::<Vec<_>>()
     };
     let steps: Vec<_> = states.iter().map(|state| (state, pushes_of(state))).collect();
-    for (name, recipe) in [("first judge", first), ("grown judge", grown)] {
-        let means = Means { memory: 1 << 28, parallel: false, go_on: &|| true };
-        let bounds = Bounds::new(terrain, &recipe, means).unwrap();
-        let mut judge = Judge::new(&bounds);
-        let mut judge_successors = |&(state, ref pushes): &(&State, Vec<_>)| {
+    for (name, config) in [("first bounds", first), ("grown bounds", grown)] {
+        let limits = BuildLimits { memory: 1 << 28, parallel: false, go_on: &|| true };
+        let bounds = Bounds::new(terrain, &config, limits).unwrap();
+        let mut evaluator = Evaluator::new(&bounds);
+        let mut evaluate_successors = |&(state, ref pushes): &(&State, Vec<_>)| {
             mover.place(&state.boxes);
-            if judge.of(&mover, state.player).is_none() {
+            if evaluator.of(&mover, state.player).is_none() {
                 return;
             }
             for &push in pushes {
                 let target = terrain.board.target(push);
                 mover.shift(push.from, target);
-                if judge.shift(&mover, push, SearchDirection::Forward) {
-                    black_box(judge.at(&mover, push.from));
+                if evaluator.shift(&mover, push, SearchDirection::Forward) {
+                    black_box(evaluator.at(&mover, push.from));
                 }
                 mover.shift(target, push.from);
             }
         };
         group.bench_function(name, |timer| {
-            timer.iter(|| steps.iter().for_each(&mut judge_successors));
+            timer.iter(|| steps.iter().for_each(&mut evaluate_successors));
         });
     }
 }
@@ -128,7 +131,7 @@ fn main() {
         let terrain = Terrain::new(Board::new(&level).unwrap(), Metric::Moves, true);
         let (states, mut group) = (wander(&terrain), criterion.benchmark_group(file));
         group.throughput(Throughput::Elements(STATES as u64));
-        for kernel in [pushes, keys_and_blocks, judge] {
+        for kernel in [pushes, keys_and_blocks, bounds] {
             kernel(&mut group, &terrain, &states);
         }
     }

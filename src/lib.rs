@@ -5,7 +5,11 @@ pub mod batch;
 mod board;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod bound;
+#[allow(missing_docs, reason = "only `internals` makes it public")]
+mod build_limits;
 mod cpu;
+#[allow(missing_docs, reason = "only `internals` makes it public")]
+mod deadlock;
 mod game;
 mod level;
 mod render;
@@ -20,7 +24,8 @@ mod testing;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::board::{Board, Keys, Metric, SearchDirection, State, Terrain};
-    pub use crate::bound::{Bounds, Judge, Means, Recipe};
+    pub use crate::bound::{BoundConfig, Bounds, Evaluator};
+    pub use crate::build_limits::BuildLimits;
     pub use crate::store::Codec;
 }
 

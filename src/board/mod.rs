@@ -1,6 +1,7 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
 mod choose;
+pub mod few;
 mod key;
 mod outline;
 mod sides;

@@ -80,6 +80,11 @@ impl Symmetry {
         &self.images
     }
 
+    /// What is left of a table's cost, when only one of each box set's images is searched.
+    pub fn share_searched(&self) -> f64 {
+        0.3 + 0.7 / self.images.len() as f64
+    }
+
     /// The images of the player's start.
     pub fn starts(&self) -> &[Square] {
         &self.starts

@@ -4,27 +4,37 @@
 //! box has to leave, and beside each square that a box has to enter. The bound is the fewest
 //! bridges that a tour of those rooms crosses: each twice, but for those on the way to the last.
 //! A step crosses no more bridges than it costs, and gets work done only in the room where it ends,
-//! so the bound is consistent. Towards the start, the work is what must have been done.
+//! so the bound is consistent. Backward, the work is what must have been done.
 
-use crate::board::SearchDirection::{self, Backward};
-use crate::board::{Board, Square, Terrain};
+use serde::{Deserialize, Serialize};
+
+use super::lower_bound::{Cursor, Estimates, Inputs, LowerBound};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Board, Cost, Metric, Mover, Square, Terrain};
 
 const NOWHERE: u16 = u16::MAX;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    #[serde(rename = "corridors")]
+    pub wanted: bool,
+}
 
 pub struct Corridors {
     /// Each square's room. Room 0 holds the start, and a room's parent has a lower number.
     rooms: Vec<u16>,
     parents: Vec<u16>,
-    /// For each end and live square, the room of the work if it holds a box, and if it does not.
+    /// For each direction and live square, the room of the work if it holds a box, and if it does not.
     filled: [Vec<u16>; 2],
     empty: [Vec<(Square, u16)>; 2],
-    /// Whether the tour behind has one known beginning.
-    one_start: bool,
+    /// Whether there is a backward bound. It needs one known square for the start.
+    backward: bool,
 }
 
 impl Corridors {
     /// `None` if the floor has no bridge.
-    pub fn new(terrain: &Terrain) -> Option<Self> {
+    fn new(terrain: &Terrain, bidirectional: bool) -> Option<Self> {
         let board = &terrain.board;
         let (rooms, parents) = rooms(board);
         // The room in which the player stands after any push onto a square, if there is just one.
@@ -51,12 +61,12 @@ impl Corridors {
             needed.iter().map(|&goal| (goal, enter(goal))).collect(),
             board.boxes().iter().map(|&home| (home, leave(home))).collect(),
         ];
-        let one_start = terrain.symmetry.starts().len() == 1;
-        (parents.len() > 1).then_some(Self { rooms, parents, filled, empty, one_start })
+        let backward = bidirectional && terrain.symmetry.starts().len() == 1;
+        (parents.len() > 1).then_some(Self { rooms, parents, filled, empty, backward })
     }
 
-    /// The bound towards `end`. `marks` is scratch space.
-    pub fn bound(
+    /// The bound in `direction`. `marks` is scratch space.
+    fn bound(
         &self,
         direction: SearchDirection,
         boxes: &[Square],
@@ -64,7 +74,7 @@ impl Corridors {
         player: Square,
         marks: &mut Vec<[u16; 2]>,
     ) -> u32 {
-        if direction == Backward && !self.one_start {
+        if direction == Backward && !self.backward {
             return 0;
         }
         // For each room: the stops at or below it, and the bridges from the player to it.
@@ -93,6 +103,70 @@ impl Corridors {
             marks[room][1] = marks[room][1].min(marks[self.parents[room] as usize][1] + 1);
         }
         2 * bridges - stops.map(|room| u32::from(marks[room as usize][1])).max().unwrap_or(0)
+    }
+}
+
+impl LowerBound for Corridors {
+    const NAME: &'static str = "corridors";
+    const METRICS: &'static [Metric] = &[Metric::Moves];
+    type Settings = Settings;
+    type Cursor<'a> = Crossings<'a>;
+
+    fn is_wanted(settings: &Settings) -> bool {
+        settings.wanted
+    }
+
+    /// Its few bytes for each square are within the program's share of the memory.
+    fn peak_bytes(_: &Settings, _: &Inputs) -> u64 {
+        0
+    }
+
+    fn build(_: &Settings, inputs: &Inputs) -> Option<Self> {
+        Self::new(inputs.terrain, inputs.bidirectional)
+    }
+
+    fn bytes(&self) -> u64 {
+        0
+    }
+
+    /// `Bounds::fingerprint` covers the settings, and nothing else varies.
+    fn fingerprint(&self, _: &mut crc32fast::Hasher) {}
+
+    fn cursor(&self, _: &Terrain) -> Crossings<'_> {
+        Crossings { corridors: self, marks: Vec::new() }
+    }
+
+    /// It is slow to evaluate, so it is used only where corridors make up much of the floor.
+    fn initial(terrain: &Terrain) -> Settings {
+        Settings { wanted: 2 * terrain.board.sides().bridges().len() >= terrain.board.floor() }
+    }
+
+    fn overhead(&self, terrain: &Terrain) -> Option<f64> {
+        let steps = terrain.board.sides().bridges().len() + terrain.board.boxes().len();
+        Some(0.3 + steps as f64 / 100.0)
+    }
+}
+
+/// One thread's scratch space for counting the bridges.
+pub struct Crossings<'a> {
+    corridors: &'a Corridors,
+    marks: Vec<[u16; 2]>,
+}
+
+impl Cursor for Crossings<'_> {
+    #[inline(always)]
+    fn at(&mut self, mover: &Mover, player: Square) -> Estimates {
+        let has_box = |square| mover.has_box(square);
+        let mut bound = |direction| {
+            Cost::new(self.corridors.bound(
+                direction,
+                mover.boxes(),
+                has_box,
+                player,
+                &mut self.marks,
+            ))
+        };
+        [bound(Forward), bound(Backward)]
     }
 }
 

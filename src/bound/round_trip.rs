@@ -6,17 +6,33 @@
 //! prices run side by side in SIMD lanes, each tuned for another state. The greatest counts.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::Means;
+use super::lower_bound::{Cursor, Estimates, Growth, Inputs, LowerBound, Trial};
 use super::relaxed::Relaxed;
 use super::tune::{BATCH, Tuning, tune};
-use crate::board::{Board, Square, Stance, State, Terrain};
+use crate::board::{Board, Cost, Metric, Mover, SearchDirection, Square, Stance, State, Terrain};
+use crate::build_limits::BuildLimits;
 
-/// How many sets of heights and prices each end has.
-pub const LANES: usize = 32;
+/// How many sets of heights and prices each direction has.
+const LANES: usize = 32;
+/// Many times the rounds that the largest floor is tuned for.
+const MOST_ROUNDS: usize = 1 << 16;
 
-/// One number for each end and lane, in fractions of a move.
-pub type Sums = [[i16; LANES]; 2];
+/// One number for each direction and lane, in fractions of a move.
+type Sums = [[i16; LANES]; 2];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The states that it is tuned for.
+    pub samples: Vec<State>,
+    /// If there are any, the backward bound is tuned for these instead.
+    pub backward_samples: Vec<State>,
+    pub rounds: usize,
+    /// The work that the search had done when it was last tuned.
+    pub tuned_at: u64,
+}
 
 pub struct RoundTrip {
     /// A move is `1 << scale`.
@@ -27,39 +43,30 @@ pub struct RoundTrip {
 }
 
 impl RoundTrip {
-    pub fn bytes(board: &Board) -> usize {
-        (board.floor() + board.sides().count(board.live())) * size_of::<Sums>()
-    }
-
-    /// The same with the memory that tuning every batch at once takes.
-    pub fn peak(board: &Board, samples: usize) -> u64 {
-        (Self::bytes(board) + 2 * samples.div_ceil(BATCH) * 750 * board.floor()) as u64
-    }
-
     /// How many states it takes to fill the lanes: each comes with its symmetric images.
-    pub fn samples(terrain: &Terrain) -> usize {
+    pub fn sample_count(terrain: &Terrain) -> usize {
         LANES / terrain.symmetry.images().len()
     }
 
-    /// Tunes the lanes of each end for its states.
-    pub fn new(
+    /// Tunes the lanes of each direction for its states.
+    fn new(
         terrain: &Terrain,
         relaxed: &[Relaxed; 2],
         samples: [&[State]; 2],
         rounds: usize,
-        means: Means,
+        limits: BuildLimits,
     ) -> Self {
         let board = &terrain.board;
         let batches = |direction: usize| {
             let states =
-                &samples[direction][..samples[direction].len().min(Self::samples(terrain))];
+                &samples[direction][..samples[direction].len().min(Self::sample_count(terrain))];
             states.chunks(BATCH).map(move |batch| (direction, batch))
         };
         let jobs: Vec<_> = batches(0).chain(batches(1)).collect();
         let run = |&(direction, batch): &(usize, &[State])| {
-            (direction, tune(terrain, &relaxed[direction], batch, rounds, means.go_on))
+            (direction, tune(terrain, &relaxed[direction], batch, rounds, limits.go_on))
         };
-        let tuned: Vec<_> = if means.parallel {
+        let tuned: Vec<_> = if limits.parallel {
             jobs.par_iter().map(run).collect()
         } else {
             jobs.iter().map(run).collect()
@@ -136,50 +143,139 @@ impl RoundTrip {
             }
         }
     }
+}
 
-    /// The charges of boxes in these stances.
+impl LowerBound for RoundTrip {
+    const NAME: &'static str = "round trip";
+    const METRICS: &'static [Metric] = &[Metric::Moves];
+    const TRIAL: Trial = Trial::AgainstOld;
+    const COVERS_MATCHING: bool = true;
+    type Settings = Settings;
+    type Cursor<'a> = Charges<'a>;
+
+    fn is_wanted(settings: &Settings) -> bool {
+        !settings.samples.is_empty()
+    }
+
+    /// The tables, and what tuning every batch at once takes.
+    fn peak_bytes(settings: &Settings, inputs: &Inputs) -> u64 {
+        let board = &inputs.terrain.board;
+        let batches = settings.samples.len().max(settings.backward_samples.len()).div_ceil(BATCH);
+        let rows = board.floor() + board.sides().count(board.live());
+        (rows * size_of::<Sums>() + 2 * batches * 750 * board.floor()) as u64
+    }
+
+    fn build(settings: &Settings, inputs: &Inputs) -> Option<Self> {
+        let Settings { samples, backward_samples, rounds, .. } = settings;
+        let backward = if backward_samples.is_empty() { samples } else { backward_samples };
+        let relaxed =
+            SearchDirection::BOTH.map(|direction| Relaxed::new(inputs.terrain, direction));
+        Some(Self::new(inputs.terrain, &relaxed, [samples, backward], *rounds, inputs.limits))
+    }
+
+    fn bytes(&self) -> u64 {
+        ((self.stances.len() + self.squares.len()) * size_of::<Sums>()) as u64
+    }
+
+    fn fingerprint(&self, crc: &mut crc32fast::Hasher) {
+        let numbers = self.stances.iter().chain(&self.squares).flatten().flatten();
+        crc.update(&numbers.flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>());
+    }
+
+    fn cursor(&self, _: &Terrain) -> Charges<'_> {
+        Charges { tables: self, entered: [[0; LANES]; 2], selected: [[0; LANES]; 2] }
+    }
+
+    /// It is tuned afresh once the search has moved on.
+    fn proposals(current: &Settings, growth: &Growth) -> Vec<Settings> {
+        // A round takes time in step with the floor, and the rounds needed grow with its width.
+        let (terrain, floor) = (growth.terrain, growth.terrain.board.floor());
+        let (enough, affordable) = (80 * floor.isqrt(), 3 * growth.work as usize / floor);
+        let patience = if growth.rebucketing { 2 } else { 8 };
+        if affordable < enough / 3 || growth.work < current.tuned_at * patience {
+            return Vec::new();
+        }
+        let lanes = ((affordable / enough).max(1) * BATCH).min(Self::sample_count(terrain));
+        let [forward, backward] = growth.samples.map(|samples| samples.iter().cloned());
+        vec![Settings {
+            samples: std::iter::once(terrain.start()).chain(forward).take(lanes).collect(),
+            backward_samples: backward.take(lanes).collect(),
+            rounds: enough.min(affordable),
+            tuned_at: growth.work,
+        }]
+    }
+
+    fn weaker(settings: &Settings) -> Settings {
+        Settings { tuned_at: settings.tuned_at, ..Settings::default() }
+    }
+
+    fn note_rejection(kept: &mut Settings, tried: &Settings) {
+        kept.tuned_at = tried.tuned_at;
+    }
+
+    fn is_plausible(settings: &Settings, _: &Terrain) -> bool {
+        settings.rounds <= MOST_ROUNDS
+    }
+
+    fn samples(settings: &Settings) -> Vec<&State> {
+        settings.samples.iter().chain(&settings.backward_samples).collect()
+    }
+}
+
+/// The sums of the boxes' charges.
+pub struct Charges<'a> {
+    tables: &'a RoundTrip,
+    entered: Sums,
+    selected: Sums,
+}
+
+impl Cursor for Charges<'_> {
     #[inline(always)]
-    pub fn sum(&self, stances: &[Stance]) -> Sums {
+    fn enter(&mut self, stances: &[Stance]) {
         let mut sums = [[0_i16; LANES]; 2];
         for &stance in stances {
-            let charges = self.stances[stance].as_flattened();
-            sums.as_flattened_mut()
-                .iter_mut()
-                .zip(charges)
-                .for_each(|(sum, &charge)| *sum = sum.wrapping_add(charge));
+            let charges = self.tables.stances[stance].as_flattened();
+            for (sum, &charge) in sums.as_flattened_mut().iter_mut().zip(charges) {
+                *sum = sum.wrapping_add(charge);
+            }
         }
-        sums
+        self.entered = sums;
     }
 
-    /// The same after one box has moved.
     #[inline(always)]
-    pub fn shift(&self, before: &Sums, from: Stance, to: Stance, after: &mut Sums) {
-        let (from, to) = (self.stances[from].as_flattened(), self.stances[to].as_flattened());
-        let before = before.as_flattened();
-        for (at, sum) in after.as_flattened_mut().iter_mut().enumerate() {
-            *sum = before[at].wrapping_sub(from[at]).wrapping_add(to[at]);
-        }
+    fn stay(&mut self, _: &Mover) {
+        self.selected = self.entered;
     }
 
-    /// The bound towards each end. Costs are whole, so it is rounded up.
     #[inline(always)]
-    pub fn bounds(&self, sums: &Sums, player: Square) -> [u32; 2] {
-        let heights = &self.squares[player];
-        let mut bounds = [0; 2];
+    fn shift(&mut self, _: &Mover, from: Stance, to: Stance) -> bool {
+        let stances = &self.tables.stances;
+        shift(&self.entered, &stances[from], &stances[to], &mut self.selected);
+        true
+    }
+
+    /// Costs are whole, so the bound is rounded up.
+    #[inline(always)]
+    fn at(&mut self, _: &Mover, player: Square) -> Estimates {
+        let (heights, scale) = (&self.tables.squares[player], self.tables.scale);
+        let mut bounds = [Cost::ZERO; 2];
         for direction in 0..2 {
             let mut greatest = 0;
-            for at in 0..LANES {
-                greatest = sums[direction][at].wrapping_add(heights[direction][at]).max(greatest);
+            for (sum, &height) in self.selected[direction].iter().zip(&heights[direction]) {
+                greatest = sum.wrapping_add(height).max(greatest);
             }
-            bounds[direction] = (greatest as u32 + (1 << self.scale) - 1) >> self.scale;
+            bounds[direction] = Cost::new((greatest as u32 + (1 << scale) - 1) >> scale);
         }
         bounds
     }
+}
 
-    /// Feeds every number to a checksum.
-    pub fn digest(&self, crc: &mut crc32fast::Hasher) {
-        let numbers = self.stances.iter().chain(&self.squares).flatten().flatten();
-        crc.update(&numbers.flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>());
+/// As a function of its own, it tells the compiler that the arrays do not overlap.
+#[inline(always)]
+fn shift(before: &Sums, from: &Sums, to: &Sums, after: &mut Sums) {
+    let (before, from, to) = (before.as_flattened(), from.as_flattened(), to.as_flattened());
+    for (at, sum) in after.as_flattened_mut().iter_mut().enumerate() {
+        *sum = before[at].wrapping_sub(from[at]).wrapping_add(to[at]);
     }
 }
 

@@ -2,21 +2,36 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::ops::Range;
 
-use super::*;
+use super::corridors::{self, Corridors};
+use super::list::{Listed, for_each_bound};
+use super::lower_bound::Growth;
+use super::matching::{self, Matching};
+use super::pattern_database::{self, PatternDatabase};
+use super::round_trip::{self, RoundTrip};
+use super::tour::{self, Tour};
+use super::{BoundConfig, Bounds, Evaluator};
+use crate::board::Metric::{self, Moves, Pushes};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Board, Metric, Push, Square};
+use crate::board::{Board, Cost, Push, Ranks, Square, State, Terrain};
+use crate::build_limits::BuildLimits;
+use crate::deadlock::Patterns;
 use crate::testing::{Space, random_level};
 
-const MEANS: Means = Means { memory: 1 << 26, parallel: false, go_on: &|| true };
+const LIMITS: BuildLimits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
 
 /// Calls `check` for random levels, with the exhaustive search's states in the board's numbers.
-fn for_levels(walks: bool, mut check: impl FnMut(&Terrain, &Space, &[Option<State>], &str)) {
-    for seed in 0..500 {
+fn for_levels(
+    metric: Metric,
+    seeds: Range<u64>,
+    mut check: impl FnMut(&Terrain, &Space, &[Option<State>], &str),
+) {
+    for seed in seeds {
         let level = random_level(seed);
         let Ok(board) = Board::new(&level) else {
             assert!(
-                Space::of(&level).costs_to_finish(walks)[0].is_none_or(|cost| cost == 0),
+                Space::of(&level).costs_to_finish(metric == Moves)[0].is_none_or(|cost| cost == 0),
                 "seed {seed} needs a search"
             );
             continue;
@@ -35,7 +50,7 @@ fn for_levels(walks: bool, mut check: impl FnMut(&Terrain, &Space, &[Option<Stat
         };
         let states: Vec<_> = space.states.iter().map(number).collect();
         check(
-            &Terrain::new(board, if walks { Metric::Moves } else { Metric::Pushes }, true),
+            &Terrain::new(board, metric, true),
             &space,
             &states,
             &format!("seed {seed}\n{level}"),
@@ -50,22 +65,25 @@ fn push_between(board: &Board, before: &State, after: &State) -> Push {
     }
 }
 
+type Configure<'a> = dyn Fn(&Terrain, &[Option<State>]) -> BoundConfig + 'a;
+
 /// A bound that is consistent along every move of every route, and 0 at its end, is admissible.
-/// Each move is judged from scratch, from its other end in both directions, and in every image.
-fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
+/// Each move is evaluated from scratch, from its other end in both directions, and in every image.
+/// Returns the sum of its values in each direction.
+fn check_consistency(metric: Metric, seeds: Range<u64>, config: &Configure) -> [u32; 2] {
     let mut informed = [0, 0];
-    for_levels(walks, |terrain, space, states, context| {
-        let (board, costs) = (&terrain.board, space.costs_to_finish(walks));
+    for_levels(metric, seeds, |terrain, space, states, context| {
+        let (board, costs) = (&terrain.board, space.costs_to_finish(metric == Moves));
         let bounds = Bounds::new(
             terrain,
-            &Recipe { freeze: true, both_ends: true, ..recipe(states) },
-            MEANS,
+            &BoundConfig { cheap_rules: true, bidirectional: true, ..config(terrain, states) },
+            LIMITS,
         )
         .unwrap();
-        let (mut judge, mut mover) = (Judge::new(&bounds), terrain.mover());
+        let (mut evaluator, mut mover) = (Evaluator::new(&bounds), terrain.mover());
         let mut of = |state: &State| {
             mover.place(&state.boxes);
-            judge.of(&mover, state.player)
+            evaluator.of(&mover, state.player).map(|bounds| bounds.map(Cost::get))
         };
         // Only what follows a solved state lies on no route.
         let mut on_route = vec![false; states.len()];
@@ -106,14 +124,14 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
             mover.place(&state.boxes);
             for direction in SearchDirection::BOTH {
                 assert!(
-                    !judge.holds_pattern(&mut mover, state.player, direction),
+                    !evaluator.holds_pattern(&mut mover, state.player, direction),
                     "{state:?}: {context}"
                 );
             }
         }
         for (from, to, push) in moves {
             let ([before, after], cost) =
-                ([from, to].map(|at| values[at].unwrap()), u32::from(push || walks));
+                ([from, to].map(|at| values[at].unwrap()), u32::from(push || metric == Moves));
             assert!(
                 before[0] <= after[0] + cost && after[1] <= before[1] + cost,
                 "move {from} to {to}: {context}"
@@ -126,64 +144,106 @@ fn is_consistent(walks: bool, recipe: impl Fn(&[Option<State>]) -> Recipe) {
             {
                 let push = push_between(board, first, second);
                 assert!(board.can_push(push.from, push.way.into()), "{push:?}: {context}");
-                judge.enter(&here.boxes, here.player);
+                evaluator.enter(&here.boxes, here.player);
                 mover.place(&there.boxes);
                 assert!(
-                    judge.shift(&mover, push, direction),
+                    evaluator.shift(&mover, push, direction),
                     "{push:?} from {first:?} is called dead: {context}"
                 );
                 assert_eq!(
-                    judge.at(&mover, there.player),
-                    Some(value),
+                    evaluator.at(&mover, there.player),
+                    Some(value.map(Cost::new)),
                     "{push:?} from {first:?}: {context}"
                 );
             }
         }
     });
+    informed
+}
+
+fn is_consistent(metric: Metric, config: impl Fn(&[Option<State>]) -> BoundConfig) {
+    let informed = check_consistency(metric, 0..500, &|_, states| config(states));
     assert!(informed[0] > 1000 && informed[1] > 1000, "the bound says too little: {informed:?}");
+}
+
+/// A configuration with one bound.
+fn only<B: Listed>(settings: B::Settings) -> BoundConfig {
+    let mut config = BoundConfig::default();
+    *B::settings_mut(&mut config.bounds) = settings;
+    config
+}
+
+fn with_matching() -> BoundConfig {
+    only::<Matching>(matching::Settings { wanted: true })
+}
+
+fn with_database(size: usize) -> BoundConfig {
+    only::<PatternDatabase>(pattern_database::Settings { size, rejected: 0 })
+}
+
+fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
+    states.iter().flatten().step_by(step).take(8).cloned().collect()
+}
+
+/// A new bound is tested here as soon as it is listed, with the settings that a long search gets.
+#[test]
+fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
+    fn check<B: Listed>() {
+        for &metric in B::METRICS {
+            let informed = check_consistency(metric, 0..150, &|terrain, states| {
+                let (samples, initial) = (some_states(states, 5), B::initial(terrain));
+                let growth =
+                    Growth { terrain, work: 1 << 20, samples: [&samples; 2], rebucketing: true };
+                only::<B>(B::proposals(&initial, &growth).into_iter().next().unwrap_or(initial))
+            });
+            assert!(informed[0] > 0, "the {} bound is never built, or is always zero", B::NAME);
+        }
+    }
+    for_each_bound!(B => check::<B>());
 }
 
 #[test]
 fn matching_is_consistent() {
-    for walks in [true, false] {
-        is_consistent(walks, |_| Recipe { matching: true, ..Recipe::default() });
+    for metric in [Moves, Pushes] {
+        is_consistent(metric, |_| with_matching());
     }
 }
 
 #[test]
 fn round_trip_is_consistent_however_roughly_it_is_tuned() {
     for rounds in [9, 150] {
-        let samples = |states: &[Option<State>], step| {
-            states.iter().flatten().step_by(step).take(8).cloned().collect()
-        };
-        is_consistent(true, |states| Recipe {
-            samples: samples(states, 7),
-            backward_samples: if rounds == 9 { Vec::new() } else { samples(states, 11) },
-            rounds,
-            ..Recipe::default()
+        is_consistent(Moves, |states| {
+            only::<RoundTrip>(round_trip::Settings {
+                samples: some_states(states, 7),
+                backward_samples: if rounds == 9 { Vec::new() } else { some_states(states, 11) },
+                rounds,
+                tuned_at: 0,
+            })
         });
     }
 }
 
 #[test]
 fn corridors_are_consistent() {
-    is_consistent(true, |_| Recipe { corridors: true, ..Recipe::default() });
+    is_consistent(Moves, |_| only::<Corridors>(corridors::Settings { wanted: true }));
 }
 
 #[test]
 fn tours_are_consistent() {
-    is_consistent(true, |_| Recipe { tour: Some(true), ..Recipe::default() });
+    is_consistent(Moves, |_| only::<Tour>(tour::Settings { wanted: Some(true) }));
 }
 
 #[test]
-fn subsets_are_consistent() {
-    for size in 1..=subsets::MAX_SIZE {
+fn pattern_databases_are_consistent() {
+    for size in 1..=Ranks::MAX {
         let large_enough = Cell::new(0);
-        is_consistent(true, |states| {
+        is_consistent(Moves, |states| {
             let boxes = states[0].as_ref().unwrap().boxes.len();
             large_enough.update(|count| count + usize::from(boxes >= size));
-            let patterns = if size % 2 == 0 { 0 } else { 2 };
-            Recipe { subsets: size.min(boxes), patterns, ..Recipe::default() }
+            BoundConfig {
+                patterns: if size % 2 == 0 { 0 } else { 2 },
+                ..with_database(size.min(boxes))
+            }
         });
         assert!(large_enough.get() >= 10, "{large_enough:?} levels have {size} boxes");
     }
@@ -192,34 +252,96 @@ fn subsets_are_consistent() {
 #[test]
 fn patterns_spare_every_route() {
     let size = |states: &[Option<State>]| states[0].as_ref().unwrap().boxes.len();
-    is_consistent(true, |states| Recipe {
-        matching: true,
-        patterns: size(states),
-        ..Recipe::default()
+    is_consistent(Moves, |states| BoundConfig { patterns: size(states), ..with_matching() });
+    is_consistent(Pushes, |states| BoundConfig { patterns: size(states) - 1, ..with_matching() });
+}
+
+/// A stored search is rebucketed only if the fingerprint changes, so it must whenever a value does.
+#[test]
+fn equal_fingerprints_mean_equal_bounds() {
+    let (mut alike, mut unlike) = (0, 0);
+    for_levels(Moves, 0..60, |terrain, _, states, context| {
+        let tuned = |step, rounds| {
+            only::<RoundTrip>(round_trip::Settings {
+                samples: some_states(states, step),
+                rounds,
+                ..Default::default()
+            })
+        };
+        let configs = [
+            BoundConfig::default(),
+            with_matching(),
+            BoundConfig { patterns: 2, ..with_matching() },
+            only::<Corridors>(corridors::Settings { wanted: true }),
+            only::<Tour>(tour::Settings { wanted: Some(true) }),
+            tuned(7, 9),
+            tuned(7, 90),
+            tuned(3, 90),
+            with_database(1),
+            with_database(terrain.board.boxes().len().min(2)),
+        ];
+        let (mut seen, mut mover) = (HashMap::new(), terrain.mover());
+        for (config, bidirectional) in
+            configs.iter().flat_map(|config| [(config, true), (config, false)])
+        {
+            let config = BoundConfig { bidirectional, ..config.clone() };
+            let bounds = Bounds::new(terrain, &config, LIMITS).unwrap();
+            let again = Bounds::new(terrain, bounds.config(), LIMITS).unwrap();
+            assert_eq!(again.fingerprint(), bounds.fingerprint(), "{config:?}: {context}");
+            let mut evaluator = Evaluator::new(&bounds);
+            let values = Vec::from_iter(states.iter().flatten().take(300).map(|state| {
+                mover.place(&state.boxes);
+                evaluator.of(&mover, state.player)
+            }));
+            if let Some(earlier) = seen.insert(bounds.fingerprint(), values.clone()) {
+                assert!(earlier == values, "{config:?}: {context}");
+                alike += 1;
+            } else {
+                unlike += 1;
+            }
+        }
     });
-    is_consistent(false, |states| Recipe {
-        matching: true,
-        patterns: size(states) - 1,
-        ..Recipe::default()
+    assert!(alike > 50 && unlike > 500, "{alike} alike and {unlike} unlike");
+}
+
+/// Were it to change, the first release's work directories would be rebucketed on resuming.
+#[test]
+fn a_stored_configuration_keeps_its_names_and_its_fingerprint() {
+    let stored = serde_json::json!({
+        "freeze": true, "both_ends": true, "matching": true, "corridors": false, "tour": true,
+        "samples": [], "rounds": 0, "backward_samples": [], "subsets": 2, "patterns": 0,
+        "pattern_room": 0, "vets": [true, false], "subsets_tried": 1, "tuned_at": 77,
     });
+    let level = "#######\n#@$ . #\n# $ . #\n#     #\n#######".parse().unwrap();
+    let terrain = Terrain::new(Board::new(&level).unwrap(), Moves, true);
+    let bounds =
+        Bounds::new(&terrain, &serde_json::from_value(stored.clone()).unwrap(), LIMITS).unwrap();
+    let written = serde_json::to_value(bounds.config()).unwrap();
+    stored
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(name, value)| assert_eq!(&written[name], value, "{name}"));
+    // Python's `zlib.crc32(b"\1\1\0\2tour", 1)`.
+    assert_eq!(bounds.fingerprint(), 0xf200_a1c8);
 }
 
 /// With patterns as large as the level, every push that loses it is known, and still seen after a walk.
 #[test]
 fn patterns_of_every_box_find_every_deadlock() {
     let mut found = 0;
-    for_levels(true, |terrain, space, states, context| {
+    for_levels(Moves, 0..500, |terrain, space, states, context| {
         let (board, costs) = (&terrain.board, space.costs_to_finish(true));
-        if !(2..=patterns::MAX_SIZE).contains(&board.boxes().len()) {
+        if !(2..=Patterns::MAX_SIZE).contains(&board.boxes().len()) {
             return;
         }
         let bounds = Bounds::new(
             terrain,
-            &Recipe { patterns: board.boxes().len(), ..Recipe::default() },
-            MEANS,
+            &BoundConfig { patterns: board.boxes().len(), ..BoundConfig::default() },
+            LIMITS,
         )
         .unwrap();
-        let (mut judge, mut mover) = (Judge::new(&bounds), terrain.mover());
+        let (mut evaluator, mut mover) = (Evaluator::new(&bounds), terrain.mover());
         for &(from, to, _) in space
             .moves
             .iter()
@@ -230,14 +352,14 @@ fn patterns_of_every_box_find_every_deadlock() {
             mover.place(&after.boxes);
             if board.can_push(push.from, push.way.into()) {
                 assert!(
-                    judge.is_dead(&mover, push, Forward),
+                    evaluator.is_dead(&mover, push, Forward),
                     "{push:?} from {before:?}: {context}"
                 );
                 found += 1;
                 let walks = space.moves.iter().filter(|step| step.0 == to && !step.2);
                 for walked in walks.filter_map(|step| states[step.1].as_ref()) {
                     assert!(
-                        judge.holds_pattern(&mut mover, walked.player, Forward),
+                        evaluator.holds_pattern(&mut mover, walked.player, Forward),
                         "{walked:?}: {context}"
                     );
                 }

@@ -3,21 +3,38 @@
 //! The player must stand on each square that a box has to leave, and beside each that a box has to
 //! enter. Such a *stop* is a set of squares, and moving within one is taken to be free, so that
 //! distances obey the triangle inequality. Then another stop never shortens a tour, and a step ticks
-//! a stop off only where it ends, so the bound is consistent. Towards the start, the stops are the
+//! a stop off only where it ends, so the bound is consistent. Backward, the stops are the
 //! work that must have been done.
 //!
 //! It knows what the other bounds do not: that boxes far apart must all be walked to.
 
-use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Board, Square, Terrain};
+use serde::{Deserialize, Serialize};
 
-/// The most stops of one end. Their lengths fill one AVX2 register.
+use super::lower_bound::{Cursor, Estimates, Growth, Inputs, LowerBound};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Board, Cost, Metric, Mover, Square, Terrain};
+
+/// The most stops of one direction. Their lengths fill one AVX2 register.
 const STOPS: usize = 16;
 
 /// A length for each stop. It saturates, which keeps the bound consistent.
 type Lengths = [u16; STOPS];
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// `None` until it has been tried.
+    #[serde(rename = "tour")]
+    pub wanted: Option<bool>,
+}
+
 pub struct Tour {
+    tables: [Table; 2],
+    bytes: u64,
+}
+
+/// The tours of one direction.
+struct Table {
     /// For each live square, the bit of its stop.
     bits: Vec<u16>,
     /// The stops that are due when their square is empty. The others are due when it holds a box.
@@ -53,9 +70,9 @@ fn least_sum(a: &Lengths, b: &Lengths) -> u16 {
     least
 }
 
-impl Tour {
-    /// The size of both ends' tables. `None` if there are too many boxes.
-    pub fn bytes(board: &Board) -> Option<u64> {
+impl Table {
+    /// The size of both directions' tables. `None` if there are too many boxes.
+    fn bytes(board: &Board) -> Option<u64> {
         let rows =
             |direction| (1 << sites(board, direction).concat().len()) + 2 * board.floor() as u64;
         (board.boxes().len() <= STOPS).then(|| {
@@ -63,7 +80,7 @@ impl Tour {
         })
     }
 
-    pub fn new(terrain: &Terrain, direction: SearchDirection) -> Self {
+    fn new(terrain: &Terrain, direction: SearchDirection) -> Self {
         let board = &terrain.board;
         let [needed, strays] = sites(board, direction);
         let mut bits = vec![0; board.live()];
@@ -119,9 +136,65 @@ impl Tour {
     }
 
     #[inline(always)]
-    pub fn bound(&self, boxes: &[Square], player: Square) -> u32 {
+    fn bound(&self, boxes: &[Square], player: Square) -> Cost {
         let due = boxes.iter().fold(self.if_empty, |due, &square| due ^ self.bits[square]);
         let tour = least_sum(&self.near[player], &self.tours[due as usize]);
-        if due == 0 { self.home[player] } else { tour }.into()
+        Cost::new(if due == 0 { self.home[player] } else { tour }.into())
+    }
+}
+
+impl LowerBound for Tour {
+    const NAME: &'static str = "tour";
+    const METRICS: &'static [Metric] = &[Metric::Moves];
+    type Settings = Settings;
+    type Cursor<'a> = &'a Self;
+
+    fn is_wanted(settings: &Settings) -> bool {
+        settings.wanted == Some(true)
+    }
+
+    fn peak_bytes(_: &Settings, inputs: &Inputs) -> u64 {
+        Table::bytes(&inputs.terrain.board).unwrap_or(u64::MAX)
+    }
+
+    fn build(_: &Settings, inputs: &Inputs) -> Option<Self> {
+        let bytes = Table::bytes(&inputs.terrain.board)?;
+        Some(Self {
+            tables: SearchDirection::BOTH.map(|direction| Table::new(inputs.terrain, direction)),
+            bytes,
+        })
+    }
+
+    fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    fn cursor(&self, _: &Terrain) -> &Self {
+        self
+    }
+
+    /// It is tried once, when it is cheap beside the search.
+    fn proposals(current: &Settings, growth: &Growth) -> Vec<Settings> {
+        let affordable = Table::bytes(&growth.terrain.board)
+            .is_some_and(|bytes| bytes / 16 + 20_000 <= growth.work);
+        Vec::from_iter(
+            (current.wanted.is_none() && affordable).then_some(Settings { wanted: Some(true) }),
+        )
+    }
+
+    fn weaker(_: &Settings) -> Settings {
+        Settings { wanted: Some(false) }
+    }
+
+    fn overhead(&self, _: &Terrain) -> Option<f64> {
+        Some(0.2)
+    }
+}
+
+impl Cursor for &Tour {
+    #[inline(always)]
+    fn at(&mut self, mover: &Mover, player: Square) -> Estimates {
+        let [forward, backward] = &self.tables;
+        [forward.bound(mover.boxes(), player), backward.bound(mover.boxes(), player)]
     }
 }

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::control::{Control, Limits};
-use super::engine::{Break, Flow};
+use super::flow::{Break, Flow, Proof};
 use super::quick::{self, Outcome};
 use super::record::Record;
 use super::shorten::shorten;
@@ -20,16 +20,16 @@ pub struct Hunter<'a> {
 }
 
 impl Hunter<'_> {
-    /// Runs the quick search. Returns the states spent, and whether a route may exist.
-    pub fn find(&mut self, seed: u32, limits: Limits) -> (u64, Flow<bool>) {
+    /// Runs the quick search. Returns the states spent, and whether it proved that there is no route.
+    pub fn find(&mut self, seed: u32, limits: Limits) -> (u64, Flow<Proof>) {
         let found = quick::find(self.board, seed, limits, self.control);
         let outcome = match found.outcome {
             Outcome::Route(pushes) => {
                 self.record.offer(self.level, self.board, &pushes);
-                Ok(true)
+                Ok(Proof::Incomplete)
             }
-            Outcome::Unsolvable => Ok(false),
-            Outcome::OutOfStates | Outcome::OutOfMemory => Ok(true),
+            Outcome::Unsolvable => Ok(Proof::Complete),
+            Outcome::OutOfStates | Outcome::OutOfMemory => Ok(Proof::Incomplete),
             Outcome::Halted(halt) => Err(Break::Halted(halt)),
         };
         (found.states, outcome)

@@ -2,6 +2,7 @@
 
 mod control;
 mod engine;
+mod flow;
 mod hunt;
 mod options;
 mod plausible;
@@ -9,6 +10,7 @@ mod probe;
 mod quick;
 mod record;
 mod report;
+mod scheduler;
 mod session;
 mod setup;
 mod shorten;

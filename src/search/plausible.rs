@@ -3,22 +3,17 @@
 //! A checksum shows only that the bytes are as someone wrote them. These checks keep every stored
 //! number in the range that the engine computes with. They cannot show that the numbers are true.
 
-use super::engine::{Meeting, Schedule, Window};
 use super::record::Record;
-use crate::board::{Board, Keys, Metric, Shape, State, Terrain, binomial};
-use crate::bound::Recipe;
+use super::scheduler::{Meeting, Window};
+use crate::board::{Board, Keys, SearchDirection, Shape, State, Terrain};
 
 /// No search counts this far, and a few such counts still add up without overflow.
 const MOST_COUNTED: u64 = 1 << 56;
-/// A layer's number has 30 bits for its cost.
+/// A bucket's number has 30 bits for its cost.
 const MOST_COST: u32 = 1 << 30;
-/// A band of more leans than this would hold them all.
-const MOST_GRAIN: u32 = 30;
+/// A band of more than so many bits of differences would hold them all.
+const MOST_BAND_BITS: u32 = 30;
 const MOST_PRIORITY: u64 = 1 << 40;
-/// Many times what the largest floor is tuned for.
-const MOST_ROUNDS: usize = 1 << 16;
-/// Many times the ways to fill the goals that a backward search starts from.
-const MOST_ENDINGS: u64 = 1 << 12;
 
 /// Names the first part that is not sound.
 fn first_fault<const N: usize>(parts: [(&'static str, bool); N]) -> Option<&'static str> {
@@ -31,30 +26,29 @@ fn are_counts(counts: &[u64]) -> bool {
 
 /// The part of a record that is impossible on any board, if there is one.
 pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
-    let Record { recipe, schedule, lower_bound, .. } = record;
+    let Record { bound_config, scheduler, lower_bound, .. } = record;
     let fits_route = |best| *lower_bound == best || *lower_bound < best && !record.finished;
-    let Schedule { grow_at, probe_at, hunt_at, paces, .. } = *schedule;
     let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
-        && are_counts(&[grow_at, probe_at, hunt_at, recipe.tuned_at])
-        && paces.iter().all(|pace| are_counts(&[pace.work, pace.width, pace.density, pace.growth]));
+        && are_counts(&[bound_config.bounds.round_trip.tuned_at])
+        && scheduler.counts().all(|count| count <= MOST_COUNTED);
     first_fault([
         ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
         ("count of work", counted),
-        ("width of bands", schedule.grain <= MOST_GRAIN),
-        ("list of layers", !schedule.begun || !table.is_empty()),
-        ("turn", schedule.window.is_none_or(|window| is_turn(window, record))),
+        ("width of bands", scheduler.band_bits() <= MOST_BAND_BITS),
+        ("list of layers", !scheduler.has_begun() || !table.is_empty()),
+        ("turn", scheduler.window().is_none_or(|window| is_turn(window, record))),
     ])
 }
 
 fn is_turn(window: Window, record: &Record) -> bool {
     let is_priority = |priority: i64| priority.unsigned_abs() <= MOST_PRIORITY;
     let cut_short = (window.from, window.below) == (i64::MIN, i64::MIN);
-    record.schedule.begun
-        && (record.recipe.both_ends || !window.backward)
+    record.scheduler.has_begun()
+        && (record.bound_config.bidirectional || window.direction == SearchDirection::Forward)
         && (cut_short || is_priority(window.from) && is_priority(window.below))
         && is_priority(window.opposite)
-        && window.cost < MOST_COST
-        && window.work <= record.schedule.paces[window.direction() as usize].work
+        && window.cost.get() < MOST_COST
+        && window.work <= record.scheduler.work_in(window.direction)
         && are_counts(&[window.narrow_at])
 }
 
@@ -64,29 +58,18 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
     let Some(terrain) = terrain.filter(|_| stored.numbering == fresh.numbering) else {
         return Some("list of squares");
     };
-    let Record { recipe, schedule, .. } = stored;
-    let sampled = schedule.samples.iter().flat_map(|samples| &samples.0).map(|sample| &sample.1);
-    let mut samples = recipe.samples.iter().chain(&recipe.backward_samples).chain(sampled);
-    let tables = if stored.plain { *recipe == fresh.recipe } else { is_recipe(recipe, terrain) };
+    let Record { bound_config: config, scheduler, .. } = stored;
+    let sampled = SearchDirection::BOTH
+        .into_iter()
+        .flat_map(|direction| scheduler.samples(direction).states());
+    let mut samples = config.samples().chain(sampled);
+    let tables =
+        if stored.plain { *config == fresh.bound_config } else { config.is_plausible(terrain) };
     first_fault([
         ("choice of tables", tables),
         ("sample of states", samples.all(|state| is_state(state, &terrain.board))),
-        ("meeting", schedule.meeting.iter().all(|meeting| is_meeting(meeting, terrain))),
+        ("meeting", scheduler.meeting().is_none_or(|meeting| is_meeting(meeting, terrain))),
     ])
-}
-
-fn is_recipe(recipe: &Recipe, terrain: &Terrain) -> bool {
-    let sizes = [recipe.subsets, recipe.subsets_tried, recipe.patterns];
-    // These bounds count walks, so they would overestimate pushes.
-    let counts_walks = recipe.corridors
-        || recipe.tour == Some(true)
-        || !recipe.samples.is_empty()
-        || recipe.subsets > 0;
-    let endings = binomial(terrain.board.goals().len(), terrain.board.boxes().len());
-    recipe.rounds <= MOST_ROUNDS
-        && (endings <= MOST_ENDINGS || !recipe.both_ends)
-        && sizes.iter().all(|&size| size <= terrain.board.boxes().len())
-        && (terrain.metric == Metric::Moves || !counts_walks)
 }
 
 fn is_state(State { boxes, player }: &State, board: &Board) -> bool {
@@ -105,7 +88,7 @@ fn is_meeting(meeting: &Meeting, terrain: &Terrain) -> bool {
         _ => is_key::<65>,
     };
     meeting.from_start <= meeting.cost
-        && meeting.cost < 2 * MOST_COST
+        && meeting.cost.get() < 2 * MOST_COST
         && is_key(&meeting.key, terrain)
 }
 
@@ -118,6 +101,7 @@ fn is_key<const N: usize>(words: &[u64], terrain: &Terrain) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::board::{Cost, Metric};
     use crate::testing::shapes::Hall;
 
     fn tells_keys_from_junk<const N: usize>(terrain: &Terrain) {
@@ -125,8 +109,12 @@ mod tests {
         let keys = Keys::<N>::new(&terrain.board, &terrain.symmetry);
         mover.place(&start.boxes);
         let key = keys.finish(&keys.begin(&start.boxes), &mover, start.player);
-        let meets =
-            |key: &[u64]| is_meeting(&Meeting { cost: 9, from_start: 4, key: key.into() }, terrain);
+        let meets = |key: &[u64]| {
+            is_meeting(
+                &Meeting { cost: Cost::new(9), from_start: Cost::new(4), key: key.into() },
+                terrain,
+            )
+        };
         let mut too_high = key;
         too_high[0] |= 1 << 63;
         assert!(meets(&key));

@@ -1,7 +1,7 @@
 //! A short forward A* in memory, deepest first among equals.
 //!
 //! Where the bound is exact, the layers would fill with ties, and this walks straight to the end.
-//! A successor waits under its parent's estimate, and is judged only when its turn comes.
+//! A successor waits under its parent's estimate, and is evaluated only when its turn comes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,7 +11,7 @@ use ahash::AHashMap;
 use super::control::{Control, Halt};
 use crate::board::SearchDirection::Forward;
 use crate::board::{Metric, Push, Square, Terrain};
-use crate::bound::{Bounds, Judge};
+use crate::bound::{Bounds, Evaluator};
 
 pub struct Probed {
     /// The cheapest route, if it was found.
@@ -42,7 +42,7 @@ struct Node {
     player: Square,
 }
 
-/// Judges enough states to follow an exact bound to its end, and `extra` more.
+/// Evaluates enough states to follow an exact bound to its end, and `extra` more.
 pub fn probe(
     terrain: &Terrain,
     bounds: &Bounds,
@@ -52,13 +52,15 @@ pub fn probe(
     control: &Control,
 ) -> Result<Probed, Halt> {
     let (board, zobrist, count) = (&terrain.board, &terrain.zobrist, terrain.board.boxes().len());
-    let (mut mover, mut judge, mut reaches) = (terrain.mover(), Judge::new(bounds), Vec::new());
+    let (mut mover, mut evaluator, mut reaches) =
+        (terrain.mover(), Evaluator::new(bounds), Vec::new());
     let settled =
         |route, nodes: &[Node]| Ok(Probed { route, at_least: None, expanded: nodes.len() as u64 });
     mover.place(board.boxes());
-    let Some([mut estimate, _]) = judge.of(&mover, board.player()) else {
+    let Some([estimate, _]) = evaluator.of(&mover, board.player()) else {
         return settled(None, &[]);
     };
+    let mut estimate = estimate.get();
     let mut budget = extra + 2 * u64::from(estimate) + 4 * count as u64;
 
     let root = Node {
@@ -106,10 +108,11 @@ pub fn probe(
             let cost = parent.cost + terrain.cost(step.walk.0.into()).get();
             mover.place(&boxes[step.parent as usize * count..][..count]);
             mover.shift(push.from, board.target(push));
-            if judge.is_dead(&mover, push, Forward) {
+            if evaluator.is_dead(&mover, push, Forward) {
                 continue;
             }
-            let Some([ahead, _]) = judge.of(&mover, push.from) else { continue };
+            let Some([ahead, _]) = evaluator.of(&mover, push.from) else { continue };
+            let ahead = ahead.get();
             if cost + ahead > estimate {
                 open.push(Open { estimate: Reverse(cost + ahead), depth: cost, ..step });
                 continue;

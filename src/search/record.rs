@@ -1,4 +1,4 @@
-//! All that is known of a search but its layers. As JSON it is the head of the manifest, so its
+//! All that is known of a search but its buckets. As JSON it is the head of the manifest, so its
 //! fields are part of the stored format: a new one needs a default.
 
 use std::path::Path;
@@ -7,10 +7,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::control::Control;
-use super::engine::Schedule;
+use super::scheduler::Scheduler;
 use super::{Objective, Options, Report, Status};
 use crate::board::{Board, Push};
-use crate::bound::Recipe;
+use crate::bound::BoundConfig;
 use crate::game::Game;
 use crate::level::{Grid, Level, Position, Tile, prefix};
 use crate::route::Route;
@@ -60,8 +60,10 @@ pub struct Record {
     /// Milliseconds: of the runs before this one, and to each rise of the bound.
     pub millis: u64,
     history: Vec<(u64, u32)>,
-    pub recipe: Recipe,
-    pub schedule: Schedule,
+    #[serde(rename = "recipe")]
+    pub bound_config: BoundConfig,
+    #[serde(rename = "schedule")]
+    pub scheduler: Scheduler,
 }
 
 /// Whether a route in any notation solves the level, by the plain rules.
@@ -103,8 +105,8 @@ impl Record {
             peak_disk_bytes: 0,
             millis: 0,
             history: Vec::new(),
-            recipe: Recipe::default(),
-            schedule: Schedule::default(),
+            bound_config: BoundConfig::default(),
+            scheduler: Scheduler::default(),
         }
     }
 
@@ -172,7 +174,7 @@ impl Record {
         *self = Self { label: std::mem::take(&mut self.label), ..stored };
     }
 
-    /// Takes back the time and the facts of a later record of the same run, whose layers are lost.
+    /// Takes back the time and the facts of a later record of the same run, whose buckets are lost.
     pub fn learn_from(&mut self, later: &Self) {
         (self.route, self.history, self.millis) =
             (later.route.clone(), later.history.clone(), later.millis);
@@ -247,8 +249,8 @@ impl Record {
     pub fn finish(&mut self, no_route: &str, control: &Control) {
         self.best().inspect(|&best| self.raise(best, control));
         self.reason = self.route.is_none().then(|| no_route.to_owned());
-        (self.finished, self.recipe, self.schedule) =
-            (true, Recipe::default(), Schedule::default());
+        (self.finished, self.bound_config, self.scheduler) =
+            (true, BoundConfig::default(), Scheduler::default());
     }
 
     fn spent(&self, this_run: Duration) -> Duration {

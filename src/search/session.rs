@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::control::{Control, Halt};
-use super::engine::{Break, Flow, Task, prove};
+use super::engine::{Problem, Task, prove};
+use super::flow::{Break, Flow, Proof};
 use super::hunt::Hunter;
 use super::plausible;
 use super::record::Record;
 use super::setup::Setup;
 use super::{Limit, Objective, Options, Progress, Report, SearchError, Status, WorkDir};
 use crate::board::{Board, Metric, Settled, Terrain, binomial};
-use crate::bound::{Bounds, Judge, Means};
+use crate::bound::{BoundConfig, Bounds, Evaluator};
+use crate::build_limits::BuildLimits;
 use crate::level::Level;
 use crate::route::Route;
 use crate::store::{Directory, Disk, Manifest, Name, Shortage, StoreError, listed_packs};
@@ -28,7 +30,7 @@ pub struct Session<'a> {
     table: Vec<u8>,
 }
 
-/// The search that a directory holds: its record, its level and the table of its layers.
+/// The search that a directory holds: its record, its level and the table of its buckets.
 pub fn stored(dir: &Directory) -> Result<Option<(Record, Level, Vec<u8>)>, StoreError> {
     let Some(Manifest { head, table }) = dir.read()? else { return Ok(None) };
     let (record, level) = Record::parse(&head, &dir.file(Name::Manifest))?;
@@ -71,7 +73,7 @@ impl<'a> Session<'a> {
                     terrain.symmetry.images().len(),
                 );
                 if !options.plain {
-                    record.recipe = Bounds::first_recipe(&terrain, has_few_endings(board));
+                    record.bound_config = BoundConfig::initial(&terrain, has_few_endings(board));
                 }
                 Some((terrain, setup))
             }
@@ -106,7 +108,7 @@ impl<'a> Session<'a> {
         let outcome = match self.open(options, disk) {
             Ok(Some(report)) => return Ok(report),
             Ok(None) => {
-                self.fit_layers(options)?;
+                self.fit_buckets(options)?;
                 self.search(progress)
             }
             Err(error) => Err(error.into()),
@@ -145,7 +147,7 @@ impl<'a> Session<'a> {
         // Look before locking, so that a refusal touches nothing.
         let found = take_up(dir, &mut self.record)?.is_some();
         if found && self.record.finished {
-            // A crash may have come between the result and the removal of the layers.
+            // A crash may have come between the result and the removal of the buckets.
             if dir.files()?.iter().any(|file| matches!(file.0, Name::Pack(_) | Name::Draft)) {
                 dir.lock().and_then(|()| dir.sweep(&[]))?;
             }
@@ -172,8 +174,8 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
-    /// Makes room for the list of the stored layers, which a run with more memory may have left.
-    fn fit_layers(&mut self, options: &Options) -> Result<(), SearchError> {
+    /// Makes room for the list of the stored buckets, which a run with more memory may have left.
+    fn fit_buckets(&mut self, options: &Options) -> Result<(), SearchError> {
         let Some((_, setup)) = self.plan.as_mut().filter(|_| !self.table.is_empty()) else {
             return Ok(());
         };
@@ -202,7 +204,7 @@ impl<'a> Session<'a> {
                 }
                 dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
             }
-            if outcome? && record.best().is_none() {
+            if outcome? == Proof::Incomplete && record.best().is_none() {
                 return Err(StoreError::Full(
                     Shortage::Memory,
                     "the quick search needs more memory".to_owned(),
@@ -212,10 +214,7 @@ impl<'a> Session<'a> {
         } else {
             prove(
                 Task {
-                    level,
-                    terrain,
-                    setup,
-                    control,
+                    problem: Problem { level, terrain, setup, control },
                     record,
                     progress,
                     table: std::mem::take(&mut self.table),
@@ -242,12 +241,13 @@ impl<'a> Session<'a> {
         record.keep(route);
         let mut outcome = Ok(());
         if let Some((terrain, setup)) = &self.plan {
-            let means = Means { memory: setup.table_memory, parallel: false, go_on: &|| true };
+            let limits =
+                BuildLimits { memory: setup.table_memory, parallel: false, go_on: &|| true };
             let (mut mover, board) = (terrain.mover(), &terrain.board);
             mover.place(board.boxes());
-            let first = Bounds::new(terrain, &record.recipe, means)
-                .and_then(|bounds| Judge::new(&bounds).of(&mover, board.player()));
-            record.raise(terrain.round_up(first.map_or(0, |bounds| bounds[0])), control);
+            let first = Bounds::new(terrain, &record.bound_config, limits)
+                .and_then(|bounds| Evaluator::new(&bounds).of(&mover, board.player()));
+            record.raise(terrain.round_up(first.map_or(0, |bounds| bounds[0].get())), control);
             record.publish(control, 0);
             if record.best() > Some(record.lower_bound) {
                 let shortened =

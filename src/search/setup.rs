@@ -17,8 +17,8 @@ const SMALLEST: u64 = 11 << 20;
 pub struct Setup {
     pub threads: usize,
     pub budget: Budget,
-    /// With more layers than this, their bands are widened.
-    pub most_layers: usize,
+    /// With more buckets than this, their bands are widened.
+    pub most_buckets: usize,
     /// The most that tables may take, of `shared_memory`. The probe and the hunt get the rest.
     pub table_memory: u64,
     shared_memory: u64,
@@ -63,7 +63,7 @@ impl Setup {
         Ok(Self {
             threads,
             budget,
-            most_layers: budget.piles(key_words),
+            most_buckets: budget.piles(key_words),
             table_memory: shared_memory - (shared_memory / 4).max(shared_memory.min(2 << 20)),
             shared_memory,
             small: squares(level) <= 10_000 && board.floor() * board.goals().len() <= 20_000,
@@ -97,8 +97,8 @@ impl Setup {
         let store_memory =
             (EASY_MEMORY - Self::EASY_TABLES - Self::EASY_PROBE) as usize - (1 << 19);
         let budget = Budget::new(store_memory, self.key_words, 1, false, store_memory / 3);
-        let most_layers = budget.piles(self.key_words).min(self.most_layers);
-        self.small.then_some(Self { threads: 1, budget, most_layers, easy_only: true, ..self })
+        let most_buckets = budget.piles(self.key_words).min(self.most_buckets);
+        self.small.then_some(Self { threads: 1, budget, most_buckets, easy_only: true, ..self })
     }
 
     /// What is left beside tables of this size.

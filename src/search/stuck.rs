@@ -1,7 +1,7 @@
 //! Telling a player that a position is lost.
 
 use crate::board::{Board, Settled};
-use crate::bound::Freeze;
+use crate::deadlock::Freeze;
 use crate::game::Game;
 use crate::level::Position;
 

@@ -39,6 +39,7 @@ pub use error::{Result, Shortage, StoreError};
 pub use file::Filing;
 pub use job::Job;
 pub use manifest::Manifest;
+pub use merge::Merges;
 pub use sieve::Sieve;
 
 use packs::Packs;

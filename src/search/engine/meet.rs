@@ -1,85 +1,46 @@
-//! Looking for a window's states among the other end's waiting ones.
+//! Looking for a window's states among the other direction's open ones.
 //!
-//! On a shortest route, take the last state that the other end has not finished. It is waiting at
-//! its true cost, and stays so while this end has its turn. So the route is seen when this end
-//! finishes that state, at the latest.
+//! On a shortest route, take the last state that the other direction has not closed. It is open at
+//! its true cost, and stays so while this direction has its turn. So the route is seen when this
+//! direction closes that state, at the latest.
 
 use std::collections::BTreeMap;
 
-use super::layer::{Layer, Stage};
-use super::schedule::Meeting;
-use super::{Engine, Flow};
-use crate::board::SearchDirection::Forward;
-use crate::store::{Job, PileId, Scratch, Span};
+use super::bucket::List;
+use super::frontier::Pairing;
+use super::search::Search;
+use crate::search::flow::Flow;
+use crate::search::scheduler::Window;
 
-/// The finished and the opposite waiting layers of one class, each with its cost.
-type Pairing = [Vec<(PileId, u32)>; 2];
-
-impl<const N: usize> Engine<'_, N> {
-    /// Notes the best meeting of the open window in the schedule.
-    pub(super) fn meet(&mut self) -> Flow {
-        let Some(window) = self.record.schedule.window else { return Ok(()) };
-        let (direction, classes, ceiling) = (window.direction(), self.classes(), self.ceiling());
-        let layers = |direction, stage| self.store.ids(Layer::all(direction, stage)).map(Layer::of);
-        let mut pairings = BTreeMap::<u32, Pairing>::new();
-        for layer in layers(direction, Stage::Finished)
-            .filter(|&layer| layer.class >= window.met && classes.priority(layer) >= window.from)
-        {
-            pairings.entry(layer.class).or_default()[0].push((layer.id(), layer.cost));
-        }
-        for layer in layers(direction.opposite(), Stage::Waiting) {
-            if let Some([ours, theirs]) = pairings.get_mut(&layer.class)
-                && i64::from(ours[0].1 + layer.cost) <= ceiling
-            {
-                theirs.push((layer.id(), layer.cost));
-            }
-        }
-        let (mut jobs, mut rivals) = (Vec::new(), Vec::new());
-        for (class, [ours, theirs]) in
-            pairings.into_iter().filter(|pairing| !pairing.1[1].is_empty())
-        {
-            jobs.push(Job::new(ours, Span::ALL.from));
-            rivals.push((class, theirs));
-        }
-        for (job, (_, theirs)) in jobs.iter_mut().zip(&rivals) {
-            self.store.prepare(job, |_| theirs.iter().map(|pile| pile.0).collect(), &self.crew)?;
-        }
-
-        while let Some(first) = jobs.iter().position(|job| !job.is_done()) {
-            self.record.schedule.window.iter_mut().for_each(|window| window.met = rivals[first].0);
-            self.upkeep()?;
-            let (store, control) = (&self.store, self.control);
-            let parts =
-                store.wave(&self.crew, &mut jobs, |job, Scratch { sieve, reader, .. }| {
-                    let mut best = None;
-                    for &(id, theirs) in &rivals[job].1 {
-                        store.probe(
-                            id,
-                            sieve,
-                            reader,
-                            &|| control.check().is_ok(),
-                            &mut |key, &mut ours| {
-                                let meeting = (
-                                    ours + theirs,
-                                    if direction == Forward { ours } else { theirs },
-                                    *key,
-                                );
-                                best = best.into_iter().chain([meeting]).min();
-                            },
-                        )?;
-                    }
-                    Ok(best.map(|(cost, from_start, key)| Meeting {
-                        cost,
-                        from_start,
-                        key: key.to_vec(),
-                    }))
-                })?;
-            self.control.check()?;
-            for part in parts {
-                jobs[part.job].from = part.to;
-                self.record.schedule.note_meeting(part.out);
-            }
-        }
-        Ok(())
+/// Tells the scheduler the best meeting of its window.
+pub fn window<const N: usize>(search: &mut Search<N>) -> Flow {
+    let Some(window) = search.ledger.scheduler().window() else { return Ok(()) };
+    let pairings = pairings(search, window);
+    let mut intersection = search.frontier.begin_intersection(pairings)?;
+    while let Some(class) = intersection.next_class() {
+        search.ledger.scheduler_mut().note_met(class);
+        search.pause_and_merge()?;
+        let meeting = search.frontier.intersect_batch(&mut intersection)?;
+        search.ledger.scheduler_mut().note_meeting(meeting);
     }
+    Ok(())
+}
+
+/// The buckets that could share a state of a better route, by class.
+fn pairings<const N: usize>(search: &Search<N>, window: Window) -> Vec<Pairing> {
+    let (classes, ceiling) = (search.ledger.classes(), search.ledger.ceiling());
+    let mut pairings = BTreeMap::<u32, Pairing>::new();
+    for bucket in search.frontier.buckets(window.direction, List::Closed) {
+        if bucket.class >= window.met && classes.priority(bucket) >= window.from {
+            pairings.entry(bucket.class).or_default().closed.push(bucket);
+        }
+    }
+    for bucket in search.frontier.buckets(window.direction.opposite(), List::Open) {
+        if let Some(pairing) = pairings.get_mut(&bucket.class)
+            && i64::from(pairing.closed[0].cost + bucket.cost) <= ceiling
+        {
+            pairing.open.push(bucket);
+        }
+    }
+    pairings.into_values().filter(|pairing| !pairing.open.is_empty()).collect()
 }

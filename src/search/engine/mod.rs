@@ -1,69 +1,109 @@
-//! The layered search: frontier by frontier, from both ends, with delayed duplicate detection.
+//! The search that proves: from both ends, bucket by bucket, with delayed duplicate detection.
 //!
-//! It is BAE* (Sadhukhan) in the manner of External A* (Edelkamp). With no bounds and one end it is
-//! breadth-first search. `docs/proof.md` gives the whole argument.
+//! It is BAE* (Sadhukhan) in the manner of External A* (Edelkamp). With no bounds and one direction it
+//! is breadth-first search. `docs/proof.md` gives the whole argument, and [`run`] its steps.
 
-mod aid;
-mod begin;
-mod drain;
-mod layer;
+mod bucket;
+mod expand;
+mod expander;
+mod frontier;
+mod ledger;
+mod maintenance;
 mod meet;
-mod refile;
-mod schedule;
-mod steps;
-mod sweep;
+mod rebucket;
+mod search;
+mod successors;
 mod trace;
-mod turn;
-mod upkeep;
 
-use std::time::Duration;
-
-pub use schedule::{Meeting, Schedule, Window};
+pub use ledger::Problem;
 
 use super::Progress;
-use super::control::{Control, Halt};
+use super::flow::{Break, Flow, Proof};
 use super::record::Record;
-use super::setup::Setup;
-use crate::board::{Keys, Metric, Push, Shape, Terrain};
-use crate::bound::{Bounds, Means};
-use crate::level::Level;
-use crate::store::{Crew, Directory, Store, StoreError};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Keys, Shape};
+use crate::bound::Bounds;
+use crate::build_limits::BuildLimits;
+use crate::store::Directory;
+use bucket::List;
+use frontier::Frontier;
+use ledger::Ledger;
+use search::Search;
 
-use layer::Classes;
-use sweep::Filter;
-
-/// Why the search is not going on.
-pub enum Break {
-    Halted(Halt),
-    Failed(StoreError),
-    /// It was to be tried only if it is easy.
-    NotEasy,
-    /// It has grown too long for the caller's thread. Only the engine sees this.
-    NeedsThreads,
-}
-
-impl From<Halt> for Break {
-    fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+/// The search may be left at any pause, and goes on from there when this is called again.
+fn run<'a, const N: usize>(
+    search: &mut Search<'a, N>,
+    bounds: &mut Bounds<'a>,
+    limits: BuildLimits,
+) -> Flow {
+    // 0. Try a short A* in memory, and then store the first states of each direction.
+    if !search.ledger.scheduler().has_begun() {
+        if maintenance::probe(search.problem, &mut search.ledger, bounds)? == Proof::Complete {
+            return Ok(());
+        }
+        expand::first_states(search, bounds)?;
+    }
+    loop {
+        // 1. If the bounds or the bands have changed, move every state to its new bucket.
+        rebucket::stale_buckets(search, bounds)?;
+        if let Some(window) = search.ledger.scheduler().window() {
+            // 2. Expand one direction's open buckets, up to a priority.
+            expand::window(search, bounds)?;
+            // 3. Look for their states in the other direction. A match is a route.
+            meet::window(search)?;
+            trace::meeting(search, bounds)?;
+            let least_open = search.least_open_priority(window.direction);
+            search.ledger.scheduler_mut().close_window(least_open);
+        }
+        // 4. Stop when no route can be cheaper than the best, or when a direction has nothing open.
+        let Some(least) = raise_bound(search) else { return Ok(()) };
+        discard_hopeless(search, least);
+        // 5. Do what maintenance is due. When none is, choose the next window.
+        if let Some(task) = maintenance::due(search) {
+            if maintenance::perform(task, search, bounds, limits)? == Proof::Complete {
+                return Ok(());
+            }
+        } else {
+            open_window(&mut search.ledger, least);
+        }
+        search.pause()?;
     }
 }
 
-impl From<StoreError> for Break {
-    fn from(error: StoreError) -> Self {
-        Self::Failed(error)
+/// Proves what the least open priorities allow. Returns them, or `None` if the search is over.
+fn raise_bound<const N: usize>(search: &mut Search<N>) -> Option<[i64; 2]> {
+    let bidirectional = search.ledger.classes().bidirectional;
+    let forward = search.least_open_priority(Forward)?;
+    let backward = if bidirectional { search.least_open_priority(Backward)? } else { 0 };
+    search.ledger.raise_bound(((forward + backward + 1) / 2).max(0) as u32);
+    (!search.ledger.is_proved()).then_some([forward, backward])
+}
+
+/// Drops the open buckets that cannot give a better route than the best.
+fn discard_hopeless<const N: usize>(search: &mut Search<N>, least: [i64; 2]) {
+    for direction in SearchDirection::BOTH.into_iter().filter(|_| search.ledger.has_route()) {
+        let filter = search.ledger.filter(least[direction.opposite()]);
+        let open = search.frontier.buckets(direction, List::Open);
+        let hopeless: Vec<_> =
+            open.filter(|&bucket| filter.classes.priority(bucket) > filter.top).collect();
+        hopeless.into_iter().for_each(|bucket| search.frontier.discard(bucket));
     }
 }
 
-pub type Flow<T = ()> = Result<T, Break>;
+fn open_window(ledger: &mut Ledger, least: [i64; 2]) {
+    let scheduler = ledger.scheduler();
+    let direction =
+        if ledger.classes().bidirectional { scheduler.cheaper_direction() } else { Forward };
+    let width = if ledger.is_plain() { 1 } else { scheduler.width(direction) };
+    let below = (least[direction] + width).min(ledger.filter(least[direction.opposite()]).top + 1);
+    ledger.scheduler_mut().open_window(direction, least, below);
+}
 
 /// One run of a search.
 pub struct Task<'a> {
-    pub level: &'a Level,
-    pub terrain: &'a Terrain,
-    pub setup: &'a Setup,
-    pub control: &'a Control<'a>,
+    pub problem: Problem<'a>,
     pub record: &'a mut Record,
-    /// The stored layers, as the manifest lists them.
+    /// The stored buckets, as the manifest lists them.
     pub table: Vec<u8>,
     pub progress: &'a mut dyn FnMut(&Progress),
 }
@@ -71,149 +111,74 @@ pub struct Task<'a> {
 /// Searches until the record's route is proved, or it is proved that there is none. If it is
 /// halted, it first takes a checkpoint.
 pub fn prove(task: Task, dir: &mut Option<Directory>) -> Flow {
-    match Shape::of(&task.terrain.board).words {
-        1 => Engine::<1>::run(task, dir),
-        2 => Engine::<2>::run(task, dir),
-        8 => Engine::<8>::run(task, dir),
-        _ => Engine::<65>::run(task, dir),
+    match Shape::of(&task.problem.terrain.board).words {
+        1 => prove_with_keys::<1>(task, dir),
+        2 => prove_with_keys::<2>(task, dir),
+        8 => prove_with_keys::<8>(task, dir),
+        _ => prove_with_keys::<65>(task, dir),
     }
 }
 
-struct Engine<'a, const N: usize> {
-    level: &'a Level,
-    terrain: &'a Terrain,
-    keys: &'a Keys<'a, N>,
-    setup: &'a Setup,
-    control: &'a Control<'a>,
-    record: &'a mut Record,
-    store: Store<N>,
-    crew: Crew<N>,
-    /// When the last checkpoint was taken, in this run's time.
-    saved_at: Duration,
+fn prove_with_keys<const N: usize>(task: Task, dir: &mut Option<Directory>) -> Flow {
+    let Task { problem, record, table, progress } = task;
+    let Problem { terrain, setup, control, .. } = problem;
+    let (keys, mut ledger) =
+        (Keys::<N>::new(&terrain.board, &terrain.symmetry), Ledger::new(problem, record));
+    let unwritten = dir.as_ref().is_some_and(|dir| !dir.is_locked());
+    let first_head = if unwritten { ledger.head(None) } else { Vec::new() };
+    let frontier =
+        Frontier::new(setup.budget, dir.take(), first_head, keys.shape().slot_bits, control);
+    let mut search = Search::new(problem, &keys, frontier, ledger);
+    let outcome = run_to_end(&mut search, table, progress);
+    *dir = search.frontier.into_dir();
+    outcome
 }
 
-impl<'a, const N: usize> Engine<'a, N> {
-    fn run(task: Task, dir: &mut Option<Directory>) -> Flow {
-        let Task { level, terrain, setup, control, record, table, progress } = task;
-        let keys = &Keys::<N>::new(&terrain.board, &terrain.symmetry);
-        let unwritten = dir.as_ref().is_some_and(|dir| !dir.is_locked());
-        let first_head = if unwritten { record.head(control, None) } else { Vec::new() };
-        let store = Store::new(setup.budget, dir.take(), first_head);
-        let crew = Crew::new(&setup.budget, keys.shape().slot_bits.min(8));
-        let saved_at = control.elapsed();
-        let mut engine =
-            Engine { level, terrain, keys, setup, control, record, store, crew, saved_at };
-        let outcome = engine.run_to_end(table, progress);
-        *dir = engine.store.into_dir();
-        outcome
+/// Most levels are done before it would pay to start threads, so it begins on the caller's.
+fn run_to_end<const N: usize>(
+    search: &mut Search<N>,
+    table: Vec<u8>,
+    progress: &mut dyn FnMut(&Progress),
+) -> Flow {
+    search.frontier.load(table)?;
+    let (Problem { setup, control, .. }, mut bounds) = (search.problem, None);
+    let mut outcome = run_or_save(search, &mut bounds);
+    if let Err(Break::NeedsThreads) = outcome {
+        search.frontier.use_threads();
+        outcome =
+            control.supervise(setup.threads, progress, || run_or_save(search, &mut bounds))?;
     }
+    search.ledger.note_stored(search.frontier.states());
+    outcome
+}
 
-    fn run_to_end(&mut self, table: Vec<u8>, progress: &mut dyn FnMut(&Progress)) -> Flow {
-        if !table.is_empty() {
-            self.store.load(&table)?;
-        }
-        drop(table);
-        // Most levels are done before it would pay to start threads.
-        let (control, mut bounds) = (self.control, None);
-        let mut outcome = self.search_or_save(&mut bounds);
-        if let Err(Break::NeedsThreads) = outcome {
-            self.crew.call_in();
-            outcome = control
-                .supervise(self.setup.threads, progress, || self.search_or_save(&mut bounds))?;
-        }
-        self.record.states_stored = self.store.keys();
-        outcome
+fn run_or_save<'a, const N: usize>(
+    search: &mut Search<'a, N>,
+    bounds: &mut Option<Bounds<'a>>,
+) -> Flow {
+    let outcome = build_and_run(search, bounds);
+    if let Err(Break::Halted(halt)) = outcome {
+        search.ledger.note_stop(halt.reason());
+        search.checkpoint()?;
     }
+    outcome
+}
 
-    fn search_or_save(&mut self, bounds: &mut Option<Bounds<'a>>) -> Flow {
-        let outcome = self.search(bounds);
-        if let Err(Break::Halted(halt)) = outcome {
-            self.record.reason = Some(halt.reason().to_owned());
-            self.checkpoint()?;
-        }
-        outcome
+/// Builds the tables, unless an earlier call did, and runs the search.
+fn build_and_run<'a, const N: usize>(
+    search: &mut Search<'a, N>,
+    bounds: &mut Option<Bounds<'a>>,
+) -> Flow {
+    search.ask_for_threads()?;
+    let Problem { terrain, setup, control, .. } = search.problem;
+    let parallel = search.frontier.uses_threads() && setup.threads > 1;
+    let limits =
+        BuildLimits { memory: setup.table_memory, parallel, go_on: &|| control.check().is_ok() };
+    if bounds.is_none() {
+        *bounds = Bounds::new(terrain, search.ledger.bound_config(), limits);
     }
-
-    /// It may be left at any pause, and goes on from there when it is called again.
-    fn search(&mut self, bounds: &mut Option<Bounds<'a>>) -> Flow {
-        self.outgrow_one_thread()?;
-        let control = self.control;
-        let go_on = || control.check().is_ok();
-        let parallel = !self.crew.is_alone() && self.setup.threads > 1;
-        let means = Means { memory: self.setup.table_memory, parallel, go_on: &go_on };
-        if bounds.is_none() {
-            *bounds = Bounds::new(self.terrain, &self.record.recipe, means);
-        }
-        self.control.check()?;
-        let bounds = bounds.as_mut().expect("only a halt gives the tables up");
-        self.adopt(bounds);
-        if !self.record.schedule.begun {
-            if self.probe(bounds)? {
-                return Ok(());
-            }
-            self.begin(bounds)?;
-        }
-        loop {
-            self.refile(bounds)?;
-            if self.record.schedule.window.is_some() {
-                // 1. Expand one end's layers, up to a priority.
-                self.sweep(bounds)?;
-                // 2. Look for their states at the other end. A match is a route.
-                self.meet()?;
-                self.trace_meeting(bounds)?;
-                self.close_window();
-            }
-            // 3. Stop when no route can be cheaper than the best, or when an end has run dry.
-            let Some(least) = self.raise_bound() else { return Ok(()) };
-            // 4. As the search grows, so does what aids it. Else the next turn begins.
-            match self.due_aid() {
-                Some(aid) if self.give(aid, bounds, means)? => return Ok(()),
-                Some(_) => {}
-                None => self.open_window(least),
-            }
-            self.pause()?;
-        }
-    }
-
-    fn work(&self) -> u64 {
-        self.record.schedule.work() * self.setup.haste
-    }
-
-    fn classes(&self) -> Classes {
-        let coloured = self.terrain.metric == Metric::Moves && self.terrain.keeps_colours;
-        Classes {
-            both_ends: self.record.recipe.both_ends,
-            coloured,
-            grain: self.record.schedule.grain,
-        }
-    }
-
-    /// The dearest route that is still worth finding.
-    fn ceiling(&self) -> i64 {
-        self.record.best().map_or(u32::MAX.into(), |best| {
-            i64::from(best) - if self.terrain.parity.is_some() { 2 } else { 1 }
-        })
-    }
-
-    /// The filter for one end, given the least priority at the other.
-    fn filter(&self, opposite: i64) -> Filter {
-        Filter {
-            classes: self.classes(),
-            ceiling: self.ceiling(),
-            top: 2 * self.ceiling() - opposite,
-        }
-    }
-
-    fn offer(&mut self, pushes: &[Push]) {
-        self.record.offer(self.level, &self.terrain.board, pushes);
-    }
-
-    /// Notes which bounds are in use, and has the layers refiled if others filed them.
-    fn adopt(&mut self, bounds: &Bounds) {
-        self.record.recipe = bounds.recipe().clone();
-        let fingerprint = bounds.fingerprint();
-        if std::mem::replace(&mut self.record.schedule.filed_by, fingerprint) != fingerprint {
-            self.unfile();
-        }
-    }
+    control.check()?;
+    let bounds = bounds.as_mut().expect("only a halt gives the tables up");
+    rebucket::adopt(search, bounds, search.ledger.scheduler().band_bits());
+    run(search, bounds, limits)
 }

@@ -1,107 +1,114 @@
-//! From a meeting to its route. No parents are stored: each is found again in the finished layers.
+//! From a meeting to its route. No parents are stored: each is found again in the closed buckets.
 
-use super::layer::Stage;
-use super::steps::{Step, Stepper};
-use super::{Engine, Flow};
+use super::bucket::{Bucket, Classes, List};
+use super::frontier::Frontier;
+use super::search::Search;
+use super::successors::{Step, Stepper};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Push, State};
+use crate::board::{Cost, Push, Terrain};
 use crate::bound::Bounds;
-use crate::store::{Key, Result, Scratch};
+use crate::search::flow::Flow;
+use crate::search::scheduler::Meeting;
+use crate::store::{Key, Result};
 
-impl<const N: usize> Engine<'_, N> {
-    /// Makes a route of the meeting in the schedule. Returns whether that gave a better one.
-    pub(super) fn trace_meeting(&mut self, bounds: &Bounds) -> Flow<bool> {
-        let Some(meeting) = self.record.schedule.meeting.take() else { return Ok(false) };
-        if i64::from(meeting.cost) > self.ceiling() {
-            return Ok(false);
-        }
-        let mut stepper = Stepper::new(self.terrain, self.keys, bounds);
-        let key = meeting.key.try_into().map_err(|_| self.broken())?;
-        let mut keys = self.ancestors(&mut stepper, Forward, key, meeting.from_start)?;
-        keys.reverse();
-        keys.extend(
-            self.ancestors(&mut stepper, Backward, key, meeting.cost - meeting.from_start)?
-                .iter()
-                .skip(1),
-        );
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Traced {
+    BetterRoute,
+    Nothing,
+}
+
+/// Makes a route of the scheduler's meeting, if it has one that beats the best route.
+pub fn meeting<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow<Traced> {
+    let (terrain, frontier, ledger) =
+        (search.problem.terrain, &search.frontier, &mut search.ledger);
+    let meeting = ledger.scheduler_mut().take_meeting();
+    let Some(meeting) = meeting.filter(|meeting| i64::from(meeting.cost) <= ledger.ceiling())
+    else {
+        return Ok(Traced::Nothing);
+    };
+    let stepper = Stepper::new(terrain, search.keys, bounds);
+    let mut tracer = Tracer { terrain, frontier, classes: ledger.classes(), stepper };
+    ledger.offer(&tracer.route(&meeting)?);
+    if i64::from(meeting.cost) <= ledger.ceiling() {
+        return Err(frontier.inconsistent().into());
+    }
+    Ok(Traced::BetterRoute)
+}
+
+struct Tracer<'a, const N: usize> {
+    terrain: &'a Terrain,
+    frontier: &'a Frontier<'a, N>,
+    classes: Classes,
+    stepper: Stepper<'a, N>,
+}
+
+impl<const N: usize> Tracer<'_, N> {
+    fn route(&mut self, meeting: &Meeting) -> Result<Vec<Push>> {
+        let key = meeting.key[..].try_into().map_err(|_| self.frontier.inconsistent())?;
+        let before = self.ancestors(Forward, key, meeting.from_start)?;
+        let after = self.ancestors(Backward, key, meeting.cost - meeting.from_start)?;
 
         // The keys stand for whole families of images. Follow them from the real start.
-        let mut state = self.terrain.start();
-        let mut pushes: Vec<Push> = Vec::new();
-        for key in keys {
-            stepper.place(&state);
-            let steps = successors(&mut stepper, Forward)?;
-            let (step, _) = steps
-                .into_iter()
-                .filter(|step| step.1 == key)
-                .min_by_key(|step| step.0.cost)
-                .ok_or_else(|| self.broken())?;
-            state = after(&state, step, self.terrain.board.target(step.push));
-            pushes.push(step.push);
+        let (mut state, mut pushes) = (self.terrain.start(), Vec::new());
+        for key in before.iter().rev().chain(&after[1..]) {
+            self.stepper.place(&state);
+            let steps = self.successors(Forward)?.into_iter().filter(|step| step.1 == *key);
+            let (Step { push, player, .. }, _) =
+                steps.min_by_key(|step| step.0.cost).ok_or_else(|| self.frontier.inconsistent())?;
+            let moved = state.boxes.iter_mut().filter(|square| **square == push.from);
+            moved.for_each(|square| *square = self.terrain.board.target(push));
+            state.boxes.sort_unstable();
+            state.player = player;
+            pushes.push(push);
         }
-        self.offer(&pushes);
-        if i64::from(meeting.cost) <= self.ceiling() { Err(self.broken().into()) } else { Ok(true) }
+        Ok(pushes)
     }
 
-    /// A state that the search towards `end` reached at `cost`, and those through which it did.
+    /// A state that one direction reached at `cost`, and those through which it did.
     fn ancestors(
-        &self,
-        stepper: &mut Stepper<N>,
+        &mut self,
         direction: SearchDirection,
         mut key: Key<N>,
-        mut cost: u32,
+        mut cost: Cost,
     ) -> Result<Vec<Key<N>>> {
-        stepper.place(&self.terrain.start());
-        let firsts =
-            if direction == Forward { successors(stepper, direction)? } else { Vec::new() };
-        let (filter, mut scratch) = (self.filter(0), self.crew.scratch(0));
-        let Scratch { sieve, reader, .. } = &mut *scratch;
+        self.stepper.place(&self.terrain.start());
+        let firsts = if direction == Forward { self.successors(Forward)? } else { Vec::new() };
         let mut keys = vec![key];
-        while cost > 0 && !firsts.iter().any(|first| first.1 == key && first.0.cost <= cost) {
-            stepper.load(&key)?;
-            let mut parent = None;
-            for (step, key) in successors(stepper, direction.opposite())?
-                .into_iter()
-                .filter(|step| step.0.cost <= cost)
-            {
-                let layer = filter.layer(
-                    direction,
-                    Stage::Finished,
-                    cost - step.cost,
-                    step.bounds,
-                    self.terrain.board.colour(step.player),
-                );
-                if self.store.contains(layer.id(), key, sieve, reader)? {
-                    parent = Some((key, layer.cost));
-                    break;
-                }
-            }
-            (key, cost) = parent.ok_or_else(|| self.broken())?;
+        while cost > Cost::ZERO
+            && !firsts.iter().any(|first| first.1 == key && first.0.cost <= cost)
+        {
+            (key, cost) = self.parent(direction, key, cost)?;
             keys.push(key);
         }
         Ok(keys)
     }
-}
 
-fn successors<const N: usize>(
-    stepper: &mut Stepper<N>,
-    direction: SearchDirection,
-) -> Result<Vec<(Step, Key<N>)>> {
-    let mut steps = Vec::new();
-    let visit = |step: &Step, key, _: &[_]| {
-        steps.push((*step, key));
-        Ok(())
-    };
-    stepper.successors(direction, |_| true, visit)?;
-    Ok(steps)
-}
+    /// A closed state from which one direction reached this one, and its cost.
+    fn parent(
+        &mut self,
+        direction: SearchDirection,
+        key: Key<N>,
+        cost: Cost,
+    ) -> Result<(Key<N>, Cost)> {
+        self.stepper.load(&key)?;
+        let steps = self.successors(direction.opposite())?;
+        for (step, parent) in steps.into_iter().filter(|step| step.0.cost <= cost) {
+            let class = self.classes.of(step.bounds, self.terrain.board.colour(step.player));
+            let bucket = Bucket { direction, list: List::Closed, cost: cost - step.cost, class };
+            if self.frontier.contains(bucket, parent)? {
+                return Ok((parent, bucket.cost));
+            }
+        }
+        Err(self.frontier.inconsistent())
+    }
 
-fn after(state: &State, step: Step, target: crate::board::Square) -> State {
-    let mut boxes: Vec<_> = state
-        .boxes
-        .iter()
-        .map(|&square| if square == step.push.from { target } else { square })
-        .collect();
-    boxes.sort_unstable();
-    State { boxes, player: step.player }
+    fn successors(&mut self, direction: SearchDirection) -> Result<Vec<(Step, Key<N>)>> {
+        let mut steps = Vec::new();
+        let visit = |step: &Step, key, _: &[_]| {
+            steps.push((*step, key));
+            Ok(())
+        };
+        self.stepper.successors(direction, |_| true, visit)?;
+        Ok(steps)
+    }
 }

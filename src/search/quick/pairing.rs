@@ -9,7 +9,7 @@ use super::slide::Slider;
 use super::table::{Full, Room, Table};
 use crate::board::SearchDirection::Backward;
 use crate::board::{Board, Square};
-use crate::bound::Freeze;
+use crate::deadlock::Freeze;
 
 /// A set of goals, by their index. On a level with more, only frozen boxes are looked for.
 type Goals = u64;

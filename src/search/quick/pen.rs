@@ -11,8 +11,8 @@ use super::slide::Slide;
 use super::table::{Full, Queue, Room, Table};
 
 use crate::board::SearchDirection::Forward;
-use crate::board::{Board, Floor, Square};
-use crate::bound::Freeze;
+use crate::board::{Board, Floor, Push, Square};
+use crate::deadlock::{Detector, Successor};
 
 /// The most boxes in a pen.
 const LARGEST: usize = 24;
@@ -25,7 +25,7 @@ const SCRATCH: usize = 96 << 10;
 pub struct Pens<'a> {
     layout: Layout<'a>,
     corrals: Corrals,
-    freeze: Freeze,
+    deadlocks: Detector<'a>,
     memory: usize,
     room: Room,
     known: Table,
@@ -43,7 +43,7 @@ impl<'a> Pens<'a> {
         Self {
             layout: Layout::new(board, floor),
             corrals: Corrals::default(),
-            freeze: Freeze::new(board),
+            deadlocks: Detector::without_tables(board),
             memory,
             room: Room::new(memory),
             known: Table::default(),
@@ -131,7 +131,6 @@ impl<'a> Pens<'a> {
 
     /// Whether the state in `key` is proved dead. Smaller pens go first, since they open soonest.
     fn search(&mut self) -> Result<bool, Full> {
-        let board = self.layout.board;
         let (mut waiting, mut room, mut pushes) = (Queue::new(), Room::new(SCRATCH), Vec::new());
         self.seen.clear();
         self.seen.add(&self.key, &mut self.scratch)?;
@@ -144,9 +143,15 @@ impl<'a> Pens<'a> {
             let movers = self.corrals.urgent(layout, false);
             pushes.extend(movers.iter().flat_map(|&from| layout.steps(Forward, from)));
             self.effort += (1 + pushes.len() as u64) * self.layout.effort();
-            for Slide { from, to, .. } in pushes.drain(..) {
+            for Slide { from, to, side, .. } in pushes.drain(..) {
                 self.layout.shift(from, to);
-                if self.freeze.stuck(board, to, |at| self.layout.has_box(at)).is_none() {
+                let (push, has_box) = (Push { from, way: side ^ 1 }, |at| self.layout.has_box(at));
+                if !self.deadlocks.is_dead(&Successor {
+                    push,
+                    direction: Forward,
+                    boxes: self.layout.boxes(),
+                    has_box,
+                }) {
                     self.layout.walk(from);
                     if !self.reduce() {
                         return Ok(false);

@@ -97,7 +97,7 @@ fn no_deadlock_rule_condemns_a_solvable_state() {
     let (mut unpaired, mut penned) = (0, 0);
     each_state(400, |kit, cost, _| {
         let (layout, board) = (&kit.layout, kit.ground.board);
-        let mut freeze = crate::bound::Freeze::new(board);
+        let mut freeze = crate::deadlock::Freeze::new(board);
         let is_frozen = freeze.frozen(board, layout.boxes()).iter().any(|&at| !board.is_goal(at));
         let by_pairing = kit.pairing.condemn(layout, &mut kit.slider);
         let by_pens = layout.boxes().iter().any(|&at| kit.pens.condemn(layout, &kit.corrals, at));

@@ -4,9 +4,10 @@
 //! falls, so states are taken count by count, and within one count as in A*.
 
 use super::vicinity::{Prices, Shape, Vicinity};
-use crate::board::SearchDirection::Backward;
+use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Board, Push, Reach, Square, Walker};
-use crate::bound::{Assignment, Costs, Freeze};
+use crate::bound::{Assignment, Costs};
+use crate::deadlock::{Detector, Successor};
 use crate::search::control::{Control, Limits};
 use crate::search::quick::Ground;
 use crate::search::quick::slide::Slider;
@@ -36,7 +37,7 @@ struct Search<'a> {
     prices: Prices,
     walker: Walker<'a>,
     has_box: Vec<bool>,
-    freeze: Freeze,
+    deadlocks: Detector<'a>,
     assignment: Assignment<'a>,
     /// For each count, the moves that the rest of the script takes without the free boxes.
     rest: Vec<u32>,
@@ -77,7 +78,7 @@ pub fn search(
         prices: shape.prices,
         walker: Walker::new(board, &ground.floor),
         has_box: vec![false; board.floor() + 1],
-        freeze: Freeze::new(board),
+        deadlocks: Detector::without_tables(board),
         assignment: Assignment::new(&costs),
         rest: vec![0; vicinity.script.len() + 1],
         count: 0,
@@ -267,7 +268,12 @@ impl Search<'_> {
                 *moved = to;
                 child[2..].sort_unstable();
                 let has_box = |at: Square| at == to || at != push.from && self.has_box[at];
-                if self.freeze.stuck(board, to, has_box).is_some() {
+                if self.deadlocks.is_dead(&Successor {
+                    push,
+                    direction: Forward,
+                    boxes: &child[2..],
+                    has_box,
+                }) {
                     continue;
                 }
                 pushes = self.assignment.moved(push.from, to);

@@ -193,7 +193,7 @@ fn a_turn_cut_short_in_little_memory_is_not_taken_up_again_in_more() {
     let optimum = Space::of(&level).costs_to_finish(true)[0];
     let options = Options { threads: 1, ..Options::default() };
     for (at, wreck) in
-        wrecks(&level, &options, |setup| setup.most_layers = 12).1.iter().enumerate().step_by(3)
+        wrecks(&level, &options, |setup| setup.most_buckets = 12).1.iter().enumerate().step_by(3)
     {
         let report = go_on(&level, &options, restore(wreck).path(), |setup| setup.probes = false);
         assert_eq!(report.unwrap().lower_bound, optimum, "wreck {at}");

@@ -82,7 +82,7 @@ fn wide_bands_lose_no_route() {
         let options = Options { threads: 1, ..Options::default() };
         let report =
             solve_with(&level, &options, Arc::new(Unsynced), &AtomicBool::new(false), |setup| {
-                (setup.probes, setup.most_layers) = (false, 3 + seed as usize % 20);
+                (setup.probes, setup.most_buckets) = (false, 3 + seed as usize % 20);
             });
         assert_eq!(
             cost(&report.unwrap()),

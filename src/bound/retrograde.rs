@@ -1,4 +1,5 @@
-//! Fills one end's costs in a table of [`super::subsets`], by Dijkstra's search away from that end.
+//! Fills one direction's costs in a [`super::pattern_database`], by Dijkstra's search away from the
+//! end that the direction heads for.
 //!
 //! Only the states just after a push or pull wait in its queue. When one has its turn, the walks from
 //! it lower all that they can in its row at once, while that is in the cache. A later state may lower
@@ -8,11 +9,12 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::few::{Bits, Few, Set, beside, holds};
-use super::{Means, Patterns};
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::few::{Bits, Few, Set, beside, holds};
 use crate::board::{Square, choices};
+use crate::build_limits::BuildLimits;
 use crate::cpu;
+use crate::deadlock::Patterns;
 
 pub const UNREACHED: u16 = u16::MAX;
 /// How many waiting states a thread takes at a time, and the most such shares between two checks.
@@ -29,7 +31,7 @@ fn shares(cells: u64) -> usize {
     (cells as usize >> 18).clamp(1, MOST_SHARES)
 }
 
-/// The memory for one end's queue, and the steps on their way there.
+/// The memory for one direction's queue, and the steps on their way there.
 pub fn bytes(cells: u64) -> u64 {
     4 * room(cells) + (shares(cells) * SHARE * 256) as u64
 }
@@ -37,7 +39,7 @@ pub fn bytes(cells: u64) -> u64 {
 /// A cell, and a cost at which it can be reached.
 type Offer = (u32, u16);
 
-pub struct Spread<'a, const SIZE: usize> {
+pub struct Retrograde<'a, const SIZE: usize> {
     few: Few<'a, SIZE>,
     cells: &'a [[AtomicU16; 2]],
     direction: SearchDirection,
@@ -47,7 +49,7 @@ pub struct Spread<'a, const SIZE: usize> {
     around: Vec<[Square; 4]>,
 }
 
-impl<'a, const SIZE: usize> Spread<'a, SIZE> {
+impl<'a, const SIZE: usize> Retrograde<'a, SIZE> {
     pub fn new(
         few: Few<'a, SIZE>,
         cells: &'a [[AtomicU16; 2]],
@@ -63,7 +65,7 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
     }
 
     /// `None` if it is given up, or if the queue or a cost outgrows its room.
-    pub fn run(&self, means: Means) -> Option<()> {
+    pub fn run(&self, limits: BuildLimits) -> Option<()> {
         let (floor, size) = (self.around.len() as u32, self.cells.len() as u64);
         let mut queue = vec![self.homes()?];
         let mut held = queue[0].capacity();
@@ -85,7 +87,7 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
                 let settle = |share: &&[u32]| self.settle(share, cost as u16);
                 let offers: Vec<_> = match round.len() {
                     0 => break,
-                    2.. if means.parallel => round.par_iter().map(settle).collect(),
+                    2.. if limits.parallel => round.par_iter().map(settle).collect(),
                     _ => round.iter().map(settle).collect(),
                 };
                 for &(cell, cost) in offers.iter().flatten() {
@@ -97,7 +99,7 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
                     }
                     list.push(cell);
                 }
-                if held as u64 > room(size) || !(means.go_on)() {
+                if held as u64 > room(size) || !(limits.go_on)() {
                     return None;
                 }
             }
@@ -228,14 +230,14 @@ impl<'a, const SIZE: usize> Spread<'a, SIZE> {
 pub fn copy_to_images<const SIZE: usize>(
     few: Few<SIZE>,
     cells: &mut [[u16; 2]],
-    means: Means,
+    limits: BuildLimits,
 ) -> Option<()> {
     let (images, floor) = (few.terrain.symmetry.images(), few.terrain.board.floor());
     let (mut set, mut row) = ([Square::default(); SIZE], Vec::new());
     // Images have higher ranks, so going down meets no row that has been copied to.
     for rank in (0..if images.len() > 1 { cells.len() / floor } else { 0 }).rev() {
         few.ranks.set(rank, &mut set);
-        if rank % 65_536 == 0 && !(means.go_on)() {
+        if rank % 65_536 == 0 && !(limits.go_on)() {
             return None;
         } else if cells[rank * floor + set[0].index()] == [UNREACHED; 2] {
             continue;

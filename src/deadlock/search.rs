@@ -1,4 +1,4 @@
-//! Finds [`super::patterns`] of one size, by searching every state of that many boxes.
+//! Finds [`super::patterns`] by searching every state of two boxes, then of three, and so on.
 //!
 //! A set of boxes has a mask with a bit for each slot, so the player's areas are told apart.
 
@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::few::{Bits, Few, Set, Shift, beside, holds};
-use super::patterns::{Pattern, pattern};
-use super::{Means, Patterns};
+use super::patterns::{Pattern, Patterns, pattern};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Push, Square, Walker, binomial, choices};
+use crate::board::few::{Bits, Few, Set, Shift, beside, holds};
+use crate::board::{Board, Push, Ranks, Square, Terrain, Walker, binomial, choices};
+use crate::build_limits::BuildLimits;
 use crate::cpu;
 
 /// How many sets a thread takes at a time.
@@ -27,62 +27,103 @@ enum Pass {
     Check,
 }
 
-struct Census<'a, const SIZE: usize> {
+struct DeadlockSearch<'a, const SIZE: usize> {
     few: Few<'a, SIZE>,
     known: &'a [Patterns; 2],
     pending: Vec<AtomicU32>,
     reachable: Vec<AtomicU32>,
     solvable: Vec<AtomicU32>,
     found: [Mutex<Vec<Pattern>>; 2],
-    means: Means<'a>,
+    limits: BuildLimits<'a>,
 }
 
-/// Adds each end's patterns that are not `known` to `found`, as far as its capacity goes. `None` if
+/// The memory that finding the patterns of one size takes.
+pub fn search_bytes(board: &Board, size: usize) -> u64 {
+    binomial(board.live(), size).saturating_mul(12)
+}
+
+/// The patterns of up to `size` boxes, for each direction. They and their lists
+/// take at most `room` bytes. `None` if it is given up.
+pub fn find_patterns(
+    terrain: &Terrain,
+    size: usize,
+    room: usize,
+    limits: BuildLimits,
+) -> Option<[Patterns; 2]> {
+    let board = &terrain.board;
+    let mut lists = [Vec::new(), Vec::new()];
+    let mut known = lists.each_mut().map(|list| Patterns::new(board, list, 0));
+    let ranks = &Ranks::new(board.live());
+    for size in 2..=size {
+        let most = room / 8 / size_of::<Pattern>();
+        let found = lists.each_ref().map(|list| Vec::with_capacity(most - list.len()));
+        let found = match size {
+            2 => search(Few::<2> { terrain, ranks }, &known, found, limits),
+            3 => search(Few::<3> { terrain, ranks }, &known, found, limits),
+            4 => search(Few::<4> { terrain, ranks }, &known, found, limits),
+            _ => search(Few::<5> { terrain, ranks }, &known, found, limits),
+        }?;
+        // Which patterns a full list holds depends on the threads, so it is of no use.
+        if found.iter().any(|found| found.len() == found.capacity()) {
+            break;
+        }
+        lists.iter_mut().zip(found).for_each(|(list, found)| list.extend(found));
+        lists.iter_mut().for_each(|list| {
+            list.sort_unstable();
+            list.dedup();
+        });
+        drop(known);
+        known = lists.each_mut().map(|list| Patterns::new(board, list, room / 8 * 3));
+    }
+    Some(known)
+}
+
+/// Adds each direction's patterns that are not `known` to `found`, as far as its capacity goes. `None` if
 /// it is given up.
-pub fn take<const SIZE: usize>(
+fn search<const SIZE: usize>(
     few: Few<SIZE>,
     known: &[Patterns; 2],
     found: [Vec<Pattern>; 2],
-    means: Means,
+    limits: BuildLimits,
 ) -> Option<[Vec<Pattern>; 2]> {
     let terrain = few.terrain;
     let marks = || cpu::table(binomial(terrain.board.live(), SIZE) as usize, || AtomicU32::new(0));
     let (pending, reachable, solvable, found) = (marks(), marks(), marks(), found.map(Mutex::new));
-    let census = Census { few, known, pending, reachable, solvable, found, means };
+    let search = DeadlockSearch { few, known, pending, reachable, solvable, found, limits };
     let mut walker = terrain.walker();
     choices(terrain.board.boxes(), SIZE, |set| {
         let set = &std::array::from_fn(|at| set[at]);
         let rank = few.ranks.of(set);
         if few.least(set).0 == rank {
-            let slots = census.area(&mut walker, set, terrain.symmetry.starts());
-            census.pending[rank].store(slots, Relaxed);
+            let slots = search.area(&mut walker, set, terrain.symmetry.starts());
+            search.pending[rank].store(slots, Relaxed);
         }
     });
-    census.sweep(Pass::Reach)?;
+    search.run(Pass::Reach)?;
     choices(terrain.board.goals(), SIZE, |set| {
         let rank = few.ranks.of(set);
-        census.pending[rank].store(census.reachable[rank].load(Relaxed), Relaxed);
+        search.pending[rank].store(search.reachable[rank].load(Relaxed), Relaxed);
     });
-    census.sweep(Pass::Solve)?;
-    for (pending, solvable) in census.pending.iter().zip(&census.solvable) {
+    search.run(Pass::Solve)?;
+    for (pending, solvable) in search.pending.iter().zip(&search.solvable) {
         pending.store(solvable.load(Relaxed), Relaxed);
     }
-    census.sweep(Pass::Check)?;
-    Some(census.found.map(|found| found.into_inner().expect("no thread panics")))
+    search.run(Pass::Check)?;
+    Some(search.found.map(|found| found.into_inner().expect("no thread panics")))
 }
 
-impl<const SIZE: usize> Census<'_, SIZE> {
+impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
     /// Visits pending states until there is none. The result is a fixed point, so the order of
     /// the visits does not matter.
-    fn sweep(&self, pass: Pass) -> Option<()> {
+    fn run(&self, pass: Pass) -> Option<()> {
         let strides = self.pending.len().div_ceil(STRIDE);
         for round in 0.. {
             let walker = || self.few.terrain.walker();
             let run = |walker: &mut _, stride| {
                 let stride = if round % 2 == 0 { stride } else { strides - 1 - stride };
-                self.sweep_stride(pass, stride, round % 2 == 1, walker)
+                self.visit_stride(pass, stride, round % 2 == 1, walker)
             };
-            let visits: Option<usize> = if self.means.parallel && strides > 1 {
+            let visits: Option<usize> = if self.limits.parallel && strides > 1 {
                 (0..strides).into_par_iter().map_init(walker, run).sum()
             } else {
                 let mut walker = walker();
@@ -96,7 +137,7 @@ impl<const SIZE: usize> Census<'_, SIZE> {
     }
 
     #[inline(never)]
-    fn sweep_stride(
+    fn visit_stride(
         &self,
         pass: Pass,
         stride: usize,
@@ -118,7 +159,7 @@ impl<const SIZE: usize> Census<'_, SIZE> {
                 }
             },
         );
-        (visits == 0 || (self.means.go_on)()).then_some(visits)
+        (visits == 0 || (self.limits.go_on)()).then_some(visits)
     }
 
     /// The slots that one of `players` can walk to.

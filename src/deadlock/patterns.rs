@@ -1,20 +1,16 @@
 //! Deadlock patterns: a few boxes that, alone on the board, no route can pass through.
 //!
-//! For each size in turn, every state of that many boxes is searched from both ends. A push that
+//! For each size in turn, every state of that many boxes is searched in both directions. A push that
 //! leaves the solvable states is a deadlock, and so is a pull that leaves the reachable ones. More
 //! boxes only get in the way, so the same holds in any state that contains the pattern. This covers
 //! each corral and each frozen group of up to that many boxes.
 
-use super::few::Few;
-use super::{Means, census};
-use crate::board::{Board, Push, Ranks, Square, Terrain, binomial};
+use crate::board::{Board, Push, Ranks, Square};
 
-/// The most boxes in a pattern.
-pub const MAX_SIZE: usize = Ranks::MAX;
 const WORDS: usize = 4;
 
 /// A push or pull, and the other boxes that make it a deadlock.
-pub type Pattern = (usize, [Square; MAX_SIZE - 1]);
+pub type Pattern = (usize, [Square; Patterns::MAX_SIZE - 1]);
 
 pub fn pattern(push: Push, others: impl IntoIterator<Item = Square>) -> Pattern {
     let mut others = others.into_iter();
@@ -36,8 +32,11 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// The most boxes in a pattern.
+    pub const MAX_SIZE: usize = Ranks::MAX;
+
     /// Keeps the smallest patterns of each push that fit in `room` bytes.
-    fn new(board: &Board, patterns: &mut [Pattern], room: usize) -> Self {
+    pub(super) fn new(board: &Board, patterns: &mut [Pattern], room: usize) -> Self {
         let others =
             |pattern: &Pattern| pattern.1.iter().filter(|&&square| square != Square::NONE).count();
         patterns.sort_unstable_by_key(|pattern| (pattern.0, others(pattern), pattern.1));
@@ -99,44 +98,8 @@ impl Patterns {
         size_of_val(&self.rows[..])
     }
 
-    /// The memory that finding the patterns of one size takes.
-    pub fn scratch(board: &Board, size: usize) -> u64 {
-        binomial(board.live(), size).saturating_mul(12)
-    }
-
     /// Enough room for the patterns of most levels.
     pub fn room(board: &Board, size: usize) -> u64 {
         (board.live() as u64).pow(2) * 128 * (size as u64).pow(2) + 100_000
-    }
-
-    /// The patterns of up to `size` boxes, for a search towards each end. They and their lists
-    /// take at most `room` bytes. `None` if it is given up.
-    pub fn find(terrain: &Terrain, size: usize, room: usize, means: Means) -> Option<[Self; 2]> {
-        let board = &terrain.board;
-        let mut lists = [Vec::new(), Vec::new()];
-        let mut known = lists.each_mut().map(|list| Self::new(board, list, 0));
-        let ranks = &Ranks::new(board.live());
-        for size in 2..=size {
-            let most = room / 8 / size_of::<Pattern>();
-            let found = lists.each_ref().map(|list| Vec::with_capacity(most - list.len()));
-            let found = match size {
-                2 => census::take(Few::<2> { terrain, ranks }, &known, found, means),
-                3 => census::take(Few::<3> { terrain, ranks }, &known, found, means),
-                4 => census::take(Few::<4> { terrain, ranks }, &known, found, means),
-                _ => census::take(Few::<5> { terrain, ranks }, &known, found, means),
-            }?;
-            // Which patterns a full list holds depends on the threads, so it is of no use.
-            if found.iter().any(|found| found.len() == found.capacity()) {
-                break;
-            }
-            lists.iter_mut().zip(found).for_each(|(list, found)| list.extend(found));
-            lists.iter_mut().for_each(|list| {
-                list.sort_unstable();
-                list.dedup();
-            });
-            known.iter_mut().for_each(|table| table.rows = Vec::new());
-            known = lists.each_mut().map(|list| Self::new(board, list, room / 8 * 3));
-        }
-        Some(known)
     }
 }

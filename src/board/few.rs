@@ -1,7 +1,7 @@
 //! A few boxes alone on the board: the states that the tables are made of.
 
-use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Board, Push, Ranks, Square, Terrain};
+use super::SearchDirection::{self, Backward, Forward};
+use super::{Board, Push, Ranks, Square, Terrain};
 
 /// The squares of the boxes, ascending.
 pub type Set<const SIZE: usize> = [Square; SIZE];
@@ -50,16 +50,21 @@ pub fn beside<const SIZE: usize>(board: &Board, set: &Set<SIZE>, slot: usize) ->
 }
 
 impl<const SIZE: usize> Few<'_, SIZE> {
-    /// The step towards `end` of a player in this slot, if there is one: a push of the slot's box
-    /// towards the finish, and a pull towards the start.
+    /// The step in `direction` of a player in this slot, if there is one: a push of the slot's box
+    /// forward, and a pull backward.
     #[inline(always)]
-    pub fn shift(self, set: &Set<SIZE>, slot: usize, end: SearchDirection) -> Option<Shift<SIZE>> {
+    pub fn shift(
+        self,
+        set: &Set<SIZE>,
+        slot: usize,
+        direction: SearchDirection,
+    ) -> Option<Shift<SIZE>> {
         let (board, from, side) = (&self.terrain.board, set[slot / 4], slot as u8 % 4);
         let push = Push {
-            from: if end == Forward { from } else { beside(board, set, slot) },
+            from: if direction == Forward { from } else { beside(board, set, slot) },
             way: side ^ 1,
         };
-        let (moved, entered) = match end {
+        let (moved, entered) = match direction {
             Forward => (board.target(push), board.target(push)),
             Backward => (push.from, board.stand(push)),
         };

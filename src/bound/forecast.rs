@@ -5,7 +5,8 @@
 //! for `exp(−share × d)` times as many as before. A bound that rises only towards the end that a
 //! state came from lowers its priority, and does harm. This only chooses among sound bounds.
 
-use super::{Bounds, Judge};
+use super::bounds::Bounds;
+use super::evaluator::Evaluator;
 use crate::board::{SearchDirection, State};
 
 /// No one sample counts for more than this power of e, since a few would swamp the rest.
@@ -13,27 +14,27 @@ const MOST_HARM: f64 = 2.0;
 
 /// How a search stands.
 #[derive(Clone, Copy)]
-pub struct Outlook<'a> {
+pub struct Forecast<'a> {
     pub work: u64,
     /// By what share the work grows when the proved bound rises by one.
     pub slope: f64,
-    /// States typical of those that it expands on its way to each end.
+    /// States typical of those that it expands in each direction.
     pub samples: [&'a [State]; 2],
 }
 
 /// What some bounds add to the priority of each sample. `None` for a dead one.
 pub struct Strength([Vec<Option<f64>>; 2]);
 
-impl Outlook<'_> {
+impl Forecast<'_> {
     pub(super) fn strength(&self, bounds: &Bounds) -> Strength {
-        let (mut judge, mut mover) = (Judge::new(bounds), bounds.terrain.mover());
+        let (mut evaluator, mut mover) = (Evaluator::new(bounds), bounds.terrain().mover());
         Strength(SearchDirection::BOTH.map(|direction| {
-            let judge = |state: &State| {
+            let rise = |state: &State| {
                 mover.place(&state.boxes);
-                let both = judge.of(&mover, state.player)?.map(f64::from);
+                let both = evaluator.of(&mover, state.player)?.map(|bound| f64::from(bound.get()));
                 Some(both[direction] - both[direction.opposite()])
             };
-            self.samples[direction].iter().map(judge).collect()
+            self.samples[direction].iter().map(rise).collect()
         }))
     }
 

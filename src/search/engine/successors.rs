@@ -1,8 +1,8 @@
-//! A state's successors towards either end, with their bounds and keys.
+//! A state's successors in either direction, with their bounds and keys.
 
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Keys, Metric, Mover, Push, Reach, Square, State, Stem, Terrain};
-use crate::bound::{Bounds, Judge};
+use crate::board::{Cost, Keys, Metric, Mover, Push, Reach, Square, State, Stem, Terrain};
+use crate::bound::{Bounds, Estimates, Evaluator};
 use crate::store::{Key, Name, Result, StoreError};
 
 #[cold]
@@ -13,11 +13,11 @@ fn foreign_key() -> StoreError {
 /// The step to a successor.
 #[derive(Clone, Copy)]
 pub struct Step {
-    /// Made if the search heads for the finish, else undone.
+    /// Made by the forward search, and undone by the backward one.
     pub push: Push,
-    pub cost: u32,
+    pub cost: Cost,
     pub player: Square,
-    pub bounds: [u32; 2],
+    pub bounds: Estimates,
 }
 
 /// One thread's current state, and its means to step from there.
@@ -25,14 +25,14 @@ pub struct Stepper<'a, const N: usize> {
     terrain: &'a Terrain,
     keys: &'a Keys<'a, N>,
     mover: Mover<'a>,
-    judge: Judge<'a>,
+    evaluator: Evaluator<'a>,
     boxes: Vec<Square>,
     /// The player is on the nearest of these.
     players: Vec<Square>,
     firsts: Vec<Reach>,
     seconds: Vec<Reach>,
     /// How many pushes and pulls it has tried.
-    pub tried: u64,
+    tried: u64,
 }
 
 impl<'a, const N: usize> Stepper<'a, N> {
@@ -43,13 +43,18 @@ impl<'a, const N: usize> Stepper<'a, N> {
             terrain,
             keys,
             mover: terrain.mover(),
-            judge: Judge::new(bounds),
+            evaluator: Evaluator::new(bounds),
             boxes,
             players,
             firsts,
             seconds,
             tried: 0,
         }
+    }
+
+    /// How many pushes and pulls it has tried since the last call.
+    pub fn take_tried(&mut self) -> u64 {
+        std::mem::take(&mut self.tried)
     }
 
     pub fn place(&mut self, state: &State) {
@@ -70,7 +75,7 @@ impl<'a, const N: usize> Stepper<'a, N> {
         self.players.clear();
         self.players.push(player);
         self.mover.place(&self.boxes);
-        self.judge.enter(&self.boxes, player);
+        self.evaluator.enter(&self.boxes, player);
     }
 
     /// Adds the player of a key with the same boxes, so that one walk serves both. Only for a
@@ -88,14 +93,14 @@ impl<'a, const N: usize> Stepper<'a, N> {
 
     /// The bounds of the state just entered, or `None` if no route passes through it.
     #[inline(always)]
-    pub fn bounds(&mut self) -> Option<[u32; 2]> {
-        self.judge.own(&self.mover, self.players[0])
+    pub fn bounds(&mut self) -> Option<Estimates> {
+        self.evaluator.own(&self.mover, self.players[0])
     }
 
     /// Whether the state just entered holds a deadlock pattern anywhere.
     #[inline(always)]
     pub fn holds_pattern(&mut self, direction: SearchDirection) -> bool {
-        self.judge.holds_pattern(&mut self.mover, self.players[0], direction)
+        self.evaluator.holds_pattern(&mut self.mover, self.players[0], direction)
     }
 
     /// The key of the state, in which the player is beside a box.
@@ -143,7 +148,7 @@ impl<'a, const N: usize> Stepper<'a, N> {
                 Backward => (board.target(push), push.from, board.stand(push)),
             };
             self.mover.shift(from, to);
-            if self.judge.shift(&self.mover, push, direction) {
+            if self.evaluator.shift(&self.mover, push, direction) {
                 let stem = self.keys.begin(self.mover.boxes());
                 if walks_after {
                     self.mover.landings(&[player], &mut self.seconds);
@@ -155,8 +160,8 @@ impl<'a, const N: usize> Stepper<'a, N> {
                     } else {
                         (player, walk)
                     };
-                    let Some(bounds) = self.judge.at(&self.mover, player) else { continue };
-                    let step = Step { push, cost: terrain.cost(walk).get(), player, bounds };
+                    let Some(bounds) = self.evaluator.at(&self.mover, player) else { continue };
+                    let step = Step { push, cost: terrain.cost(walk), player, bounds };
                     if wanted(&step) {
                         let key = self.finish_key(&stem, player);
                         visit(&step, key, self.mover.boxes())?;

@@ -4,7 +4,8 @@
 //! which each has, on each axis, a neighbour in the set or no useful push at all. None of them
 //! can be the first to move, so none ever moves, and one that is off its goal is a deadlock.
 
-use crate::board::{Board, Square};
+use super::rule::{DeadlockRule, Sources, Successor};
+use crate::board::{Board, SearchDirection, Square};
 
 /// Finds frozen boxes. It holds scratch space, so each thread has its own.
 pub struct Freeze {
@@ -84,6 +85,18 @@ impl Freeze {
         let stuck = self.cluster.iter().copied().find(|&at| held[square] && !board.is_goal(at));
         self.cluster.iter().for_each(|&at| held[at] = false);
         stuck
+    }
+}
+
+impl DeadlockRule<'_> for Freeze {
+    fn new(sources: Sources) -> Option<Self> {
+        sources.cheap_rules.then(|| Self::new(sources.board))
+    }
+
+    #[inline(always)]
+    fn is_dead(&mut self, board: &Board, successor: &Successor<impl Fn(Square) -> bool>) -> bool {
+        successor.direction == SearchDirection::Forward
+            && self.stuck(board, board.target(successor.push), &successor.has_box).is_some()
     }
 }
 

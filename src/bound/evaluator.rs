@@ -1,0 +1,123 @@
+//! Applies the deadlock rules and the bounds to a state, and then to each of its successors.
+
+use super::bounds::Bounds;
+use super::list::Cursors;
+use super::lower_bound::{Cursor, Estimates};
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{Board, Cost, Mover, Push, Reach, Square, Stance};
+use crate::deadlock::{Detector, Patterns, Sources, Successor};
+
+/// One thread's view of the bounds. Call [`enter`](Self::enter) on a state. Then [`own`](Self::own)
+/// gives its bounds, and [`shift`](Self::shift) followed by [`at`](Self::at) those of a successor.
+pub struct Evaluator<'a> {
+    board: &'a Board,
+    /// A plain search has nothing to evaluate, and skips finding the stances.
+    is_empty: bool,
+    bidirectional: bool,
+    deadlocks: Detector<'a>,
+    patterns: Option<&'a [Patterns; 2]>,
+    cursors: Cursors<'a>,
+    stances: Vec<Stance>,
+    sides: Vec<Reach>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(bounds: &'a Bounds<'a>) -> Self {
+        let (board, config, patterns) =
+            (&bounds.terrain().board, bounds.config(), bounds.patterns());
+        Self {
+            board,
+            is_empty: bounds.is_empty(),
+            bidirectional: config.bidirectional,
+            deadlocks: Detector::new(Sources { board, cheap_rules: config.cheap_rules, patterns }),
+            patterns,
+            cursors: bounds.cursors(),
+            stances: Vec::new(),
+            sides: Vec::new(),
+        }
+    }
+
+    /// Takes a state whose successors are to be evaluated.
+    #[inline(always)]
+    pub fn enter(&mut self, boxes: &[Square], player: Square) {
+        if self.is_empty {
+            return;
+        }
+        let sides = self.board.sides();
+        self.stances.resize(boxes.len(), Stance::default());
+        for (stance, &square) in self.stances.iter_mut().zip(boxes) {
+            *stance = sides.stance(square, player);
+        }
+        self.cursors.enter(&self.stances);
+    }
+
+    /// The bounds of the state just entered.
+    #[inline(always)]
+    pub fn own(&mut self, mover: &Mover, player: Square) -> Option<Estimates> {
+        self.cursors.stay(mover);
+        self.at(mover, player)
+    }
+
+    /// The bounds of a state, from scratch.
+    #[inline(always)]
+    pub fn of(&mut self, mover: &Mover, player: Square) -> Option<Estimates> {
+        self.enter(mover.boxes(), player);
+        self.own(mover, player)
+    }
+
+    /// Whether the mover, having just made `push` or (backward) undone it, is in a deadlock.
+    #[inline(always)]
+    pub fn is_dead(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
+        let has_box = |square| mover.has_box(square);
+        self.deadlocks.is_dead(&Successor { push, direction, boxes: mover.boxes(), has_box })
+    }
+
+    /// Whether the state holds a pattern that any earlier step may have made. That can be so if it
+    /// descends from a state that was stored before the pattern was known.
+    ///
+    /// A pattern is dead with the player on one square, and so on any that is a walk from there.
+    #[inline(always)]
+    pub fn holds_pattern(
+        &mut self,
+        mover: &mut Mover,
+        player: Square,
+        direction: SearchDirection,
+    ) -> bool {
+        let (board, Some(patterns)) = (self.board, self.patterns) else { return false };
+        mover.touching(player, &mut self.sides);
+        for &Reach { push, .. } in &self.sides {
+            let from = if direction == Forward { push.from } else { board.target(push) };
+            if board.can_push(from, push.way.into())
+                && patterns[direction].forbid(Push { from, ..push }, mover.boxes())
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Takes the successor in which `push` was made or undone. Returns whether it may be alive.
+    #[inline(always)]
+    pub fn shift(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
+        if self.is_empty {
+            return true;
+        }
+        if self.is_dead(mover, push, direction) {
+            return false;
+        }
+        let (before, after) = self.board.stances_of(push);
+        let (from, to) = if direction == Forward { (before, after) } else { (after, before) };
+        self.cursors.shift(mover, from, to)
+    }
+
+    /// The bounds of the last successor, or `None` if no route passes through it.
+    #[inline(always)]
+    pub fn at(&mut self, mover: &Mover, player: Square) -> Option<Estimates> {
+        if self.is_empty {
+            return Some([Cost::ZERO; 2]);
+        }
+        let [forward, backward] = self.cursors.at(mover, player);
+        let backward = if self.bidirectional { backward } else { Cost::ZERO };
+        (forward != Cost::INFINITE && backward != Cost::INFINITE).then_some([forward, backward])
+    }
+}

@@ -1,0 +1,178 @@
+//! Decides which proposed tables to keep, and drops the bounds that save less time than they take.
+//!
+//! Costs are estimates in *work*, the search's own count, so that runs repeat. One unit is roughly
+//! the time that one successor takes.
+
+use super::bounds::Bounds;
+use super::config::is_sound;
+use super::evaluator::Evaluator;
+use super::forecast::Forecast;
+use super::list::{Listed, for_each_bound};
+use super::lower_bound::{Growth, Trial};
+use super::matching::Matching;
+use super::round_trip::RoundTrip;
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{State, binomial};
+use crate::build_limits::BuildLimits;
+use crate::deadlock::Patterns;
+
+/// The work for each box of each set that patterns are sought in.
+const PATTERN_COST: f64 = 1.3;
+/// The share of the work that new bounds must save to pay for rebucketing.
+const REBUCKETING: f64 = 0.1;
+/// The share of states that must hold a pattern to pay for checking each for one.
+const RECHECKING: f64 = 0.1;
+/// The share that the matching adds to the time for each state.
+const MATCHING_OVERHEAD: f64 = 0.3;
+
+/// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
+pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) {
+    let terrain = bounds.terrain();
+    grow_patterns(bounds, forecast, limits);
+    let alive = SearchDirection::BOTH
+        .map(|direction| choose_recheck(bounds, forecast.samples[direction], direction));
+    // The bounds are measured on other states than they are tuned for.
+    let halves = alive
+        .each_ref()
+        .map(|samples| samples.split_at(RoundTrip::sample_count(terrain).min(samples.len() / 2)));
+    let samples = halves.map(|half| half.0);
+    let mut growth = Growth { terrain, work: forecast.work, samples, rebucketing: false };
+    let forecast = Forecast { samples: halves.map(|half| half.1), ..forecast };
+
+    type Grow = fn(&mut Bounds, &Growth, Forecast, BuildLimits) -> bool;
+    for grow in for_each_bound!(B => grow_bound::<B> as Grow).into_iter().rev() {
+        growth.rebucketing |= grow(bounds, &growth, forecast, limits);
+    }
+    if growth.rebucketing && (limits.go_on)() {
+        for_each_bound!(B => {
+            review::<B>(bounds, forecast);
+            review_matching_beside::<B>(bounds, forecast);
+        });
+    }
+}
+
+/// Tries a bound's first proposal that fits. Returns whether it is now in use.
+fn grow_bound<B: Listed>(
+    bounds: &mut Bounds,
+    growth: &Growth,
+    forecast: Forecast,
+    limits: BuildLimits,
+) -> bool {
+    if !is_sound::<B>(growth.terrain) {
+        return false;
+    }
+    for proposal in B::proposals(bounds.settings::<B>(), growth) {
+        let freed = bounds.get::<B>().filter(|_| B::TRIAL != Trial::AgainstOld).map_or(0, B::bytes);
+        let peak = bounds.peak_bytes::<B>(&proposal, limits);
+        if (bounds.bytes() - freed).saturating_add(peak) > limits.memory {
+            continue;
+        }
+        if B::TRIAL == Trial::AgainstOld {
+            let least_gain = if growth.rebucketing { 0.0 } else { REBUCKETING };
+            return replace_if_better::<B>(bounds, &proposal, least_gain, forecast, limits);
+        }
+        if bounds.build::<B>(&proposal, limits) {
+            if B::TRIAL == Trial::AtOnce {
+                review::<B>(bounds, forecast);
+            }
+            return bounds.get::<B>().is_some();
+        }
+    }
+    false
+}
+
+fn replace_if_better<B: Listed>(
+    bounds: &mut Bounds,
+    proposal: &B::Settings,
+    least_gain: f64,
+    forecast: Forecast,
+    limits: BuildLimits,
+) -> bool {
+    let (weak, old) = (forecast.strength(bounds), bounds.remove::<B>());
+    let pays = bounds.build::<B>(proposal, limits)
+        && forecast.gain(&forecast.strength(bounds), &weak) > least_gain;
+    if !pays {
+        bounds.restore(old);
+        bounds.note_rejection::<B>(proposal);
+    }
+    pays
+}
+
+/// Drops a bound if it saves less time than it takes.
+fn review<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
+    if let Some(overhead) = bounds.get::<B>().and_then(|bound| bound.overhead(bounds.terrain())) {
+        drop_unless_it_pays::<B>(bounds, overhead, forecast);
+    }
+}
+
+/// The matching stays unless another bound does its job.
+fn review_matching_beside<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
+    if B::COVERS_MATCHING && bounds.get::<B>().is_some() && bounds.get::<Matching>().is_some() {
+        drop_unless_it_pays::<Matching>(bounds, MATCHING_OVERHEAD, forecast);
+    }
+}
+
+fn drop_unless_it_pays<B: Listed>(bounds: &mut Bounds, overhead: f64, forecast: Forecast) {
+    let (strong, settings) = (forecast.strength(bounds), bounds.settings::<B>().clone());
+    let removed = bounds.remove::<B>();
+    if forecast.gain(&strong, &forecast.strength(bounds)) > overhead.ln_1p() {
+        bounds.restore(removed);
+    } else {
+        bounds.note_rejection::<B>(&settings);
+    }
+}
+
+/// Larger patterns pay where deadlocks are common.
+fn grow_patterns(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) {
+    let (terrain, config) = (bounds.terrain(), bounds.config());
+    // Patterns that were short of room are sought again once there is more.
+    let cramped = 2 * config.pattern_room < bounds.pattern_room(config.patterns, limits);
+    let sizes = (config.patterns + usize::from(!cramped)).max(2)
+        ..=Patterns::MAX_SIZE.min(terrain.board.boxes().len() - 1);
+    let each = PATTERN_COST * terrain.symmetry.share_searched();
+    let cost =
+        |size| binomial(terrain.board.live(), size).saturating_mul(size as u64) as f64 * each;
+    if sizes.is_empty() || cost(*sizes.start()) > forecast.work as f64 {
+        return;
+    }
+    let (dead, tried) = count_deadlocks(bounds, forecast);
+    let allowance = forecast.work as f64 * f64::clamp(5.0 * dead / (tried + 1.0), 0.02, 1.0);
+    let mut affordable = sizes.rev().filter(|&size| cost(size) <= allowance);
+    affordable.any(|size| bounds.build_patterns(size, u64::MAX, limits));
+}
+
+/// How many of the first samples' pushes lead to a known deadlock, and how many there are.
+fn count_deadlocks(bounds: &Bounds, forecast: Forecast) -> (f64, f64) {
+    let board = &bounds.terrain().board;
+    let (mut evaluator, mut mover) = (Evaluator::new(bounds), bounds.terrain().mover());
+    let (mut dead, mut tried, mut pushes) = (0.0, 0.0, Vec::new());
+    for state in forecast.samples.into_iter().flat_map(|samples| samples.iter().take(40)) {
+        mover.place(&state.boxes);
+        mover.pushes(&[state.player], &mut pushes);
+        for push in pushes.iter().map(|reach| reach.push) {
+            mover.shift(push.from, board.target(push));
+            dead += f64::from(evaluator.is_dead(&mover, push, Forward));
+            tried += 1.0;
+            mover.shift(board.target(push), push.from);
+        }
+    }
+    (dead, tried)
+}
+
+/// Has a direction recheck its states if enough hold a pattern. Returns the samples that do not.
+fn choose_recheck(
+    bounds: &mut Bounds,
+    samples: &[State],
+    direction: SearchDirection,
+) -> Vec<State> {
+    let (mut evaluator, mut mover) = (Evaluator::new(bounds), bounds.terrain().mover());
+    let mut alive = samples.to_vec();
+    alive.retain(|state| {
+        mover.place(&state.boxes);
+        !evaluator.holds_pattern(&mut mover, state.player, direction)
+    });
+    drop(evaluator);
+    let dead = (samples.len() - alive.len()) as f64;
+    bounds.set_recheck(direction, dead > RECHECKING * samples.len() as f64);
+    alive
+}

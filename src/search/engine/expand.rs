@@ -1,0 +1,125 @@
+//! Expanding a window: all of one direction's open buckets below a priority, cheapest first.
+//!
+//! Every step raises the cost and never lowers the priority. So each state of the window has its
+//! best predecessor in an earlier window or at a lower cost, and is expanded at its least cost.
+//! All buckets of one cost can then be expanded at once.
+
+use std::sync::Mutex;
+
+use super::bucket::{Bucket, Classes, List};
+use super::expander::Expander;
+use super::frontier::BucketWriter;
+use super::maintenance::{self, Maintenance};
+use super::search::Search;
+use super::successors::Stepper;
+use super::trace::{self, Traced};
+use crate::board::SearchDirection::{Backward, Forward};
+use crate::board::{Cost, State, Terrain, choices};
+use crate::bound::Bounds;
+use crate::search::flow::Flow;
+use crate::search::scheduler::Window;
+use crate::store::Result;
+
+/// Stores the first states of each direction. The start follows no push, so it is expanded here: the
+/// backward search could never meet it.
+pub fn first_states<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
+    let (terrain, keys, filter) =
+        (search.problem.terrain, search.keys, search.ledger.filter_by_cost());
+    let mut expander = Expander::new(search, bounds);
+    search.frontier.write(|writer| {
+        expander.expand_start(&filter, writer)?;
+        if filter.classes.bidirectional {
+            write_solved_states(
+                terrain,
+                Stepper::new(terrain, keys, bounds),
+                filter.classes,
+                writer,
+            )?;
+        }
+        Ok(())
+    })?;
+    expander.report(&mut search.ledger, Forward);
+    search.ledger.count_expanded(1);
+    search.ledger.scheduler_mut().mark_begun();
+    trace::meeting(search, bounds).map(drop)
+}
+
+/// Each way to fill the goals, with the player on each square where the last push could end.
+fn write_solved_states<const N: usize>(
+    terrain: &Terrain,
+    mut stepper: Stepper<N>,
+    classes: Classes,
+    writer: &mut BucketWriter<N>,
+) -> Result<()> {
+    let (mut mover, mut arrivals, mut written) = (terrain.mover(), Vec::new(), Ok(()));
+    choices(terrain.board.goals(), terrain.board.boxes().len(), |boxes| {
+        mover.place(boxes);
+        for &player in &terrain.ends {
+            mover.arrivals(player, &mut arrivals);
+            if !arrivals.is_empty() && written.is_ok() {
+                stepper.place(&State { boxes: boxes.to_vec(), player });
+                let Some(bounds) = stepper.bounds() else { continue };
+                let class = classes.of(bounds, terrain.board.colour(player));
+                let bucket =
+                    Bucket { direction: Backward, list: List::Open, cost: Cost::ZERO, class };
+                written = writer.write(bucket, stepper.key());
+            }
+        }
+    });
+    written
+}
+
+/// Expands what is left of the scheduler's window.
+pub fn window<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
+    let expanders: Vec<_> =
+        (0..search.frontier.workers()).map(|_| Mutex::new(Expander::new(search, bounds))).collect();
+    let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
+    while let Some(window) = search.ledger.scheduler().window().filter(|window| !window.expanded) {
+        let buckets: Vec<_> = buckets_at(search, window, window.cost).collect();
+        if let Some(&first) = buckets.first() {
+            let filter = search.ledger.filter(window.opposite);
+            search.ledger.scheduler_mut().cover(filter.classes.priority(first));
+            search.drain(
+                &buckets,
+                &|worker, bucket, keys, writer| {
+                    expander(worker).expand(bucket, keys, &filter, writer)
+                },
+                &|ledger| {
+                    (0..expanders.len())
+                        .for_each(|worker| expander(worker).report(ledger, window.direction));
+                },
+            )?;
+        }
+        if trace::meeting(search, bounds)? == Traced::BetterRoute {
+            let top = search.ledger.filter(window.opposite).top;
+            search.ledger.scheduler_mut().limit_window(top + 1);
+        }
+        search.ledger.scheduler_mut().narrow_if_slow();
+        let next = next_cost(search);
+        search.ledger.scheduler_mut().advance_window(next);
+    }
+    Ok(())
+}
+
+/// The window's open buckets of one cost, by priority.
+fn buckets_at<const N: usize>(
+    search: &Search<N>,
+    window: Window,
+    cost: Cost,
+) -> impl Iterator<Item = Bucket> {
+    let (open, classes) =
+        (search.frontier.open_at(window.direction, cost), search.ledger.classes());
+    open.take_while(move |&bucket| classes.priority(bucket) < window.below)
+}
+
+/// The window's next cost that has buckets. `None` ends the turn, which gives way to maintenance if
+/// it is overdue.
+fn next_cost<const N: usize>(search: &Search<N>) -> Option<Cost> {
+    let scheduler = search.ledger.scheduler();
+    let window = scheduler.window()?;
+    let after = |&cost: &Cost| search.frontier.open_cost_after(window.direction, cost);
+    let next = std::iter::successors(after(&window.cost), after)
+        .find(|&cost| buckets_at(search, window, cost).next().is_some())?;
+    let urgent = |task| scheduler.is_overdue() || task == Maintenance::WidenBands;
+    (!maintenance::due(search).is_some_and(urgent)).then_some(next)
+}

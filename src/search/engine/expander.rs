@@ -1,0 +1,155 @@
+//! The hot loop: one thread expands states, and writes their successors to the open buckets.
+
+use super::bucket::{Bucket, Filter, List};
+use super::frontier::BucketWriter;
+use super::ledger::Ledger;
+use super::search::Search;
+use super::successors::{Step, Stepper};
+use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::{Cost, Keys, State, Terrain};
+use crate::bound::Bounds;
+use crate::cpu;
+use crate::search::scheduler::{Meeting, Tally};
+use crate::store::{Key, Result};
+
+/// It is aligned so that no two threads share a cache line.
+#[repr(align(128))]
+pub struct Expander<'a, const N: usize> {
+    terrain: &'a Terrain,
+    keys: &'a Keys<'a, N>,
+    plain: bool,
+    /// Whether each direction checks a state for all deadlock patterns before expanding it.
+    rechecks: [bool; 2],
+    stepper: Stepper<'a, N>,
+    tally: Tally,
+    /// The greatest hash of a state that may belong in the search's sample.
+    threshold: u64,
+}
+
+impl<'a, const N: usize> Expander<'a, N> {
+    pub fn new(search: &Search<'a, N>, bounds: &'a Bounds<'a>) -> Self {
+        let (terrain, keys, scheduler) =
+            (search.problem.terrain, search.keys, search.ledger.scheduler());
+        let samples = scheduler.window().map(|window| scheduler.samples(window.direction));
+        Self {
+            terrain,
+            keys,
+            plain: search.ledger.is_plain(),
+            rechecks: bounds.config().rechecks,
+            stepper: Stepper::new(terrain, keys, bounds),
+            tally: Tally::default(),
+            threshold: samples.map_or(u64::MAX, |samples| samples.threshold()),
+        }
+    }
+
+    /// Expands the start, which has no key because it follows no push.
+    pub fn expand_start(&mut self, filter: &Filter, writer: &mut BucketWriter<N>) -> Result<()> {
+        self.stepper.place(&self.terrain.start());
+        self.write_successors(Forward, Cost::ZERO, filter, writer)
+    }
+
+    /// Expands some of an open bucket's states. The loop is compiled for each direction.
+    pub fn expand(
+        &mut self,
+        bucket: Bucket,
+        keys: &[Key<N>],
+        filter: &Filter,
+        writer: &mut BucketWriter<N>,
+    ) -> Result<()> {
+        cpu::tuned(
+            #[inline(always)]
+            || match bucket.direction {
+                Forward => self.expand_keys(Forward, bucket.cost, keys, filter, writer),
+                Backward => self.expand_keys(Backward, bucket.cost, keys, filter, writer),
+            },
+        )
+    }
+
+    /// Hands its counts, its best meeting and its samples to the ledger.
+    pub fn report(&mut self, ledger: &mut Ledger, direction: SearchDirection) {
+        let (mut tally, tried) = (std::mem::take(&mut self.tally), self.stepper.take_tried());
+        // A plain search's steps depend on how keys were grouped, so they are not counted.
+        tally.work = if self.plain { tally.expanded } else { 2 * tally.expanded + tried };
+        ledger.add(direction, tally);
+        self.threshold = ledger.scheduler().samples(direction).threshold();
+    }
+
+    #[inline(always)]
+    fn expand_keys(
+        &mut self,
+        direction: SearchDirection,
+        cost: Cost,
+        mut keys: &[Key<N>],
+        filter: &Filter,
+        writer: &mut BucketWriter<N>,
+    ) -> Result<()> {
+        while let Some((key, rest)) = keys.split_first() {
+            keys = rest;
+            let player = self.stepper.load(key)?;
+            if self.plain {
+                while let Some((twin, rest)) =
+                    keys.split_first().filter(|next| self.keys.same_boxes(key, next.0))
+                {
+                    self.stepper.join(twin)?;
+                    keys = rest;
+                    self.tally.expanded += 1;
+                }
+            } else {
+                // It may have been stored before the best route was known.
+                if filter.ceiling < i64::from(u32::MAX)
+                    && !self
+                        .stepper
+                        .bounds()
+                        .is_some_and(|bounds| filter.admits(direction, cost, bounds))
+                {
+                    continue;
+                }
+                let (zobrist, boxes) = (&self.terrain.zobrist, self.stepper.boxes());
+                let hash = zobrist.boxes(boxes) ^ zobrist.player(player);
+                if hash <= self.threshold {
+                    self.tally.samples.offer(hash, State { boxes: boxes.to_vec(), player });
+                    self.threshold = self.threshold.min(self.tally.samples.threshold());
+                }
+                if self.rechecks[direction] && self.stepper.holds_pattern(direction) {
+                    continue;
+                }
+            }
+            self.tally.expanded += 1;
+            self.write_successors(direction, cost, filter, writer)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the successors of the stepper's state, which was reached at `cost`. One that solves the
+    /// level is a meeting instead.
+    #[inline(always)]
+    fn write_successors(
+        &mut self,
+        direction: SearchDirection,
+        cost: Cost,
+        filter: &Filter,
+        writer: &mut BucketWriter<N>,
+    ) -> Result<()> {
+        let (board, best) = (&self.terrain.board, &mut self.tally.meeting);
+        self.stepper.successors(
+            direction,
+            #[inline(always)]
+            |step: &Step| filter.admits(direction, cost + step.cost, step.bounds),
+            #[inline(always)]
+            |step, key, boxes| {
+                let cost = cost + step.cost;
+                if direction == Forward
+                    && step.bounds[Forward] == Cost::ZERO
+                    && board.is_goal(boxes[0])
+                    && boxes.iter().all(|&square| board.is_goal(square))
+                {
+                    let meeting = Meeting { cost, from_start: cost, key: key.to_vec() };
+                    *best = best.take().into_iter().chain([meeting]).min();
+                    return Ok(());
+                }
+                let class = filter.classes.of(step.bounds, board.colour(step.player));
+                writer.write(Bucket { direction, list: List::Open, cost, class }, key)
+            },
+        )
+    }
+}

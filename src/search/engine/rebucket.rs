@@ -1,0 +1,86 @@
+//! Moving every state to its new bucket, when the bounds or the width of the bands have changed.
+//!
+//! What is stored is facts: a state, its direction, its cost, and whether it has been expanded. They
+//! hold under any bounds, so the search goes on from them. A checkpoint may fall anywhere in between.
+
+use std::sync::Mutex;
+
+use super::bucket::{Bucket, List};
+use super::frontier::BucketWriter;
+use super::search::Search;
+use super::successors::Stepper;
+use crate::bound::Bounds;
+use crate::cpu;
+use crate::search::flow::Flow;
+use crate::store::Key;
+
+/// Wider bands than this would hold every difference anyway.
+pub const MOST_BAND_BITS: u32 = 12;
+
+/// Notes which bounds are in use. If they are new, every bucket is stale, and the bands get this width.
+pub fn adopt<const N: usize>(search: &mut Search<N>, bounds: &Bounds, band_bits: u32) {
+    search.ledger.set_bound_config(bounds.config());
+    let fingerprint = bounds.fingerprint();
+    if fingerprint != search.ledger.scheduler().fingerprint() {
+        search.ledger.scheduler_mut().reclassify(fingerprint, band_bits);
+        search.frontier.mark_stale();
+    }
+}
+
+pub fn can_widen_bands<const N: usize>(search: &Search<N>) -> bool {
+    search.ledger.scheduler().band_bits() < MOST_BAND_BITS
+}
+
+/// Doubles the width of the bands, which makes every bucket stale.
+pub fn widen_bands<const N: usize>(search: &mut Search<N>) {
+    let scheduler = search.ledger.scheduler_mut();
+    scheduler.reclassify(scheduler.fingerprint(), scheduler.band_bits() + 1);
+    search.frontier.mark_stale();
+}
+
+/// Rebuckets the states of the stale buckets, less those that no better route passes through.
+pub fn stale_buckets<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
+    let (problem, keys, filter) = (search.problem, search.keys, search.ledger.filter_by_cost());
+    // Stronger bounds spread the states over more buckets, perhaps far more.
+    let most_buckets = 2 * problem.setup.most_buckets.max(search.frontier.bucket_count() / 4 * 3);
+    let mut steppers = Vec::new();
+    for (direction, list, stale) in List::with_stale() {
+        loop {
+            let buckets: Vec<_> = search.frontier.buckets(direction, stale).take(256).collect();
+            if buckets.is_empty() {
+                break;
+            }
+            if search.frontier.bucket_count() > most_buckets {
+                problem.give_up_if_easy()?;
+                if can_widen_bands(search) {
+                    widen_bands(search);
+                    return stale_buckets(search, bounds);
+                }
+            }
+            steppers.resize_with(search.frontier.workers(), || {
+                Mutex::new(Stepper::new(problem.terrain, keys, bounds))
+            });
+            let visit =
+                |worker: usize, old: Bucket, keys: &[Key<N>], writer: &mut BucketWriter<N>| {
+                    let mut stepper = steppers[worker].lock().expect("no thread panics");
+                    cpu::tuned(
+                        #[inline(always)]
+                        || {
+                            for key in keys {
+                                let colour = problem.terrain.board.colour(stepper.load(key)?);
+                                if let Some(bounds) = stepper.bounds()
+                                    && filter.admits(direction, old.cost, bounds)
+                                {
+                                    let class = filter.classes.of(bounds, colour);
+                                    writer.write(Bucket { list, class, ..old }, *key)?;
+                                }
+                            }
+                            Ok(())
+                        },
+                    )
+                };
+            search.drain(&buckets, &visit, &|_| {})?;
+        }
+    }
+    Ok(())
+}
