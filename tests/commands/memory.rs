@@ -6,8 +6,11 @@ const ONE_PUSH: &str = "#######\n#  @$.#\n#######\n";
 
 #[track_caller]
 fn within(user: &User, cap: u64, command: &str) -> Run {
-    let (run, peak) = user.start(&format!("{command} --memory {cap}MiB")).wait_measured();
-    assert!((1..=cap).contains(&peak), "{command} took {peak} of {cap} MiB: {}", run.err);
+    // A quick refusal may end before its memory is first looked at.
+    let measure = || user.start(&format!("{command} --memory {cap}MiB")).wait_measured();
+    let mut runs = std::iter::repeat_with(measure).take(100);
+    let (run, peak) = runs.find(|&(_, peak)| peak > 0).expect("it is never seen running");
+    assert!(peak <= cap, "{command} took {peak} of {cap} MiB: {}", run.err);
     run
 }
 

@@ -29,8 +29,9 @@ fn a_slurm_task_checkpoints_and_requeues_itself_alone() {
 #[ignore = "it needs GNU parallel, which .ci/run installs"]
 fn gnu_parallel_waits_for_a_checkpoint_before_it_kills() {
     let user = User::with(&[""]);
-    // This shard takes a second to stop, as one with much memory to save does.
-    let shard = "trap 'sleep 1; touch saved; exit 3' TERM; touch begun; sleep 100 & wait";
+    // This shard takes a second to stop, as one with much memory to save does. It begins late,
+    // since parallel cannot stop a job that it has not yet listed.
+    let shard = "trap 'sleep 1; touch saved; exit 3' TERM; sleep 2; touch begun; sleep 100 & wait";
     user.write("sokolean", format!("#!/bin/sh\n{shard}\n"));
     let (_, command) = script_with("parallel").split_once("|\n").unwrap();
     let setup = "chmod +x sokolean; echo 1-100 >shards; export PATH=\"$PWD:$PATH\" HOME=\"$PWD\"";
