@@ -1,9 +1,10 @@
 //! `sokolean convert`.
 
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Format, WriteError, Writer};
+use sokolean::{Format, Selection, WriteError, Writer};
 
 use super::failure::{Exit, Failure};
 use super::input::SelectionArgs;
@@ -15,7 +16,8 @@ const EXAMPLES: &str = "\
 Examples:
   sokolean convert levels.slc -o levels.sok
   sokolean convert levels.xsb --level 3 -o map.in       One level, as a course map
-  sokolean convert levels.sok --level 1-10 -o ten.sok";
+  sokolean convert levels.sok --level 1-10 -o ten.sok
+  sokolean convert levels.slc --level 3 -o -            One level, to look at or to pipe";
 
 /// Write levels in another format
 ///
@@ -27,37 +29,58 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     input: SelectionArgs,
-    /// The file to write: .xsb, .sok, .slc, or .in for a course map
+    /// The file to write: .xsb, .sok, .slc, .in for a course map, or - for XSB on standard output
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: PathBuf,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let path = &args.output;
-    let format = Format::from_path(path).ok_or_else(|| {
+    let to_stdout = path == Path::new("-");
+    let format = Format::from_path(path).or(to_stdout.then_some(Format::Xsb)).ok_or_else(|| {
         Failure::bad_input(format!(
             "{}: the name must end in .xsb, .sok, .slc or .in",
             path.display()
         ))
     })?;
     let (selection, budget) = args.input.open(Budget::of_machine())?;
-    let (collection, levels) = (selection.collection(), selection.level_count());
-    let name = collection.name();
-    if format == Format::Course && levels > 1 {
-        let count = collection.level_count();
+    if format == Format::Course && selection.level_count() > 1 {
+        let (name, count) = (selection.collection().name(), selection.collection().level_count());
         let advice = "and a course map holds one: choose it with --level";
         return Err(Failure::bad_input(format!("{name} has {count} levels, {advice}")));
     }
+    if to_stdout {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let (exit, losses) = write(&selection, format, &mut out, Failure::stdout)?;
+        losses.iter().for_each(|loss| terminal::warn(format_args!("standard output: {loss}")));
+        return Ok(exit);
+    }
+    let mut file = OutputFile::create(path)?;
+    let (exit, losses) = write(&selection, format, &mut file, |error| Failure::write(path, error))?;
+    if let Some(old) = LevelFile::at(path, budget)? {
+        old.check_kept_in(&file.read_back()?)?;
+    }
+    file.commit()?;
+    losses.iter().for_each(|loss| terminal::warn(format_args!("{}: {loss}", path.display())));
+    Ok(exit)
+}
 
-    let failed = |error| Failure::write(path, error);
-    let about = collection.about()?;
-    let mut writer = Writer::new(OutputFile::create(path)?, format, &about).map_err(failed)?;
+/// Returns the exit code, and what the format could not hold.
+fn write(
+    selection: &Selection,
+    format: Format,
+    out: &mut dyn Write,
+    failed: impl Fn(io::Error) -> Failure,
+) -> Result<(Exit, Vec<String>), Failure> {
+    let (name, about) = (selection.collection().name(), selection.collection().about()?);
+    let mut writer =
+        Writer::for_entries(out, format, &about, selection.entries()).map_err(&failed)?;
     let mut exit = Exit::Done;
     for entry in selection.entries() {
         entry.warnings.iter().for_each(terminal::warn);
         match &entry.level {
             // With no sound level to keep, or no way to read on, there is nothing to write.
-            Err(fault) if levels == 1 || fault.line().is_none() => {
+            Err(fault) if selection.level_count() == 1 || fault.line().is_none() => {
                 return Err(fault.clone().into());
             }
             Err(fault) => exit = Failure::from(fault.clone()).report(),
@@ -69,11 +92,6 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         })?;
     }
     let losses = writer.losses();
-    let mut file = writer.finish().map_err(failed)?;
-    if let Some(old) = LevelFile::at(path, budget)? {
-        old.check_kept_in(&file.read_back()?)?;
-    }
-    file.commit()?;
-    losses.iter().for_each(|loss| terminal::warn(format_args!("{}: {loss}", path.display())));
-    Ok(exit)
+    writer.finish().map_err(failed)?;
+    Ok((exit, losses))
 }

@@ -48,6 +48,9 @@ pub struct Args {
     /// The file to write; its extension names the format
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: PathBuf,
+    /// A GIF's moves a second, from 1 to 50 [default: 6 to 33, by the route's length]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=50))]
+    speed: Option<u16>,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
@@ -86,12 +89,13 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 /// Writes `count` entries, each with the given route or else with what `find` gives.
 fn write(
     args: &Args,
-    mut output: Output,
+    output: Output,
     count: usize,
     entries: impl Iterator<Item = Entry>,
     budget: Budget,
     find: impl Fn(&Entry) -> Outcome,
 ) -> Result<Exit, Failure> {
+    let mut output = output.at_speed(args.speed)?;
     let (name, given) = (args.source.display().to_string(), args.route.text(budget)?);
     if given.is_some() && count > 1 {
         return Err(Failure::bad_input(format!(

@@ -135,26 +135,47 @@ fn route_in(bytes: &[u8]) -> (String, bool) {
         _ => encoding_rs::UTF_8,
     };
     let text = unmarked.decode(bytes).0;
-    let mut route = String::new();
-    for line in text.split(['\n', '\r']).map(|line| line.trim().trim_end_matches('\x1a')) {
-        let is_number = |word: &str| word.trim().parse::<usize>().is_ok();
-        if line.split_once(' ').is_some_and(|(columns, rows)| is_number(columns) && is_number(rows))
-        {
-            return (route, true);
+    let lines = text.split(['\n', '\r']).map(|line| line.trim().trim_end_matches('\x1a'));
+    let mut lines = lines.filter(|line| !line.is_empty());
+    let (mut route, mut below_map) = (String::new(), false);
+    while let Some(line) = lines.next() {
+        match map_rows(line) {
+            // Some detail files have the first map above the route.
+            Some(rows) if route.is_empty() && !below_map => {
+                lines.by_ref().take(rows).for_each(drop);
+                below_map = true;
+            }
+            Some(_) => return (route, true),
+            None if below_map && is_map_row(line) => return (route, true),
+            None => route.push_str(without_heading(line)),
         }
-        route.push_str(without_heading(line));
     }
     (route, false)
 }
 
-/// Drops a comment, a heading such as `Solution 230/97`, or the `Route:` before the moves.
+/// The number of rows, if the line is a course map's first.
+fn map_rows(line: &str) -> Option<usize> {
+    let (columns, rows) = line.split_once(' ')?;
+    columns.parse::<usize>().and(rows.trim().parse()).ok()
+}
+
+fn is_map_row(line: &str) -> bool {
+    line.chars().all(|square| "#.SBTR".contains(square)) && line.contains(|square| square != 'R')
+}
+
+/// Drops a comment, a heading such as `Solution 230/97`, or the heading before the moves.
 fn without_heading(line: &str) -> &str {
     let starts = |word: &str| line.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word));
     if line.starts_with([';', '#']) {
-        ""
-    } else if ["solution", "best solution", "route"].into_iter().any(starts) {
-        line.split_once(':').map_or("", |(_, moves)| moves)
-    } else {
-        line
+        return "";
+    } else if !["solution", "best solution", "route"].into_iter().any(starts) {
+        return line;
+    }
+    let ends_heading = |rest: &str| rest.matches(')').count() > rest.matches('(').count();
+    let is_moves = |word: &str| word.chars().all(|sign| "udlrUDLR".contains(sign));
+    match (line.rsplit_once([':', '=']), line.rsplit_once([' ', '\t'])) {
+        (Some((_, rest)), _) if !ends_heading(rest) => rest,
+        (_, Some((heading, word))) if is_moves(word) && !heading.ends_with(" by") => word,
+        _ => "",
     }
 }

@@ -89,6 +89,10 @@ impl Board {
         self.text.bytes().any(|byte| matches!(byte.to_ascii_uppercase(), b'S' | b'T' | b'R'))
     }
 
+    pub fn is_course_map(&self) -> bool {
+        self.size.is_some() || !self.literal && self.has_course_pieces() && !self.has_xsb_pieces()
+    }
+
     /// An upper estimate of the memory that reading it takes.
     pub fn memory(&self) -> usize {
         let (mut squares, mut widest, mut rows) = (0, 0, 0);
@@ -127,7 +131,6 @@ impl Board {
             }
         } else if self.literal {
             // A bar or a digit is a fault in SLC, and would be code in SOK.
-
             rows.iter_mut().for_each(|row| *row = row.replace(line::is_code, "?"));
         }
         rows
@@ -141,11 +144,6 @@ impl Board {
         if let Some(line) = self.blank_inside {
             warnings.push(Fault::at(line, "a blank line inside the board is ignored"));
         }
-        let lacks_size = || !self.literal && self.has_course_pieces() && !self.has_xsb_pieces();
-        if self.size.is_some() || lacks_size() {
-            course::read(self, warnings)
-        } else {
-            xsb::read(self)
-        }
+        if self.is_course_map() { course::read(self, warnings) } else { xsb::read(self) }
     }
 }

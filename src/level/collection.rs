@@ -8,7 +8,7 @@ use super::decode::Text;
 use super::entry::{About, Draft, Entry, Omitted, Survey};
 use super::error::{Fault, NO_LEVEL, ReadError};
 use super::source::Source;
-use super::{Level, slc, sok};
+use super::{Level, encoding, foreign, slc, sok};
 
 /// What a reader's buffers take.
 const BUFFERS: usize = 512 << 10;
@@ -110,12 +110,21 @@ impl Collection {
 }
 
 fn survey(source: &Source) -> Result<Survey, Fault> {
-    let mut text = Text::new(source)?;
-    if text.is_binary() {
-        return Err(Fault::whole(format!("{NO_LEVEL}: it is not a text file")));
+    let no_level = |clue: Option<String>| {
+        Fault::whole(clue.map_or(NO_LEVEL.to_owned(), |clue| format!("{NO_LEVEL}: {clue}")))
+    };
+    let head = encoding::head(source)?;
+    if encoding::is_binary(&head) {
+        return Err(no_level(Some(foreign::binary(&head))));
     }
-    let survey = if slc::is_slc(text.peek()?) { slc::survey(text)? } else { sok::survey(text)? };
-    if survey.levels == 0 { Err(Fault::whole(NO_LEVEL)) } else { Ok(survey) }
+    let encoding = encoding::of(source)?;
+    let text = || Text::new(source, encoding);
+    let survey =
+        if slc::is_slc(text().peek()?) { slc::survey(text())? } else { sok::survey(text)? };
+    if survey.levels == 0 {
+        return Err(no_level(foreign::text(text().peek()?)));
+    }
+    Ok(Survey { encoding, ..survey })
 }
 
 enum Reader {
@@ -125,7 +134,7 @@ enum Reader {
 
 impl Reader {
     fn new(source: &Source, survey: &Survey) -> Result<Self, Fault> {
-        let text = Text::new(source)?;
+        let text = Text::new(source, survey.encoding);
         Ok(if survey.is_slc {
             Self::Slc(Box::new(slc::Reader::new(text)?))
         } else {

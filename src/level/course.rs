@@ -2,7 +2,7 @@
 
 use super::board::{Board, Size};
 use super::error::Fault;
-use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, outline, xsb};
+use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, line, outline, xsb};
 
 fn square(symbol: char) -> Option<(Tile, Piece)> {
     Some(match symbol.to_ascii_uppercase() {
@@ -84,7 +84,7 @@ pub(super) fn read(board: &Board, warnings: &mut Vec<Fault>) -> Result<Level, Fa
 /// the rows only come out even with it: then it was typed for floor.
 fn rows(board: &Board, warnings: &mut Vec<Fault>) -> Vec<(usize, String)> {
     let typed = board.lines().map(|(number, line)| (number, line.trim().replace('…', "...")));
-    let mut rows: Vec<_> = typed.collect();
+    let mut rows: Vec<_> = typed.skip_while(|(_, row)| line::is_rule(row)).collect();
     let Some(&(spaced, _)) = rows.iter().find(|(_, row)| row.contains(char::is_whitespace)) else {
         return rows;
     };

@@ -2,46 +2,11 @@
 
 use std::io::{self, BufRead, Read};
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Decoder, Encoding, WINDOWS_1252};
 
 use super::source::Source;
 
 const CHUNK: u64 = 64 << 10;
-/// How many bytes decide the encoding.
-const HEAD: usize = 1024;
-
-/// The encoding that the first bytes show, unless it is UTF-8 or Latin-1: those are told apart
-/// character by character, since files get pasted together and declarations outlive a re-saving.
-fn sniff(bytes: &[u8]) -> Option<&'static Encoding> {
-    let head = &bytes[..bytes.len().min(HEAD)];
-    if let Some((encoding, _)) = Encoding::for_bom(head) {
-        return (encoding != UTF_8).then_some(encoding);
-    }
-    let units = |zero: usize| {
-        head.chunks_exact(2).filter(|unit| unit[zero] == 0 && unit[1 - zero] != 0).count()
-    };
-    if units(1) * 4 > head.len() {
-        return Some(UTF_16LE);
-    }
-    if units(0) * 4 > head.len() {
-        return Some(UTF_16BE);
-    }
-    let text = String::from_utf8_lossy(head);
-    let (declaration, _) = text.trim_start().strip_prefix("<?xml")?.split_once("?>")?;
-    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-    Encoding::for_label(label.as_bytes())
-        .filter(|&found| found.is_ascii_compatible() && found != UTF_8 && found != WINDOWS_1252)
-}
-
-/// Whether the first bytes have more control codes than any text does.
-pub(super) fn is_binary(bytes: &[u8]) -> bool {
-    let head = &bytes[..bytes.len().min(HEAD)];
-    let text = sniff(head).unwrap_or(WINDOWS_1252).decode(head).0;
-    // Old disks and transfers pad a text file with these.
-    let text = text.trim_end_matches(['\0', '\x1a']);
-    let controls = text.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
-    (text.is_empty() && head.len() > 3) || (controls > 3 && controls * 25 > text.len())
-}
 
 /// The decoded stream. It holds one chunk.
 pub(super) struct Text {
@@ -54,28 +19,21 @@ pub(super) struct Text {
     after_return: bool,
     ended: bool,
     line: usize,
-    binary: bool,
 }
 
 impl Text {
-    pub fn new(source: &Source) -> io::Result<Self> {
-        let mut head = Vec::new();
-        source.clone().take(HEAD as u64).read_to_end(&mut head)?;
-        Ok(Self {
+    /// Without an encoding it reads UTF-8, and as Latin-1 whatever is not.
+    pub fn new(source: &Source, encoding: Option<&'static Encoding>) -> Self {
+        Self {
             source: source.clone(),
-            decoder: sniff(&head).map(Encoding::new_decoder),
+            decoder: encoding.map(Encoding::new_decoder),
             raw: Vec::new(),
             chunk: String::new(),
             consumed: 0,
             after_return: false,
             ended: false,
             line: 1,
-            binary: is_binary(&head),
-        })
-    }
-
-    pub fn is_binary(&self) -> bool {
-        self.binary
+        }
     }
 
     /// The line that the next character is on.

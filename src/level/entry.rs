@@ -1,8 +1,11 @@
 //! One level of a file, with all that the file says about it.
 
+use encoding_rs::Encoding;
+
 use super::Level;
 use super::board::Board;
 use super::error::{Fault, ReadError};
+use super::line::Margin;
 
 /// The words that come with a level or a collection.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -124,7 +127,9 @@ impl Draft {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Survey {
     pub levels: usize,
+    pub encoding: Option<&'static Encoding>,
     pub is_slc: bool,
+    pub margin: Margin,
     /// An upper estimate of the memory that the largest entry takes to read.
     pub memory: usize,
     /// The bytes of the longest line that is no row.

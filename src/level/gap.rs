@@ -6,8 +6,14 @@ use super::entry::About;
 use super::line::{self, value_of};
 use super::scan::Sink;
 
-/// A line that stands where a title would, so that the note above it is not taken for one.
-pub(super) const NO_TITLE: &str = "::";
+/// It stands where a title would, so that the note above it is not taken for one. It has two lines,
+/// since by SOK's rules any line that stands alone above a board is its title.
+pub(super) const SEPARATOR: &str = ":::\n:::";
+
+/// Whether the line is of a separator. Release 0.1.0 wrote `::`.
+pub(super) fn is_separator(line: &str) -> bool {
+    matches!(line, "::" | ":::")
+}
 
 /// Keys of notes that are never a title line.
 const KEYS: &str = "title,author,authors,collection,comment,comment-end,comment_end,copyright,date,\
@@ -64,7 +70,7 @@ impl Gap {
     }
 
     pub fn add_note(&self, index: usize, notes: &mut String) {
-        if self.line(index) == NO_TITLE {
+        if is_separator(self.line(index)) {
             return;
         }
         if !notes.is_empty() {
@@ -104,5 +110,5 @@ pub(super) fn title_in(line: &str) -> Option<&str> {
     let heading = title.trim_matches('#');
     let title = if heading.starts_with(' ') { heading.trim() } else { title };
     let has_words = title.chars().any(|symbol| symbol.is_alphanumeric() || !symbol.is_ascii());
-    (has_words && !has_key(line) && !title.starts_with(NO_TITLE)).then_some(title)
+    (has_words && !has_key(line) && !title.starts_with("::")).then_some(title)
 }

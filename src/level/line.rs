@@ -22,6 +22,30 @@ pub(super) enum Kind {
     Text,
 }
 
+/// The marks that may begin each line of a file's boards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Margin {
+    #[default]
+    None,
+    /// The `>` of a quoted mail.
+    Quotes,
+    /// The `;` of a comment, as in a PDDL problem.
+    Comments,
+}
+
+impl Margin {
+    /// The bytes of `line` up to its last leading mark.
+    pub fn width(self, line: &str) -> usize {
+        let mark = match self {
+            Self::None => return 0,
+            Self::Quotes => '>',
+            Self::Comments => ';',
+        };
+        let lead = line.len() - line.trim_start_matches([mark, ' ', '\t']).len();
+        line[..lead].rfind(mark).map_or(0, |last| last + 1)
+    }
+}
+
 pub(super) fn classify(line: &str) -> Kind {
     let line = prefix(line.trim(), JUDGED);
     if line.is_empty() {
@@ -58,6 +82,8 @@ fn classify_squares(row: &str) -> Kind {
         let repeats_squares = only("0123456789()|-_*") && row.contains(['-', '_', '*']);
         let is_sound = runs::measure(row, usize::MAX).is_ok();
         if repeats_squares && is_sound { Kind::Loose } else { Kind::Text }
+    } else if row.ends_with('|') && only("-_*|") {
+        if row.len() > 1 { Kind::Loose } else { Kind::Doubtful }
     } else if only("-_* ") || (only("-_* .$@+") && row.contains(['$', '@'])) {
         Kind::Loose
     } else if only("-_* .$@+bBpP") {
@@ -149,6 +175,12 @@ fn size(line: &str) -> Option<(usize, usize)> {
         && matches!(between.trim(), "" | "," | "x" | "X" | "×")
         && rows.chars().all(is_digit);
     is_size.then(|| (columns.parse().unwrap_or(usize::MAX), rows.parse().unwrap_or(usize::MAX)))
+}
+
+/// Whether the row may be a line drawn between two levels, and not an empty row in one.
+pub(super) fn is_rule(row: &str) -> bool {
+    let row = row.trim();
+    row.len() > 2 && row.bytes().all(|symbol| matches!(symbol, b'-' | b'_'))
 }
 
 pub(super) fn is_move_symbol(symbol: char) -> bool {

@@ -4,7 +4,7 @@ use std::io;
 
 use super::board::{Board, MAX_TEXT, Size};
 use super::decode::{Text, prefix};
-use super::line::{self, Kind};
+use super::line::{self, Kind, Margin, is_rule};
 use super::{runs, xsb};
 
 /// A run of rows with no blank line in it: a board, a part of one, or mere ornament.
@@ -15,6 +15,8 @@ struct Block {
     has_player: bool,
     has_box: bool,
     has_goal: bool,
+    /// Its player is a course map's.
+    has_start: bool,
 }
 
 impl Block {
@@ -27,7 +29,8 @@ impl Block {
             match byte {
                 b'@' | b'+' => self.has_player = true,
                 b'$' => self.has_box = true,
-                b'p' | b'P' | b's' | b'S' if letters => self.has_player = true,
+                b'p' | b'P' if letters => self.has_player = true,
+                b's' | b'S' if letters => (self.has_player, self.has_start) = (true, true),
                 b'b' | b'B' if letters => self.has_box = true,
                 b'.' | b'*' if kind == Kind::Row => self.has_goal = true,
                 _ => {}
@@ -41,6 +44,7 @@ impl Block {
         self.has_player |= below.has_player;
         self.has_box |= below.has_box;
         self.has_goal |= below.has_goal;
+        self.has_start |= below.has_start;
     }
 
     /// Whether it was meant as a level, sound or not, and so takes a position.
@@ -78,6 +82,7 @@ pub(super) struct Found {
 /// Reads boards one at a time. It holds one line, and at most two boards.
 pub(super) struct Scanner {
     text: Text,
+    margin: Margin,
     /// The most bytes that are held of one line.
     keep: usize,
     /// The most that have been.
@@ -98,11 +103,12 @@ pub(super) struct Scanner {
 impl Scanner {
     /// Lines of up to `longest_text` bytes reach the sink whole. Of a longer line it holds only
     /// enough to tell that it is too long for a row.
-    pub fn new(text: Text, longest_text: usize) -> Self {
+    pub fn new(text: Text, margin: Margin, longest_text: usize) -> Self {
         let keep = longest_text.max(MAX_TEXT + 1);
         let kind = Some(Kind::Blank);
         Self {
             text,
+            margin,
             keep,
             longest: 0,
             line: String::new(),
@@ -171,6 +177,7 @@ impl Scanner {
         let length = self.text.next_line(&mut self.line, self.keep)?;
         self.length = length.unwrap_or(0);
         self.longest = self.longest.max(self.line.len());
+        self.line.drain(..self.margin.width(&self.line));
         self.kind = length.map(|_| line::classify(prefix(&self.line, MAX_TEXT + 1)));
         Ok(())
     }
@@ -191,8 +198,12 @@ impl Scanner {
         let mut last_width = 0;
         while let Some(kind) = self.kind {
             let row = self.row();
-
             match kind {
+                // A course map has no square `-`, `_` or `*`.
+                Kind::Loose if block.has_start && !row.contains(['$', '@']) => {
+                    self.kind = Some(Kind::Text);
+                    break;
+                }
                 Kind::Loose if block.has_player && is_rule(row) => break,
                 Kind::Row | Kind::Loose | Kind::Doubtful | Kind::Damaged => {}
                 Kind::Text if line::is_mistyped_row(row, last_width) => {}
@@ -269,12 +280,6 @@ impl Scanner {
             self.advance()?;
         }
     }
-}
-
-/// Whether the row may be a line drawn between two levels, and not an empty row in one.
-fn is_rule(row: &str) -> bool {
-    let row = row.trim();
-    row.len() > 2 && row.bytes().all(|symbol| matches!(symbol, b'-' | b'_'))
 }
 
 /// Whether a stray blank line has cut one board in two: neither part stands alone, and they do not

@@ -3,13 +3,25 @@
 use super::decode::Text;
 use super::entry::{About, Draft, Omitted, Survey};
 use super::error::Fault;
-use super::gap::{Gap, NO_TITLE, title_in};
-use super::line::value_of;
+use super::gap::{Gap, is_separator, title_in};
+use super::line::{Margin, value_of};
 use super::scan::{Found, Scanner, Sink};
 use super::stored;
 
-/// Counts the levels, and learns how the file places its `Title:` lines, holding no text.
-pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
+/// Counts the levels, and learns how the file lays them out. `text` gives the file from its start.
+/// Boards in comments count only where there are no others.
+pub(super) fn survey(text: impl Fn() -> Text) -> Result<Survey, Fault> {
+    let (plain, has_quoted_board) = survey_with(text(), Margin::None)?;
+    let margin = match plain.levels {
+        _ if has_quoted_board => Margin::Quotes,
+        0 => Margin::Comments,
+        _ => return Ok(plain),
+    };
+    Ok(survey_with(text(), margin)?.0)
+}
+
+/// One pass, which holds no text. It also tells whether a board is quoted with `>`.
+fn survey_with(text: Text, margin: Margin) -> Result<(Survey, bool), Fault> {
     #[derive(Default)]
     struct Tally {
         memory: usize,
@@ -28,8 +40,8 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
         }
     }
 
-    let mut scanner = Scanner::new(text, 0);
-    let mut survey = Survey::default();
+    let mut scanner = Scanner::new(text, margin, 0);
+    let (mut survey, mut has_quoted_board) = (Survey { margin, ..Survey::default() }, false);
     let (mut title_first, mut title_between, mut title_below) = (false, false, false);
     let (mut header, mut board, mut board_end) = (0, 0, 0);
     loop {
@@ -43,7 +55,7 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
                 && !title_below
                 && gap.title.is_none()
                 && (title_between || survey.levels == 1);
-            return Ok(survey);
+            return Ok((survey, has_quoted_board));
         };
         if survey.levels == 0 {
             (title_first, header) = (gap.title.is_some(), gap.memory);
@@ -53,6 +65,8 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
                 gap.title == Some(board_end + 1) && gap.last + 1 < found.board.first_line();
         }
         (board, board_end) = (found.board.memory(), found.board.last_line());
+        has_quoted_board |= found.board.lines().all(|(_, row)| Margin::Quotes.width(row) > 0)
+            && found.board.line_count() > 1;
         survey.levels += 1;
     }
 }
@@ -74,7 +88,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn new(text: Text, survey: &Survey) -> Result<Self, Fault> {
-        let scanner = Scanner::new(text, survey.longest_text);
+        let scanner = Scanner::new(text, survey.margin, survey.longest_text);
         let titles_above = survey.titles_above;
         let mut reader = Self { scanner, titles_above, next: None, about: About::default() };
         let (gap, end) = reader.read_gap(None)?;
@@ -123,8 +137,9 @@ impl Reader {
         self.next = below.map(|found| {
             let mut heading = Heading::default();
             let titled = above.is_some_and(|(_, heading)| heading.title_line.is_some());
+            let below_map = above.is_some_and(|(found, _)| found.board.is_course_map());
             let start;
-            (start, heading.title_line) = self.heading_start(&gap, titled);
+            (start, heading.title_line) = self.heading_start(&gap, titled, below_map);
             let rest = start + usize::from(heading.title_line.is_some());
             gap.describe(rest..gap.len(), &["title"], &mut heading.about);
             end = start;
@@ -134,12 +149,11 @@ impl Reader {
     }
 
     /// Where the next board's text starts, and its title line if it starts with one. `titled` says
-    /// whether the board above had a title line.
-    fn heading_start(&self, gap: &Gap, titled: bool) -> (usize, Option<String>) {
+    /// whether the board above had a title line, and `below_map` whether it is a course map.
+    fn heading_start(&self, gap: &Gap, titled: bool, below_map: bool) -> (usize, Option<String>) {
         let none = (gap.len(), None);
         // A rule, a code fence or some ornament may lie between a title and its board.
-        let is_rule =
-            |line: &str| line != NO_TITLE && line.bytes().all(|s| b"=-~`_#* ".contains(&s));
+        let is_rule = |line: &str| line.bytes().all(|s| b"=-~`_#* ".contains(&s));
         let Some(last) = (0..gap.len()).rfind(|&index| !is_rule(gap.line(index))) else {
             return none;
         };
@@ -161,6 +175,9 @@ impl Reader {
                 return (if stands_alone { first } else { key }, None);
             }
         }
+        if below_map && !titled && is_answer(gap.line(last).trim()) {
+            return none;
+        }
         if start == last {
             let line = gap.line(last).trim();
             let hangs_from_above =
@@ -180,12 +197,33 @@ impl Reader {
         let opens_file = start == 0 && gap.above.is_none();
         let has_route = (start..=last).any(|index| stored::starts_route(gap.line(index)));
         let opens_with_title = touches_below || (is_comment(gap.line(start)) && !opens_file);
-        if is_set_off && opens_with_title && !has_route && gap.line(last) != NO_TITLE {
-            return titled_at(start).unwrap_or(none);
+        // A number ends a longer text as a title, and so does a line between a rule and the board.
+        let follows_rule = is_rule(gap.line(last - 1).trim_start_matches(';'));
+        let is_number = title_in(gap.line(last)).is_some_and(is_numbering);
+        let closing = titled_at(last).filter(|_| {
+            touches_below && follows_rule || is_number && (touches_below || gap.is_apart(start))
+        });
+        if is_set_off && opens_with_title && !has_route && !is_separator(gap.line(last)) {
+            let opening = titled_at(start).filter(|_| !(follows_rule && is_number));
+            return opening.or(closing).unwrap_or(none);
         }
         // With no blank lines to go by, a comment that touches the board is still its title.
-        titled_at(last).filter(|_| touches_below && is_comment(gap.line(last))).unwrap_or(none)
+        let comment = titled_at(last).filter(|_| touches_below && is_comment(gap.line(last)));
+        comment.or(closing.filter(|_| !has_route)).unwrap_or(none)
     }
+}
+
+/// Whether the line is what a solver prints for a course map.
+fn is_answer(line: &str) -> bool {
+    line.trim_end_matches(['!', '.']).eq_ignore_ascii_case("no solution")
+        || !line.is_empty() && line.bytes().all(|sign| b"UDLR".contains(&sign))
+}
+
+/// Whether the title is `12`, `#12` or `Level 12`.
+fn is_numbering(title: &str) -> bool {
+    let word = title.trim_end_matches(|sign: char| sign.is_ascii_digit());
+    let is_word = |known: &&str| word.trim_end_matches([' ', '#']).eq_ignore_ascii_case(known);
+    word.len() < title.len() && ["", "level", "map", "maze", "puzzle"].iter().any(is_word)
 }
 
 fn is_comment(line: &str) -> bool {

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::decode;
+use super::encoding;
 use super::error::Fault;
 
 const MAX_BYTES: u64 = 1 << 30;
@@ -42,7 +42,7 @@ impl Source {
         let mut head = Vec::new();
         stream.by_ref().take(MAX_HELD + 1).read_to_end(&mut head)?;
         // What is not text is refused by its first bytes, however long it runs on.
-        if head.len() as u64 <= MAX_HELD || decode::is_binary(&head) {
+        if head.len() as u64 <= MAX_HELD || encoding::is_binary(&head) {
             return Ok(Self::from_bytes(head));
         }
         let copy = tempfile::tempfile().and_then(|mut file| {

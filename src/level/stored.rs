@@ -3,6 +3,7 @@
 use super::entry::StoredRoute;
 use super::gap::{Gap, title_in};
 use super::line::{self, is_direction, is_move_symbol, is_moves};
+use super::runs;
 
 /// Whether a line announces a route: `Solution`, `Best Solution 230/97`, `SaveGame 30/13`.
 pub(super) fn is_route_title(line: &str) -> bool {
@@ -31,12 +32,25 @@ fn is_announced_route(line: &str) -> bool {
     line == "*" || is_moves(line) || is_mistyped_moves(line)
 }
 
-/// The title and the first moves of `Solution: rrDD`.
-fn inline_route(line: &str) -> Option<(&str, &str)> {
-    let (title, moves) = line::uncommented(line).split_once(':')?;
-    let is_title = is_route_title(title) || title.trim().eq_ignore_ascii_case("moves");
-    (is_title && (is_moves(moves) || is_mistyped_moves(moves)))
-        .then(|| (title.trim(), moves.trim()))
+/// The title and the first moves of `Solution: rrDD`, `Solution (Moves: 4): rrDD` or
+/// `Solution 4/2 rrDD`. `next` is the line below.
+fn inline_route<'a>(line: &'a str, next: Option<&str>) -> Option<(&'a str, &'a str)> {
+    let line = line::uncommented(line);
+    let after_title = line.split_once(':').filter(|&(title, moves)| {
+        let is_title = is_route_title(title) || title.trim().eq_ignore_ascii_case("moves");
+        is_title && (is_moves(moves) || is_mistyped_moves(moves))
+    });
+    let after_counts = || {
+        let is_whole = |moves| is_moves(moves) && runs::measure(moves, usize::MAX).is_ok();
+        // A short last word may be a name, if the moves come below it.
+        let is_no_name = |word: &str| word.len() > 8 || next.is_none_or(|it| !is_moves(it.trim()));
+        let last_word = line.rsplit_once([' ', '\t']).filter(|&(title, word)| {
+            word.chars().all(is_direction) && !title.ends_with(" by") && is_no_name(word)
+        });
+        line.rsplit_once([':', '=']).filter(|&(_, moves)| is_whole(moves)).or(last_word)
+    };
+    let (title, moves) = after_title.or_else(|| is_route_title(line).then(after_counts)?)?;
+    Some((title.trim(), moves.trim()))
 }
 
 /// The routes in the first `end` lines, and how many lines come before the first of them.
@@ -49,7 +63,8 @@ pub(super) fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
         let line = gap.line(index).trim();
         let before = (index > unclaimed).then(|| gap.line(index - 1));
         let announced = before.is_some_and(is_route_title);
-        let (start, title, moves) = if let Some((title, moves)) = inline_route(line) {
+        let next = (index + 1 < end).then(|| gap.line(index + 1));
+        let (start, title, moves) = if let Some((title, moves)) = inline_route(line, next) {
             (index, Some(title), moves)
         } else if starts_route(line) || (announced && is_announced_route(line)) {
             let stands_alone =

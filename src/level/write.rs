@@ -7,7 +7,7 @@ use std::path::Path;
 use quick_xml::escape::escape;
 
 use super::entry::{About, Entry, Omitted, StoredRoute};
-use super::gap::{NO_TITLE, title_in};
+use super::gap::{SEPARATOR, title_in};
 use super::line::{self, Kind};
 use super::{Collection, Level, Tile, outline, stored, xsb};
 
@@ -76,7 +76,7 @@ pub struct Writer<W> {
     /// The collection's author, whom its levels need not repeat.
     author: Option<String>,
     started: bool,
-    /// The last thing written was text, which an untitled level must not take for its title.
+    /// The last thing written was a note, which an untitled level must not take for its title.
     after_text: bool,
     losses: Vec<(&'static str, usize)>,
 }
@@ -84,6 +84,17 @@ pub struct Writer<W> {
 impl<W: Write> Writer<W> {
     /// Starts a file with the collection's own words.
     pub fn new(out: W, format: Format, about: &About) -> io::Result<Self> {
+        Self::for_entries(out, format, about, [])
+    }
+
+    /// The same, given the entries that will be written. It reads them only for SLC, whose head
+    /// then states the greatest width and height, as some readers need.
+    pub fn for_entries(
+        out: W,
+        format: Format,
+        about: &About,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> io::Result<Self> {
         let author = about.author.clone();
         let mut writer =
             Self { out, format, author, started: false, after_text: false, losses: Vec::new() };
@@ -96,9 +107,9 @@ impl<W: Write> Writer<W> {
                 writer.key("Collection", about.title.as_deref())?;
                 writer.key("Author", about.author.as_deref())?;
                 writer.notes(&about.notes)?;
-                writer.started = writer.after_text;
+                writer.started = *about != About::default();
             }
-            Format::Slc => writer.slc_head(about)?,
+            Format::Slc => writer.slc_head(about, entries.into_iter())?,
         }
         Ok(writer)
     }
@@ -193,14 +204,16 @@ impl<W: Write> Writer<W> {
             Format::Sok if is_plain_text(title) => title.clone(),
             _ => format!("; {title}"),
         });
-        let title_line = title_line.filter(|line| title_in(line) == title.as_deref());
+        // Other programs take a line with a colon for a note.
+        let title_line =
+            title_line.filter(|line| title_in(line) == title.as_deref() && !line.contains(':'));
         if self.started {
             writeln!(self.out)?;
         }
         match &title_line {
             Some(line) => writeln!(self.out, "{line}\n")?,
             None if self.after_text || (self.started && is_faulty) => {
-                writeln!(self.out, "{NO_TITLE}\n")?
+                writeln!(self.out, "{SEPARATOR}\n")?
             }
             None => {}
         }
@@ -241,6 +254,7 @@ impl<W: Write> Writer<W> {
         }
         let moves: String = route.moves.split_whitespace().collect();
         let mut rest = moves.as_str();
+        self.after_text = true;
         while !rest.is_empty() {
             // A count stays on the line of what it repeats.
             let full = super::decode::prefix(rest, WRAP);
@@ -249,12 +263,12 @@ impl<W: Write> Writer<W> {
             let line = if whole.is_empty() || full.len() == rest.len() { full } else { whole };
             writeln!(self.out, "{line}")?;
             rest = &rest[line.len()..];
+            self.after_text = !stored::starts_route(line);
         }
         if moves.is_empty() {
             // No moves, and the mark of the current position.
             writeln!(self.out, "*")?;
         }
-        self.after_text = true;
         if !route.notes.is_empty() {
             writeln!(self.out)?;
         }
@@ -262,7 +276,6 @@ impl<W: Write> Writer<W> {
     }
 
     fn key(&mut self, key: &str, value: Option<&str>) -> io::Result<()> {
-        self.after_text |= value.is_some();
         value.map_or(Ok(()), |value| writeln!(self.out, "{key}: {}", one_line(value)))
     }
 
@@ -276,28 +289,45 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    fn slc_head(&mut self, about: &About) -> io::Result<()> {
+    fn slc_head(&mut self, about: &About, entries: impl Iterator<Item = Entry>) -> io::Result<()> {
+        let sizes = entries.map(|entry| size(&self.slc_rows(&entry)));
+        let largest = sizes.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
+        // Each loss is counted when its level is written.
+        self.losses.clear();
+        let largest = largest.map_or(String::new(), |(width, height)| {
+            format!(" MaxWidth=\"{width}\" MaxHeight=\"{height}\"")
+        });
         writeln!(self.out, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<SokobanLevels>")?;
         writeln!(self.out, "  <Title>{}</Title>", xml(about.title.as_deref().unwrap_or_default()))?;
         writeln!(self.out, "  <Description>{}</Description>", xml(&about.notes))?;
-        writeln!(self.out, "  <LevelCollection{}>", attribute("Copyright", about.author.as_deref()))
+        let author = attribute("Copyright", Some(about.author.as_deref().unwrap_or_default()));
+        writeln!(self.out, "  <LevelCollection{author}{largest}>")
+    }
+
+    fn slc_rows(&mut self, entry: &Entry) -> Vec<String> {
+        let mut rows = self.rows(entry);
+        rows.iter_mut().filter(|row| *row == "-").for_each(String::clear);
+        rows
     }
 
     fn slc_level(&mut self, entry: &Entry) -> io::Result<()> {
-        let mut rows = self.rows(entry);
-        rows.iter_mut().filter(|row| *row == "-").for_each(String::clear);
-        let width = rows.iter().map(|row| row.chars().count()).max().unwrap_or(0);
+        let rows = self.slc_rows(entry);
+        let (width, height) = size(&rows);
         let id = attribute("Id", Some(entry.title.as_deref().unwrap_or_default()));
-        let (height, author) = (rows.len(), attribute("Copyright", self.own_author(entry)));
+        let author = attribute("Copyright", self.own_author(entry));
         writeln!(self.out, "    <Level{id} Width=\"{width}\" Height=\"{height}\"{author}>")?;
         rows.iter().try_for_each(|row| writeln!(self.out, "      <L>{}</L>", xml(row)))?;
         writeln!(self.out, "    </Level>")
     }
 }
 
+fn size(rows: &[String]) -> (usize, usize) {
+    (rows.iter().map(|row| row.chars().count()).max().unwrap_or(0), rows.len())
+}
+
 /// Makes sure that the rows read back as one faulty level, and not as none, two or a sound one.
 fn keep_faulty(rows: &mut Vec<String>) {
-    let reread = Collection::from_bytes("", format!("{NO_TITLE}\n{}", rows.join("\n")));
+    let reread = Collection::from_bytes("", format!("{SEPARATOR}\n{}", rows.join("\n")));
     let is_faulty =
         |entry: Entry| entry.level.is_err() && entry.title.is_none() && entry.routes.is_empty();
     if !reread.is_ok_and(|file| file.level_count() == 1 && file.entries().all(is_faulty)) {
@@ -305,7 +335,7 @@ fn keep_faulty(rows: &mut Vec<String>) {
         rows.insert(0, "#@?#".to_owned());
     }
     // Whatever rows it lacks, it must not take them from the next level.
-    rows.push(NO_TITLE.to_owned());
+    rows.push(SEPARATOR.to_owned());
 }
 
 fn is_plain_text(text: &str) -> bool {

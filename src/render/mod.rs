@@ -60,6 +60,8 @@ pub struct Animation<'a> {
     route: &'a Route,
     #[cfg(feature = "gif")]
     pushes: usize,
+    #[cfg(feature = "gif")]
+    speed: Option<u16>,
     title: &'a str,
     caption: &'a str,
 }
@@ -75,6 +77,8 @@ impl<'a> Animation<'a> {
             route,
             #[cfg(feature = "gif")]
             pushes: playback.pushes,
+            #[cfg(feature = "gif")]
+            speed: None,
             title,
             caption: "",
         })
@@ -90,6 +94,14 @@ impl<'a> Animation<'a> {
     #[must_use]
     pub fn caption(self, caption: &'a str) -> Self {
         Self { caption, ..self }
+    }
+
+    /// Sets the GIF's moves a second, within 1 to 50. Default: 6 to 33, by the route's length. It
+    /// needs the feature `gif`.
+    #[cfg(feature = "gif")]
+    #[must_use]
+    pub fn speed(self, moves_per_second: u16) -> Self {
+        Self { speed: Some(moves_per_second.clamp(1, 50)), ..self }
     }
 
     /// Writes a looping GIF, with a frame for the start and one for each move. It needs the

@@ -56,6 +56,20 @@ fn export(level: &str, route: &str) -> Vec<u8> {
 }
 
 #[test]
+fn the_moves_go_by_at_the_chosen_speed() {
+    let desk = Desk::new();
+    for (speed, hundredths) in [(2, 1500), (30, 100)] {
+        let route = "rl".repeat(12) + ROUTE;
+        desk.run(&format!("export level.xsb --route {route} --speed {speed} -o a.gif")).exits(0);
+        let mut decoder =
+            gif::Decoder::new(std::fs::File::open(desk.path("a.gif")).unwrap()).unwrap();
+        let delays = std::iter::from_fn(|| Some(decoder.read_next_frame().unwrap()?.delay));
+        assert_eq!(delays.skip(1).take(30).sum::<u16>(), hundredths);
+    }
+    desk.run("export level.xsb --speed 2 -o a.txt").exits(2).says(".gif");
+}
+
+#[test]
 fn there_is_a_frame_for_the_start_and_each_move_and_it_shows_that_move() {
     let mut frames = Vec::new();
     decode(&export(XSB, ROUTE), |board| {

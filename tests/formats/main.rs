@@ -2,6 +2,7 @@
 
 mod cases;
 mod commands;
+mod dialects;
 mod limits;
 mod round_trip;
 mod routes;

@@ -112,7 +112,7 @@ fn text_of(writer: Writer<Vec<u8>>) -> String {
 /// The lines that say something, without the marks that a writer adds to them.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let bare = text.lines().map(|line| without_proof(line.trim_start_matches([';', ' '])));
-    bare.filter(|line| !matches!(*line, "" | "::"))
+    bare.filter(|line| !matches!(*line, "" | "::" | ":::"))
 }
 
 fn has_lines_of(new: &str, old: &str) -> bool {

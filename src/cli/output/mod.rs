@@ -16,7 +16,7 @@ pub use file::OutputFile;
 pub use level_file::LevelFile;
 
 use super::failure::{Exit, Failure};
-use super::json::Record;
+use super::json::{Record, Status};
 use super::memory::Budget;
 use super::{signals, terminal};
 
@@ -58,6 +58,8 @@ pub struct Output {
     /// What to call a level that has no title.
     source: Option<String>,
     budget: Budget,
+    /// A GIF's moves a second.
+    speed: Option<u16>,
     /// Made for the first result, so that a killed search leaves no temporary file.
     sink: Option<Sink>,
 }
@@ -91,6 +93,7 @@ impl Output {
             about: about.unwrap_or_default(),
             source: None,
             budget,
+            speed: None,
             sink: None,
         };
         if let Some(old) = output.level_file()? {
@@ -105,12 +108,24 @@ impl Output {
         Self { source: stem.map(|stem| stem.to_string_lossy().into_owned()), ..self }
     }
 
+    /// Sets the speed of a GIF, and refuses one for any other format.
+    pub fn at_speed(self, speed: Option<u16>) -> Result<Self, Failure> {
+        if speed.is_some() && self.kind != Kind::Gif {
+            return Err(Failure::bad_input(format!(
+                "{}: --speed is for a .gif",
+                self.path.display()
+            )));
+        }
+        Ok(Self { speed, ..self })
+    }
+
     /// Adds a level's result. Give it every level in order, the faulty and unsolved ones too.
     pub fn add(&mut self, entry: &Entry, record: &Record) -> Result<(), Failure> {
         let path = self.path.clone();
         let failed = |error| Failure::write(&path, error);
         let found = entry.level.as_ref().ok().zip(record.route.as_deref());
-        if found.is_none() && !matches!(self.kind, Kind::Sok | Kind::Json) {
+        let says_unsolvable = self.kind == Kind::Detail && record.status == Status::Unsolvable;
+        if found.is_none() && !says_unsolvable && !matches!(self.kind, Kind::Sok | Kind::Json) {
             return Ok(());
         }
         let mut sink = match self.sink.take() {
@@ -129,6 +144,9 @@ impl Output {
             }
             (Sink::Plain(file), Some((level, route))) if self.kind != Kind::Json => {
                 self.write_route(file, level, route, record)?;
+            }
+            (Sink::Plain(file), _) if says_unsolvable => {
+                writeln!(file, "No solution!").map_err(failed)?;
             }
             (Sink::Plain(file), _) => terminal::json_line(file, record).map_err(failed)?,
         }
@@ -208,7 +226,7 @@ impl Output {
             let animation = animation.title(&title).caption(&caption);
             let file = Interruptible { file, signalled_before: signals::received() };
             match self.kind {
-                Kind::Gif => animation.write_gif(file),
+                Kind::Gif => self.speed.map_or(animation, |it| animation.speed(it)).write_gif(file),
                 Kind::Html => animation.write_html(file),
                 _ => animation.write_detail(file),
             }

@@ -30,7 +30,12 @@ pub fn write(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderErr
     let painter = Painter::new(animation)?;
     let moves = animation.route.moves();
     // About 20 seconds in all, but never sluggish. Browsers slow down any delay under 2.
-    let delay = (2000 / moves.max(1)).clamp(3, 16) as u16;
+    let usual = (2000 / moves.max(1)).clamp(3, 16) as u16;
+    // Delays are whole hundredths, so each makes up for the rounding of those before.
+    let delay = |done: usize| {
+        let time = |moves: usize, speed: u16| 100 * moves / usize::from(speed);
+        animation.speed.map_or(usual, |speed| (time(done, speed) - time(done - 1, speed)) as u16)
+    };
     let [width, height] = painter.layout.size.map(|side| side as u16);
     let pixels = u64::from(width) * u64::from(height) * moves as u64;
     let count_every = pixels.div_ceil(COUNTED_PIXELS);
@@ -75,7 +80,7 @@ pub fn write(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderErr
             cache.entry(squares.clone()).or_insert(compose(&patches().collect::<Vec<_>>()))
         };
         [frame.left, frame.top] = corner.map(|side| side as u16);
-        frame.delay = if playback.moves == moves { LAST_DELAY } else { delay };
+        frame.delay = if playback.moves == moves { LAST_DELAY } else { delay(playback.moves) };
         encoder.write_lzw_pre_encoded_frame(frame).map_err(failed)?;
     }
     encoder.into_inner().map_err(failed)?;

@@ -1,0 +1,49 @@
+//! Saying what a file that holds no level seems to be.
+
+const READ: &str = "sokolean reads course maps, XSB, SOK and SLC";
+
+/// What a file that is not text seems to be, by its first bytes.
+pub(super) fn binary(head: &[u8]) -> String {
+    let kind = infer::get(head).map(|kind| format!(", but seems to be .{}", kind.extension()));
+    format!("it is not a text file{}", kind.unwrap_or_default())
+}
+
+/// What text that starts so seems to be, or the sign that keeps its boards from being read.
+pub(super) fn text(head: &str) -> Option<String> {
+    let start = head.trim_start();
+    let format = if let Some(root) = root_element(start) {
+        format!("XML or HTML with the root <{root}>, where SLC has <SokobanLevels>")
+    } else if start.starts_with("%PDF") {
+        "PDF".to_owned()
+    } else if start.starts_with("{\\rtf") {
+        "RTF".to_owned()
+    } else if head.contains("(define") {
+        "PDDL without a board in its comments".to_owned()
+    } else if start.starts_with(['{', '[']) && start.contains(['"', ',']) {
+        "JSON".to_owned()
+    } else {
+        let (line, sign) = foreign_wall(head)?;
+        return Some(format!("line {line} looks like a wall of {sign:?}, but a wall is written #"));
+    };
+    Some(format!("it seems to be {format}; {READ}"))
+}
+
+fn root_element(text: &str) -> Option<&str> {
+    let mut tags = text.strip_prefix('<')?.split('<');
+    let tag = tags.find(|tag| tag.starts_with(char::is_alphabetic))?;
+    let name = tag.split(|sign: char| !sign.is_alphanumeric() && !"_-:".contains(sign)).next()?;
+    (name.len() <= 40 && !name.eq_ignore_ascii_case("SokobanLevels")).then_some(name)
+}
+
+/// The first line of one repeated sign that also begins the next two lines, and that sign.
+fn foreign_wall(text: &str) -> Option<(usize, char)> {
+    let signs = |line| str::chars(line).filter(|sign| !sign.is_whitespace() && *sign != ',');
+    let lines = || text.lines();
+    let triples = lines().zip(lines().skip(1)).zip(lines().skip(2));
+    (1..).zip(triples).find_map(|(number, ((top, second), third))| {
+        let wall = signs(top).next().filter(|sign| !"#;:/".contains(*sign))?;
+        let is_top = signs(top).count() > 2 && signs(top).all(|sign| sign == wall);
+        let has_sides = [second, third].iter().all(|row| signs(row).next() == Some(wall));
+        (is_top && has_sides).then_some((number, wall))
+    })
+}
