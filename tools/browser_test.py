@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import Browser, ViewportSize, expect, sync_playwright
 
 MARKUP = "</title></script><img src=x onerror='window.ran=1'> &amp; \"@@data@@\" <!--"
 LEVEL = "#######\n#@ $ .#\n#  $ .#\n#######\n"
@@ -25,6 +25,12 @@ new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => {
   done(new Uint32Array(data.buffer).filter((pixel) => pixel === 0xff7dbd3d).length);
 })))
 """
+
+# The same for the colour of the player, whose dot on the overview is 25 pixels.
+BLUE_PIXELS = GREEN_PIXELS.replace("0xff7dbd3d", "0xfff6823b")
+LAPTOP: ViewportSize = {"width": 1280, "height": 800}
+PHONE: ViewportSize = {"width": 375, "height": 667}
+PHONE_SIDEWAYS: ViewportSize = {"width": 740, "height": 360}
 
 
 class Player(unittest.TestCase):
@@ -46,7 +52,7 @@ class Player(unittest.TestCase):
         source.write_text(level)
         command = [self.sokolean, "export", str(source), "--route", route, "-o", str(self.file)]
         subprocess.run(command, check=True, capture_output=True)
-        self.page = self.browser.new_page(viewport={"width": 1280, "height": 800})
+        self.page = self.browser.new_page(viewport=LAPTOP)
         self.addCleanup(self.page.close)
         self.requests: list[str] = []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -126,6 +132,49 @@ class Player(unittest.TestCase):
         self.assertGreater(near, 100)
         self.page.locator("#fit").click()
         self.assertIn(self.page.evaluate(GREEN_PIXELS), range(1, near))
+
+    def test_the_overview_never_hides_the_player(self) -> None:
+        inside = "#" + " " * 98 + "#\n"
+        rows = "#@" + " " * 97 + "#\n" + inside * 96 + "#" + " " * 96 + "$.#\n"
+        route = "d" * 96 + "r" * 97 + "u" * 96 + "l" * 97 + "d" * 97 + "r" * 96
+        self.open(f"{'#' * 100}\n{rows}{'#' * 100}\n", route)
+        for size in (LAPTOP, PHONE):
+            self.page.set_viewport_size(size)
+            for move in (0, 96, 185, 193, 200, 289, 570, len(route)):
+                self.page.locator("#scrub").fill(str(move))
+                self.assertGreater(self.page.evaluate(BLUE_PIXELS), 60, (size, move))
+
+    def test_a_phone_gives_most_of_its_screen_to_the_board(self) -> None:
+        title = (
+            "Title: A long title, such as many levels have, that fills a line\nAuthor: Someone\n"
+        )
+        self.open("###\n#@#\n" + "# #\n" * 200 + "#$#\n#.#\n###\n" + title, "d" * 201)
+        for size, share in ((PHONE, 0.65), (PHONE_SIDEWAYS, 0.55), (LAPTOP, 0.6)):
+            self.page.set_viewport_size(size)
+            board = self.page.locator("#board").bounding_box()
+            assert board is not None
+            self.assertGreater(board["height"], share * size["height"], size)
+            for name in ("play", "scrub", "speed", "fit", "copy", "placed"):
+                expect(self.page.locator(f"#{name}")).to_be_in_viewport(ratio=1, timeout=5000)
+
+    def test_a_held_space_starts_playing_once(self) -> None:
+        self.open(route="rl" * 3000 + ROUTE)
+        for size, label in ((LAPTOP, "Pause"), (PHONE, "Play")):
+            self.page.set_viewport_size(size)
+            for _ in range(4):
+                self.page.keyboard.down("Space")
+                self.assertEqual(self.page.locator("#play").get_attribute("aria-label"), label)
+            self.page.keyboard.up("Space")
+
+    def test_the_copied_route_is_in_the_notation_of_its_level(self) -> None:
+        course_map = "7 4\n#######\n#S.B.T#\n#..B.T#\n#######\n"
+        for level, size, copied in ((LEVEL, LAPTOP, ROUTE), (course_map, PHONE, ROUTE.upper())):
+            self.open(level)
+            self.page.set_viewport_size(size)
+            self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+            self.page.locator("#copy").click()
+            expect(self.page.locator("#copy")).to_have_text("Copied")
+            self.assertEqual(self.page.evaluate("navigator.clipboard.readText()"), copied)
 
 
 if __name__ == "__main__":

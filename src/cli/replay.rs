@@ -142,7 +142,7 @@ impl Replay<'_> {
 
             let key = match screen.read(if playing { (due - now).max(FRAME) } else { TICK })? {
                 Input::Key(key) => key,
-                Input::Quit => return Ok(()),
+                Input::Escape | Input::Quit => return Ok(()),
                 Input::Click(_) | Input::Idle => continue,
             };
             let (target, plays) = match key {

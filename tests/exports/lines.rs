@@ -40,6 +40,13 @@ fn four_digits_walk_to_a_column_and_row() {
 }
 
 #[test]
+fn u_takes_back_a_move_as_far_as_the_start() {
+    let run = play("ll\nuuuk\n");
+    assert!(run.out.ends_with(&(board(["#  $ .#", "#@ $ .#"]) + "d\n")), "{}", run.out);
+    assert_eq!(warnings(&run), 1);
+}
+
+#[test]
 fn each_mistake_gets_one_warning_and_play_goes_on() {
     let mistakes: [&[u8]; 11] =
         [b"x", b"L", b" ", b"\xff", b"\x1b", b"i", b"020", b"0000", b"0301", b"0501", b"9999"];

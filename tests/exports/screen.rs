@@ -145,6 +145,21 @@ fn turning_levels_skips_faulty_ones_keeps_the_moves_and_shows_titles_as_text() {
 }
 
 #[test]
+fn the_keys_are_listed_and_a_level_is_chosen_by_its_number() {
+    let levels = format!("{XSB}\n#####\n# $.#\n#####\n{}", format!("\n{XSB}").repeat(10));
+    let desk = Desk::new().with("twelve.sok", &levels);
+    let mut terminal = Terminal::open(&desk, "play twelve.sok");
+    terminal.expect("l?", "Go to a level by its number");
+    terminal.expect("l", "Moves 1  Pushes 0   Level 1 of 12");
+    terminal.expect("g2\r", "Level 2 is faulty");
+    terminal.expect("g13\r", "There is no level 13");
+    terminal.expect("g13\x7f2\r", "Level 12 of 12");
+    terminal.expect("?", "Press any");
+    terminal.expect("\x1b", "Level 12 of 12");
+    assert!(terminal.close("q").contains("--level 1 --route r"));
+}
+
+#[test]
 fn hints_lead_to_the_end_and_know_a_lost_position() {
     let desk = Desk::new().with("a.xsb", "######\n#    #\n#@$  #\n#  . #\n######\n");
     let mut terminal = Terminal::open(&desk, "play a.xsb");

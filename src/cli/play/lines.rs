@@ -6,7 +6,7 @@ use sokolean::Game;
 
 use crate::cli::terminal::{note, warn};
 
-const PROMPT: &str = "Move (j left, k down, l right, i up, xxyy walk there, q quit): ";
+const PROMPT: &str = "Move (j left, k down, l right, i up, xxyy walk there, u undo, q quit): ";
 
 /// Plays until `q` or the end of the input.
 pub fn play(game: &mut Game) -> io::Result<()> {
@@ -47,7 +47,7 @@ pub fn play(game: &mut Game) -> io::Result<()> {
 
 /// Carries out each command that it can. Returns whether a box moved.
 fn obey(mut commands: &str, game: &mut Game) -> bool {
-    let before = game.steps().len();
+    let mut before = game.steps().len();
     while let Some(first) = commands.chars().next() {
         let digits = commands.bytes().take(4).take_while(u8::is_ascii_digit).count();
         let command;
@@ -55,6 +55,11 @@ fn obey(mut commands: &str, game: &mut Game) -> bool {
         let number = |digits: &str| digits.parse().unwrap_or_default();
         let done = match (super::direction_of(first), digits) {
             (Some(direction), _) => game.step(direction).map(drop).map_err(|it| it.to_string()),
+            (None, 0) if first == 'u' => {
+                let undone = game.undo().map(drop).ok_or_else(|| "this is the start".to_owned());
+                before = before.min(game.steps().len());
+                undone
+            }
             (None, 4) => {
                 let square = (number(&command[..2]), number(&command[2..]));
                 game.walk_to(square).map(drop).map_err(|error| error.to_string())

@@ -22,7 +22,8 @@ Keys:
   arrows or i j k l   move          click   walk there, or push a box beside you
   u, y                undo, redo    r       restart
   h                   hint          n, p    next and previous level
-  q                   quit
+  q                   quit          g       go to a level by its number
+  ?                   list the keys
 
 Examples:
   sokolean play levels.xsb --level 3

@@ -26,6 +26,8 @@ pub enum Input {
     Click([usize; 2]),
     /// Time passed, or the screen needs drawing.
     Idle,
+    /// It closes what is open, and else quits.
+    Escape,
     /// The user or a signal asked to leave, or the terminal is gone.
     Quit,
 }
@@ -82,7 +84,8 @@ impl Screen {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
                 match (key.modifiers.contains(KeyModifiers::CONTROL), key.code) {
-                    (true, KeyCode::Char('c' | 'd')) | (_, KeyCode::Esc) => return Ok(Input::Quit),
+                    (true, KeyCode::Char('c' | 'd')) => return Ok(Input::Quit),
+                    (_, KeyCode::Esc) => return Ok(Input::Escape),
                     (true, KeyCode::Char('z')) => self.suspend()?,
                     (true, KeyCode::Char(_)) => self.shown.clear(),
                     (_, KeyCode::Char('q' | 'Q')) => return Ok(Input::Quit),

@@ -49,6 +49,7 @@ fn write_data(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderEr
 
     write!(out, r#"{{"width":{},"height":{}"#, tiles.width(), tiles.height())?;
     field("player", &level.player().map(number), out)?;
+    field("isCourseMap", &level.is_course_map(), out)?;
     field("groundArt", &grounds.iter().map(|it| it.shapes()).collect::<Vec<_>>(), out)?;
     field("isGoal", &grounds.iter().map(|it| it.is_goal()).collect::<Vec<_>>(), out)?;
     field("boxArt", &[false, true].map(|on_goal| Piece::Box { on_goal }.shapes()), out)?;

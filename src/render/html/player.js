@@ -42,7 +42,7 @@ function seek(moves) {
 
 const canvas = $("board");
 const pen = canvas.getContext("2d");
-const view = { tile: 0, whole: false, follows: false, strips: 1, centre: null, sprites: new Map() };
+const view = { tile: 0, whole: false, follows: false, strips: 1, centre: null, corner: 0, sprites: new Map() };
 const newCanvas = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
 const place = (square) => [square % width, Math.floor(square / width)];
 
@@ -126,8 +126,16 @@ function drawOverview(left, top, player) {
   const sixteenth = Math.sqrt((canvas.width * canvas.height) / 16 / boxes.length);
   const scale = Math.min(canvas.width / width, canvas.height / height, sixteenth, 4 * devicePixelRatio);
   const [w, h, gap] = [width * scale, height * scale, 6 * devicePixelRatio];
-  const x = Math.max(0, Math.min(canvas.width - w, left + width * view.tile + 6 * gap));
-  const y = Math.max(0, Math.min(canvas.height - h, top + height * view.tile + 6 * gap));
+  const room = [canvas.width - w, canvas.height - h];
+  const beside = [left + width * view.tile, top + height * view.tile].map((edge, axis) => clamp(edge + 6 * gap, 0, room[axis]));
+  // The map keeps its corner until the player comes within a square or two of it.
+  const corners = [beside, [0, beside[1]], [beside[0], 0], [0, 0]];
+  const isClear = (corner) => corner.some((start, axis) => {
+    const at = [left, top][axis] + (player[axis] + 0.5) * view.tile;
+    return Math.abs(at - start - [w, h][axis] / 2) > [w, h][axis] / 2 + gap + 2 * view.tile;
+  });
+  if (!isClear(corners[view.corner])) view.corner = Math.max(0, corners.findIndex(isClear));
+  const [x, y] = corners[view.corner];
   pen.fillStyle = "#131a29";
   pen.fillRect(x - gap, y - gap, w + 2 * gap, h + 2 * gap);
   drawMap(x, y, scale, player);
@@ -247,12 +255,14 @@ function changeSpeed(by) {
 }
 
 async function copyRoute() {
+  // The course's judge wants capitals.
+  const text = data.isCourseMap ? route.toUpperCase() : route;
   try {
-    await navigator.clipboard.writeText(route);
+    await navigator.clipboard.writeText(text);
     $("copy").textContent = "Copied";
     setTimeout(() => ($("copy").textContent = "Copy route"), 1500);
   } catch {
-    prompt("The route", route);
+    prompt("The route", text);
   }
 }
 
@@ -288,7 +298,8 @@ addEventListener("keydown", (event) => {
   const pressesButton = event.key === " " && event.target.matches?.("button");
   if (!Object.hasOwn(keys, event.key) || pressesButton || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  keys[event.key](event);
+  // A held key repeats, which suits steps and not switches.
+  if (!(event.repeat && [" ", "f"].includes(event.key))) keys[event.key](event);
 });
 
 data.boxes.forEach((square) => setBox(square, 1));
