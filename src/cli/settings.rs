@@ -19,7 +19,7 @@ pub struct RunArgs {
     /// [default: 1GiB, or half of what the machine, its cgroup or ulimit allows if that is less]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     pub memory: Option<u64>,
-    /// The number of threads, which changes no result [default: all cores]
+    /// The number of threads, which changes neither the optimum nor the states expanded [default: all cores]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
     /// Time for each level in this run, such as 500ms, 30s, 10m or 8h

@@ -1,5 +1,8 @@
 //! Finding and proving routes.
 
+mod any;
+mod blob;
+mod bookmark;
 mod control;
 mod engine;
 mod flow;

@@ -57,7 +57,8 @@ pub struct Options {
     pub memory: u64,
     /// Cap on the size of the work directory, in bytes.
     pub disk: Option<u64>,
-    /// The number of threads. It changes no result. Default: all cores.
+    /// The number of threads. It changes neither the optimum nor the states expanded, but may
+    /// change which optimal route is found. Default: all cores.
     pub threads: usize,
     /// How long this run may take.
     pub time_limit: Option<Duration>,

@@ -3,6 +3,8 @@
 //! A checksum shows only that the bytes are as someone wrote them. These checks keep every stored
 //! number in the range that the engine computes with. They cannot show that the numbers are true.
 
+use super::blob::Blob;
+use super::bookmark::Bookmark;
 use super::record::Record;
 use super::scheduler::{Meeting, Window};
 use crate::board::{Board, Keys, SearchDirection, Shape, State, Terrain};
@@ -31,12 +33,15 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
     let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
         && are_counts(&[bound_config.bounds.round_trip.tuned_at])
         && scheduler.counts().all(|count| count <= MOST_COUNTED);
+    let lists_its_snapshot =
+        |bookmark: &Bookmark| bookmark.snapshot.map(Blob::table).unwrap_or_default() == table;
     first_fault([
         ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
         ("count of work", counted),
         ("width of bands", scheduler.band_bits() <= MOST_BAND_BITS),
         ("list of layers", !scheduler.has_begun() || !table.is_empty()),
         ("turn", scheduler.window().is_none_or(|window| is_turn(window, record))),
+        ("list of packs", record.bookmark.as_ref().is_none_or(lists_its_snapshot)),
     ])
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::bookmark::Bookmark;
 use super::control::Control;
 use super::scheduler::Scheduler;
 use super::{Objective, Options, Report, Status};
@@ -64,6 +65,8 @@ pub struct Record {
     pub bound_config: BoundConfig,
     #[serde(rename = "schedule")]
     pub scheduler: Scheduler,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<Bookmark>,
 }
 
 /// Whether a route in any notation solves the level, by the plain rules.
@@ -107,6 +110,7 @@ impl Record {
             history: Vec::new(),
             bound_config: BoundConfig::default(),
             scheduler: Scheduler::default(),
+            bookmark: None,
         }
     }
 
@@ -251,6 +255,7 @@ impl Record {
         self.reason = self.route.is_none().then(|| no_route.to_owned());
         (self.finished, self.bound_config, self.scheduler) =
             (true, BoundConfig::default(), Scheduler::default());
+        self.bookmark = None;
     }
 
     fn spent(&self, this_run: Duration) -> Duration {

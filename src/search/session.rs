@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::any::AnyRoute;
 use super::control::{Control, Halt};
 use super::engine::{Problem, Task, prove};
-use super::flow::{Break, Flow, Proof};
+use super::flow::{Break, Flow};
 use super::hunt::Hunter;
 use super::plausible;
 use super::record::Record;
@@ -190,27 +191,9 @@ impl<'a> Session<'a> {
         let (level, control, record) = (self.level, self.control, &mut self.record);
         record.publish(control, self.dir.as_ref().map_or(0, Directory::used));
         if record.objective == Objective::Any && !record.plain {
-            // It stores no states. After a long run it goes on with other attempts, not the same again.
-            let seed = (record.states_expanded >> 24) as u32 % (1 << 20);
-            let (states, outcome) = control.supervise(setup.threads, progress, || {
-                Hunter { level, board: &terrain.board, record, control }
-                    .find(seed, setup.whole_limits())
-            })?;
-            record.states_expanded += states;
-            if let (Err(Break::Halted(halt)), Some(dir)) = (&outcome, &mut self.dir) {
-                record.reason = Some(halt.reason().to_owned());
-                if !dir.is_locked() {
-                    dir.claim()?;
-                }
-                dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
-            }
-            if outcome? == Proof::Incomplete && record.best().is_none() {
-                return Err(StoreError::Full(
-                    Shortage::Memory,
-                    "the quick search needs more memory".to_owned(),
-                )
-                .into());
-            }
+            let (board, dir) = (&terrain.board, self.dir.as_mut());
+            let search = AnyRoute { level, board, setup, control, record, dir };
+            control.supervise(setup.threads, progress, || search.run())??;
         } else {
             prove(
                 Task {

@@ -2,8 +2,11 @@
 //!
 //! So a cell whose states look good but are dead takes only its share of the time.
 
+use serde::{Deserialize, Serialize};
+
 use super::guide::{AREAS, Features, STRANDED, TO_GO};
 use super::layout::Layout;
+use super::snapshot::reserved;
 use super::table::{Full, Queue, Room, Table};
 
 /// The least time between two turns of a cell.
@@ -14,11 +17,13 @@ const RIVALS: usize = 512;
 /// The weight and the score of a state's next slide, and the state.
 pub type Entry = (u32, u32, u32);
 
+#[derive(Serialize, Deserialize)]
 struct Cell {
     features: [u16; 4],
     entries: Queue<Entry>,
     /// For each live square: a bit if a box has stood there, and one for each side of that box
     /// that the player has had.
+    #[serde(with = "reserved")]
     seen: Vec<u8>,
     /// Whether it has a turn, or is due one.
     is_awake: bool,
@@ -26,8 +31,10 @@ struct Cell {
     stride: u64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Cells {
     numbers: Table<u16>,
+    #[serde(with = "reserved")]
     cells: Vec<Cell>,
     /// The cells that are due a turn, by when.
     agenda: Queue<(u64, usize)>,

@@ -1,5 +1,7 @@
 //! The features of a state, and the ranking of its slides by the features that they lead to.
 
+use serde::{Deserialize, Serialize};
+
 use super::kit::Kit;
 use super::plan::Plan;
 use super::slide::{Slide, Stop};
@@ -31,6 +33,7 @@ pub const DISTANCE: usize = 7;
 pub const PLENTY: usize = 6000;
 
 /// What a search is after.
+#[derive(Serialize, Deserialize)]
 pub enum Aim {
     /// The targets, in the order of a plan.
     Follow(Plan),
@@ -42,7 +45,7 @@ pub enum Aim {
 }
 
 /// A slide, the score of the state after it, and a bit for each feature that it improves.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Offer {
     pub score: u32,
     pub slide: Slide,
@@ -51,6 +54,7 @@ pub struct Offer {
     pub steps: u8,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Guide {
     pub direction: SearchDirection,
     pub style: Style,
@@ -68,6 +72,7 @@ pub struct Guide {
     /// For each count of stages done, the current state's sum of standings, once it is needed.
     sums: Vec<Option<[i32; 3]>>,
     movers: Vec<Square>,
+    #[serde(skip)]
     pub offers: Vec<Offer>,
 }
 

@@ -64,10 +64,14 @@ impl<'a> Kit<'a> {
 
     /// The work done so far, in states.
     pub fn states(&self) -> u64 {
+        self.total_effort() / 750
+    }
+
+    pub fn total_effort(&self) -> u64 {
         let rules = self.pairing.effort
             + self.pens.effort()
             + self.ceiling.as_ref().map_or(0, |ceiling| ceiling.effort);
-        (self.effort + self.slider.barriers.effort + self.corrals.effort + rules) / 750
+        self.effort + self.slider.barriers.effort + self.corrals.effort + rules
     }
 
     /// Puts the layout in the state that follows `slide`.

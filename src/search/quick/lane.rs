@@ -1,11 +1,14 @@
 //! A lane runs one attempt after another, each with a new style and a larger budget.
 
+use std::io::{Read, Write};
+
 use super::Outcome;
 use super::ceiling::{Ceiling, Tolls};
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::kit::{Ground, Kit};
 use super::plan::Plan;
 use super::slide::Slide;
+use super::snapshot::{put, take};
 use super::style::{Attempt, Kind, Style};
 use super::table::Full;
 use super::tree::{Tree, Turn};
@@ -72,6 +75,29 @@ impl<'a> Lane<'a> {
             deadline: 0,
             compared: 0,
         }
+    }
+
+    /// The number of the next attempt.
+    pub fn next_attempt(&self) -> u32 {
+        self.attempts
+    }
+
+    /// Writes all that its further course depends on.
+    pub fn save(&self, to: &mut impl Write) -> postcard::Result<()> {
+        let kit = &self.kit;
+        put(&(self.attempts, &self.attempt, &self.tree, self.deadline, self.compared), to)?;
+        let ceiling = kit.ceiling.as_ref().map(|ceiling| ceiling.pushes as u32);
+        put(&(kit.total_effort(), ceiling, &kit.pairing.reaches, &kit.pens.memo), to)
+    }
+
+    /// Makes a new lane go on as the saved one would have.
+    pub fn load(&mut self, from: &mut impl Read) -> postcard::Result<()> {
+        let kit = &mut self.kit;
+        let ceiling: Option<u32>;
+        (self.attempts, self.attempt, self.tree, self.deadline, self.compared) = take(from)?;
+        (kit.effort, ceiling, kit.pairing.reaches, kit.pens.memo) = take(from)?;
+        kit.ceiling = self.rules.tolls.zip(ceiling).map(|(tolls, most)| Ceiling::new(tolls, most));
+        Ok(())
     }
 
     /// The tree, if it searches real states in this direction.

@@ -4,8 +4,11 @@
 //! only if it can when alone with those walls. If the boxes cannot be paired with distinct goals
 //! that they reach in that way, the position is dead.
 
+use serde::{Deserialize, Serialize};
+
 use super::layout::Layout;
 use super::slide::Slider;
+use super::snapshot::reserved;
 use super::table::{Full, Room, Table};
 use crate::board::SearchDirection::Backward;
 use crate::board::{Board, Square};
@@ -17,16 +20,18 @@ type Goals = u64;
 /// Pairs boxes with goals. It remembers the reach of a box for each set of frozen boxes.
 pub struct Pairing {
     freeze: Freeze,
-    reaches: Reaches,
+    pub reaches: Reaches,
     wishes: Vec<Goals>,
     pub effort: u64,
 }
 
-struct Reaches {
+#[derive(Serialize, Deserialize)]
+pub struct Reaches {
     memory: usize,
     room: Room,
     known: Table,
     /// For each known set, live square and side of the player: the goals within reach.
+    #[serde(with = "reserved")]
     goals: Vec<[Goals; 4]>,
 }
 

@@ -4,12 +4,13 @@
 //! corral, the *pen*, and push them in every way, dropping each that no longer helps to shut
 //! anything off. If that never leaves all the rest on goals, no position with this pen is solvable.
 
-use super::corral::Corrals;
+use serde::{Deserialize, Serialize};
 
+use super::corral::Corrals;
 use super::layout::Layout;
 use super::slide::Slide;
+use super::snapshot::reserved;
 use super::table::{Full, Queue, Room, Table};
-
 use crate::board::SearchDirection::Forward;
 use crate::board::{Board, Floor, Push, Square};
 use crate::deadlock::{Detector, Successor};
@@ -27,15 +28,22 @@ pub struct Pens<'a> {
     corrals: Corrals,
     deadlocks: Detector<'a>,
     memory: usize,
+    pub memo: Memo,
+    key: Vec<Square>,
+    kept: Vec<Square>,
+    effort: u64,
+}
+
+/// What one small search leaves for the next.
+#[derive(Serialize, Deserialize)]
+pub struct Memo {
     room: Room,
     known: Table,
+    #[serde(with = "reserved")]
     is_dead: Vec<bool>,
     /// The small search's states, and the memory that they grow in.
     seen: Table,
     scratch: Room,
-    key: Vec<Square>,
-    kept: Vec<Square>,
-    effort: u64,
 }
 
 impl<'a> Pens<'a> {
@@ -45,11 +53,13 @@ impl<'a> Pens<'a> {
             corrals: Corrals::default(),
             deadlocks: Detector::without_tables(board),
             memory,
-            room: Room::new(memory),
-            known: Table::default(),
-            is_dead: Vec::new(),
-            seen: Table::default(),
-            scratch: Room::new(SCRATCH),
+            memo: Memo {
+                room: Room::new(memory),
+                known: Table::default(),
+                is_dead: Vec::new(),
+                seen: Table::default(),
+                scratch: Room::new(SCRATCH),
+            },
             key: Vec::new(),
             kept: Vec::new(),
             effort: 0,
@@ -93,21 +103,21 @@ impl<'a> Pens<'a> {
         if !self.reduce() {
             return false;
         }
-        if let Some(id) = self.known.find(&self.key) {
-            return self.is_dead[id as usize];
+        if let Some(id) = self.memo.known.find(&self.key) {
+            return self.memo.is_dead[id as usize];
         }
         let is_dead = self.search().unwrap_or(false);
-        let proved = if is_dead { self.seen.len() } else { self.seen.len().min(1) };
+        let proved = if is_dead { self.memo.seen.len() } else { self.memo.seen.len().min(1) };
         if (0..proved).try_for_each(|id| self.remember(id, is_dead)).is_err() {
-            (self.known, self.is_dead) = Default::default();
-            self.room = Room::new(self.memory);
+            (self.memo.known, self.memo.is_dead) = Default::default();
+            self.memo.room = Room::new(self.memory);
         }
         is_dead
     }
 
     fn remember(&mut self, id: u32, is_dead: bool) -> Result<(), Full> {
-        if self.known.add(self.seen.key(id), &mut self.room)?.1 {
-            self.room.push(&mut self.is_dead, is_dead)?;
+        if self.memo.known.add(self.memo.seen.key(id), &mut self.memo.room)?.1 {
+            self.memo.room.push(&mut self.memo.is_dead, is_dead)?;
         }
         Ok(())
     }
@@ -132,12 +142,12 @@ impl<'a> Pens<'a> {
     /// Whether the state in `key` is proved dead. Smaller pens go first, since they open soonest.
     fn search(&mut self) -> Result<bool, Full> {
         let (mut waiting, mut room, mut pushes) = (Queue::new(), Room::new(SCRATCH), Vec::new());
-        self.seen.clear();
-        self.seen.add(&self.key, &mut self.scratch)?;
+        self.memo.seen.clear();
+        self.memo.seen.add(&self.key, &mut self.memo.scratch)?;
         waiting.push((0, !0_u32), &mut room)?;
         for _ in 0..EXPANSIONS {
             let Some((_, newest)) = waiting.pop() else { break };
-            self.layout.enter(self.seen.key(!newest));
+            self.layout.enter(self.memo.seen.key(!newest));
             self.corrals.survey(&self.layout);
             let layout = &self.layout;
             let movers = self.corrals.urgent(layout, false);
@@ -156,11 +166,13 @@ impl<'a> Pens<'a> {
                     if !self.reduce() {
                         return Ok(false);
                     }
-                    match self.known.find(&self.key) {
-                        Some(id) if self.is_dead[id as usize] => {}
+                    match self.memo.known.find(&self.key) {
+                        Some(id) if self.memo.is_dead[id as usize] => {}
                         Some(_) => return Ok(false),
                         None => {
-                            if let (id, true) = self.seen.add(&self.key, &mut self.scratch)? {
+                            if let (id, true) =
+                                self.memo.seen.add(&self.key, &mut self.memo.scratch)?
+                            {
                                 waiting.push((self.key.len(), !id), &mut room)?;
                             }
                         }

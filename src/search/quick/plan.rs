@@ -3,20 +3,22 @@
 //! It comes from a search in the other direction, in which a box vanishes once it is clear of the
 //! targets. A plan only steers. No state is dropped because of it.
 
+use serde::{Deserialize, Serialize};
+
 use super::kit::Kit;
 use super::layout::Layout;
 use super::slide::Slide;
 use crate::board::{SearchDirection, Square};
 
 /// A box comes to `to`: from anywhere, or from where the plan parked it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Stage {
     pub from: Option<Square>,
     pub to: Square,
 }
 
 /// What a box on some square means at some stage.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Standing {
     /// It can no longer be brought to any later stage's square.
     pub stranded: u8,
@@ -26,6 +28,7 @@ pub struct Standing {
     pub distance: u8,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Plan {
     stages: Vec<Stage>,
     /// For each count of stages done, and each live square. Empty if that is too large.

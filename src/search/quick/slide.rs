@@ -1,11 +1,13 @@
 //! Macro moves: everywhere that one box can go while the others stand still.
 
+use serde::{Deserialize, Serialize};
+
 use super::ring::{Barriers, Rings, Split};
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Push, Square, Way};
 
 /// One box goes from `from` to `to`, and the player ends next to it, along `side`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Slide {
     pub from: Square,
     pub to: Square,

@@ -1,13 +1,14 @@
 //! The portfolio: which search each lane runs at each attempt.
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::guide::{AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO};
 use super::slide::Slide;
 use crate::board::SearchDirection::{self, Backward, Forward};
 
 /// How a search ranks states and shares out its time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Style {
     /// What each feature adds to a state's score.
     pub weights: Features,
@@ -101,7 +102,7 @@ impl Style {
 }
 
 /// The kinds of search.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// Slides, along a plan.
     Planned,
@@ -130,6 +131,7 @@ pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
 ];
 
 /// One attempt of a lane.
+#[derive(Serialize, Deserialize)]
 pub struct Attempt {
     pub direction: SearchDirection,
     pub kind: Kind,
@@ -139,7 +141,18 @@ pub struct Attempt {
     pub quota: u32,
     /// The states that it may spend. They grow without end, so that some attempt is complete.
     pub states: u64,
+    #[serde(with = "RngState")]
     pub rng: Rng,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Rng")]
+struct RngState(#[serde(getter = "Rng::get_seed")] u64);
+
+impl From<RngState> for Rng {
+    fn from(state: RngState) -> Self {
+        Self::with_seed(state.0)
+    }
 }
 
 impl Attempt {

@@ -1,8 +1,13 @@
 //! Exact sets of states, and the allowance of memory that they grow within.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use ahash::RandomState;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zerocopy::{Immutable, IntoBytes};
 
+use super::snapshot::reserved;
 use crate::board::Square;
 
 /// The allowance is spent.
@@ -10,6 +15,7 @@ use crate::board::Square;
 pub struct Full;
 
 /// The bytes that a group of vectors may still take.
+#[derive(Serialize, Deserialize)]
 pub struct Room {
     left: usize,
 }
@@ -50,11 +56,11 @@ impl Room {
 }
 
 /// A priority queue that yields its least item first, and grows within a [`Room`].
-pub struct Queue<T>(std::collections::BinaryHeap<std::cmp::Reverse<T>>);
+pub struct Queue<T>(BinaryHeap<Reverse<T>>);
 
 impl<T: Ord> Queue<T> {
     pub fn new() -> Self {
-        Self(std::collections::BinaryHeap::new())
+        Self(BinaryHeap::new())
     }
 
     #[inline]
@@ -63,7 +69,7 @@ impl<T: Ord> Queue<T> {
         if len == self.0.capacity() {
             self.0.reserve_exact(room.enlarge::<T>(len, len + 1)? - len);
         }
-        self.0.push(std::cmp::Reverse(item));
+        self.0.push(Reverse(item));
         Ok(())
     }
 
@@ -77,14 +83,57 @@ impl<T: Ord> Queue<T> {
     }
 }
 
+impl<T: Serialize> Serialize for Queue<T> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        reserved::serialize_slice(self.0.as_slice(), self.0.capacity(), to)
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Ord> Deserialize<'de> for Queue<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        reserved::deserialize(from).map(|items| Self(items.into()))
+    }
+}
+
 /// Numbers distinct keys from 0. Keys are compared in full: the hash only chooses a slot.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(from = "Unindexed<W>")]
+#[serde(bound(serialize = "W: Serialize"))]
+#[serde(bound(deserialize = "W: Deserialize<'de> + Copy + IntoBytes + Immutable"))]
 pub struct Table<W = Square> {
+    #[serde(with = "reserved")]
     words: Vec<W>,
     /// Where each key ends in `words`.
+    #[serde(with = "reserved")]
     ends: Vec<u32>,
     /// A key's hash and its number plus one, or zeros.
+    #[serde(serialize_with = "count_slots")]
     slots: Vec<(u32, u32)>,
+}
+
+/// A table as it is stored. The hashes differ between processors, so they are computed again.
+#[derive(Deserialize)]
+#[serde(bound = "W: Deserialize<'de>")]
+struct Unindexed<W> {
+    #[serde(with = "reserved")]
+    words: Vec<W>,
+    #[serde(with = "reserved")]
+    ends: Vec<u32>,
+    slots: u32,
+}
+
+fn count_slots<S: Serializer>(slots: &[(u32, u32)], to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_u32(slots.len() as u32)
+}
+
+impl<W: Copy + IntoBytes + Immutable> From<Unindexed<W>> for Table<W> {
+    fn from(Unindexed { words, ends, slots }: Unindexed<W>) -> Self {
+        let mut table = Self { words, ends, slots: vec![(0, 0); slots as usize] };
+        for id in 0..table.len() {
+            table.place((hash(table.key(id).as_bytes()), id + 1));
+        }
+        table
+    }
 }
 
 impl<W: Copy + IntoBytes + Immutable> Table<W> {
@@ -148,15 +197,22 @@ impl<W: Copy + IntoBytes + Immutable> Table<W> {
         let old = self.slots.len();
         let size = room.enlarge::<(u32, u32)>(old, (2 * old).max(64))?;
         for slot in std::mem::replace(&mut self.slots, vec![(0, 0); size]) {
-            let mut at = slot.0 as usize & (size - 1);
             if slot.1 != 0 {
-                while self.slots[at].1 != 0 {
-                    at = (at + 1) & (size - 1);
-                }
-                self.slots[at] = slot;
+                self.place(slot);
             }
         }
         Ok(())
+    }
+
+    /// Indexes a key that has no slot yet.
+    #[inline]
+    fn place(&mut self, slot: (u32, u32)) {
+        let mask = self.slots.len() - 1;
+        let mut at = slot.0 as usize & mask;
+        while self.slots[at].1 != 0 {
+            at = (at + 1) & mask;
+        }
+        self.slots[at] = slot;
     }
 }
 

@@ -2,8 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
+use super::ceiling::Tolls;
+use super::kit::Kit;
+use super::lane::Lane;
+use super::portfolio::{ROUNDS, meet};
 use super::slide::Slide;
+use super::style::ROLES;
 use super::*;
 use crate::board::SearchDirection::Forward;
 use crate::board::Square;
@@ -21,6 +27,9 @@ pub const DEPOT: &str = "
 #     #  # $ # #
 #   @    #     #
 ################";
+
+/// A level that takes the quick search about 200,000 states.
+pub const CRAMPED: &str = include_str!("../../../fixtures/cramped.xsb");
 
 pub const AMPLE: Limits = Limits { states: 10_000_000, memory: 64 << 20 };
 static GO_ON: AtomicBool = AtomicBool::new(false);
@@ -236,6 +245,61 @@ fn the_result_is_the_same_for_any_number_of_threads() {
     assert!(one.states > 4 * ROUNDS.0, "several lanes must have run");
     let Outcome::Route(pushes) = one.outcome else { panic!("{one:?}") };
     replay(&level, &board, &pushes);
+}
+
+#[test]
+fn a_lane_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
+    let board = Board::new(&level(CRAMPED)).unwrap();
+    let ground = Ground::new(&board);
+    let tolls = Tolls::new(&ground);
+    // So little memory that trees fill and the deadlock tables start again.
+    let rules = Rules { memory: 96 << 10, ..rules(&tolls) };
+    let snapshot = |lane: &Lane| {
+        let mut bytes = Vec::new();
+        lane.save(&mut bytes).unwrap();
+        bytes
+    };
+    for index in 0..ROLES.len() {
+        let [mut unbroken, mut broken] = [(); 2].map(|()| Lane::new(&ground, index, rules));
+        for until in (0..100_000).step_by(3000) {
+            assert_eq!(unbroken.advance(until, &control()), None, "the level is too easy");
+            let bytes = snapshot(&broken);
+            broken = Lane::new(&ground, index, rules);
+            broken.load(&mut &bytes[..]).unwrap();
+            broken.advance(until, &control());
+            assert!(snapshot(&broken) == snapshot(&unbroken), "role {index}, at {until}");
+        }
+        assert!(unbroken.next_attempt() > 1, "role {index} must have filled its memory");
+    }
+}
+
+#[test]
+fn a_round_that_is_halted_is_finished_from_its_snapshot() {
+    let board = Board::new(&level(CRAMPED)).unwrap();
+    // Plays on from a snapshot until it is halted, or a round ends past some states.
+    let play = |snapshot: &mut Vec<u8>, time_limit| {
+        let work = |mut portfolio: Portfolio| {
+            if !snapshot.is_empty() {
+                portfolio.load(&mut &snapshot[..]).unwrap();
+            }
+            let (control, mut outcome) = (Control::new(&GO_ON, time_limit), None);
+            while outcome.is_none() {
+                let is_far = |portfolio: &Portfolio| portfolio.states() > 100_000;
+                outcome = portfolio.play_round(u64::MAX, &control);
+                outcome = outcome.or(is_far(&portfolio).then_some(Outcome::OutOfStates));
+            }
+            snapshot.clear();
+            portfolio.save(snapshot).unwrap();
+            outcome.unwrap()
+        };
+        with_portfolio(&board, AMPLE.memory, work).unwrap()
+    };
+    let (mut unbroken, mut broken, mut halts) = (Vec::new(), Vec::new(), 0);
+    assert_eq!(play(&mut unbroken, None), Outcome::OutOfStates);
+    while let Outcome::Halted(_) = play(&mut broken, Some(Duration::from_millis(3))) {
+        halts += 1;
+    }
+    assert!(broken == unbroken && halts > 3, "after {halts} halts");
 }
 
 #[test]

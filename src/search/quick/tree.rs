@@ -5,11 +5,14 @@
 //! feature. A state that shows its cell something new weighs nothing. Every slide is played in
 //! the end, so a tree that runs dry has shown that there is no route.
 
+use serde::{Deserialize, Serialize};
+
 use super::cells::Cells;
 use super::guide::{Guide, Offer, TO_GO};
 use super::kit::Kit;
 use super::layout::split;
 use super::slide::Slide;
+use super::snapshot::reserved;
 use super::table::{Full, Room, Table};
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Push, Square};
@@ -29,6 +32,7 @@ pub enum Turn {
     Dry,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Node {
     parent: u32,
     slide: Slide,
@@ -41,11 +45,14 @@ struct Node {
     listed: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Tree {
     pub guide: Guide,
     room: Room,
     pub states: Table,
+    #[serde(with = "reserved")]
     nodes: Vec<Node>,
+    #[serde(with = "reserved")]
     offers: Vec<Offer>,
     cells: Cells,
     /// The roots that are yet to be added, as squares of the player.
