@@ -10,6 +10,7 @@ mod hunt;
 mod options;
 mod plausible;
 mod probe;
+mod probe_log;
 mod quick;
 mod record;
 mod report;

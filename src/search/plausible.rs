@@ -41,6 +41,7 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
         ("width of bands", scheduler.band_bits() <= MOST_BAND_BITS),
         ("list of layers", !scheduler.has_begun() || !table.is_empty()),
         ("turn", scheduler.window().is_none_or(|window| is_turn(window, record))),
+        ("log of the probe", record.probe_log.greatest() < MOST_COST),
         ("list of packs", record.bookmark.as_ref().is_none_or(lists_its_snapshot)),
     ])
 }

@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use ahash::AHashMap;
 
 use super::control::{Control, Halt};
+use super::probe_log::ProbeLog;
 use crate::board::SearchDirection::Forward;
 use crate::board::{Metric, Push, Square, Terrain};
 use crate::bound::{Bounds, Evaluator};
@@ -19,6 +20,8 @@ pub struct Probed {
     /// No route costs less. `None` if no other route within the ceiling is left to find.
     pub at_least: Option<u32>,
     pub expanded: u64,
+    /// Why it was cut short. `at_least` holds even then.
+    pub halted: Option<Halt>,
 }
 
 /// A waiting step. The greatest is taken first.
@@ -42,26 +45,33 @@ struct Node {
     player: Square,
 }
 
-/// Evaluates enough states to follow an exact bound to its end, and `extra` more.
+/// Evaluates enough states to follow an exact bound to its end, and `extra` more. It goes on from
+/// what `log` holds, and adds to it.
 pub fn probe(
     terrain: &Terrain,
     bounds: &Bounds,
     extra: u64,
     ceiling: i64,
     memory: usize,
+    log: &mut ProbeLog,
     control: &Control,
-) -> Result<Probed, Halt> {
+) -> Probed {
+    log.begin(bounds.fingerprint());
     let (board, zobrist, count) = (&terrain.board, &terrain.zobrist, terrain.board.boxes().len());
     let (mut mover, mut evaluator, mut reaches) =
         (terrain.mover(), Evaluator::new(bounds), Vec::new());
-    let settled =
-        |route, nodes: &[Node]| Ok(Probed { route, at_least: None, expanded: nodes.len() as u64 });
+    let settled = |route, nodes: &[Node]| Probed {
+        route,
+        at_least: None,
+        expanded: nodes.len() as u64,
+        halted: None,
+    };
     mover.place(board.boxes());
     let Some([estimate, _]) = evaluator.of(&mover, board.player()) else {
         return settled(None, &[]);
     };
     let mut estimate = estimate.get();
-    let mut budget = extra + 2 * u64::from(estimate) + 4 * count as u64;
+    let (budget, mut taken) = (extra + 2 * u64::from(estimate) + 4 * count as u64, 0);
 
     let root = Node {
         parent: 0,
@@ -94,25 +104,22 @@ pub fn probe(
                 return settled(None, &nodes);
             };
             estimate = step.estimate.0;
-            if budget == 0 || full {
-                return Ok(Probed {
-                    route: None,
-                    at_least: Some(estimate),
-                    expanded: nodes.len() as u64,
-                });
+            let halted = control.check().err();
+            if taken == budget || full || halted.is_some() {
+                let (at_least, expanded) = (Some(estimate), nodes.len() as u64);
+                return Probed { route: None, at_least, expanded, halted };
             }
-            budget -= 1;
-            control.check()?;
             let (parent, push) =
                 (&nodes[step.parent as usize], Push { from: step.from, way: step.way });
             let cost = parent.cost + terrain.cost(step.walk.0.into()).get();
             mover.place(&boxes[step.parent as usize * count..][..count]);
             mover.shift(push.from, board.target(push));
-            if evaluator.is_dead(&mover, push, Forward) {
-                continue;
-            }
-            let Some([ahead, _]) = evaluator.of(&mover, push.from) else { continue };
-            let ahead = ahead.get();
+            let answer = log.answer(taken as usize, || {
+                let is_live = !evaluator.is_dead(&mover, push, Forward);
+                is_live.then(|| evaluator.of(&mover, push.from))?.map(|[ahead, _]| ahead.get())
+            });
+            taken += 1;
+            let Some(ahead) = answer else { continue };
             if cost + ahead > estimate {
                 open.push(Open { estimate: Reverse(cost + ahead), depth: cost, ..step });
                 continue;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bookmark::Bookmark;
 use super::control::Control;
+use super::probe_log::ProbeLog;
 use super::scheduler::Scheduler;
 use super::{Objective, Options, Report, Status};
 use crate::board::{Board, Push};
@@ -67,6 +68,8 @@ pub struct Record {
     pub scheduler: Scheduler,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bookmark: Option<Bookmark>,
+    #[serde(default, skip_serializing_if = "ProbeLog::is_empty")]
+    pub probe_log: ProbeLog,
 }
 
 /// Whether a route in any notation solves the level, by the plain rules.
@@ -111,6 +114,7 @@ impl Record {
             bound_config: BoundConfig::default(),
             scheduler: Scheduler::default(),
             bookmark: None,
+            probe_log: ProbeLog::default(),
         }
     }
 
@@ -255,7 +259,7 @@ impl Record {
         self.reason = self.route.is_none().then(|| no_route.to_owned());
         (self.finished, self.bound_config, self.scheduler) =
             (true, BoundConfig::default(), Scheduler::default());
-        self.bookmark = None;
+        (self.bookmark, self.probe_log) = (None, ProbeLog::default());
     }
 
     fn spent(&self, this_run: Duration) -> Duration {

@@ -7,6 +7,7 @@ mod absurd;
 mod batches;
 mod limits;
 mod resuming;
+mod slices;
 
 use std::fs;
 use std::path::Path;

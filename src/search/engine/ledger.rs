@@ -8,6 +8,7 @@ use crate::level::Level;
 use crate::search::control::Control;
 use crate::search::flow::{Break, Flow};
 use crate::search::hunt::Hunter;
+use crate::search::probe_log::ProbeLog;
 use crate::search::record::Record;
 use crate::search::scheduler::{Scheduler, Tally};
 use crate::search::setup::Setup;
@@ -49,6 +50,10 @@ impl<'a> Ledger<'a> {
 
     pub fn scheduler_mut(&mut self) -> &mut Scheduler {
         &mut self.record.scheduler
+    }
+
+    pub fn probe_log(&mut self) -> &mut ProbeLog {
+        &mut self.record.probe_log
     }
 
     pub fn bound_config(&self) -> &BoundConfig {

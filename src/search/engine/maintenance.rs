@@ -10,6 +10,7 @@ use crate::build_limits::BuildLimits;
 use crate::search::control::Limits;
 use crate::search::flow::{Flow, Proof};
 use crate::search::probe::{self, Probed};
+use crate::search::probe_log::ProbeLog;
 use crate::search::setup::Setup;
 
 /// The work at which a level counts as hard, and a route is sought before the proof.
@@ -139,25 +140,31 @@ fn choose_band_bits(
     Ok(bits)
 }
 
-/// Runs a short A* in memory.
+/// Runs a short A* in memory, unless that is not due. If it is halted, the next run goes on with it.
 pub fn probe(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
     let Problem { terrain, setup, control, .. } = problem;
-    let (work, mut proof) = (ledger.work(), Proof::Incomplete);
-    if !ledger.is_plain() && setup.probes {
+    let (work, mut outcome) = (ledger.work(), Ok(Proof::Incomplete));
+    if !ledger.is_plain() && setup.probes && work >= ledger.scheduler().due().probe {
+        let (extra, ceiling) = (work / PROBE_SHARE, ledger.ceiling());
         let memory = setup.probe_memory(bounds.bytes(), work);
-        let Probed { route, at_least, expanded } =
-            probe::probe(terrain, bounds, work / PROBE_SHARE, ledger.ceiling(), memory, control)?;
+        let Probed { route, at_least, expanded, halted } =
+            probe::probe(terrain, bounds, extra, ceiling, memory, ledger.probe_log(), control);
         route.inspect(|pushes| ledger.offer(pushes));
+        at_least.inspect(|&bound| ledger.raise_bound(bound));
+        outcome = match (halted, at_least) {
+            (Some(halt), _) if !ledger.probe_log().is_full() => return Err(halt.into()),
+            // Short runs would never get further than the log, so this is all of it.
+            (Some(halt), _) => Err(halt.into()),
+            (None, Some(_)) => Ok(Proof::Incomplete),
+            (None, None) => Ok(Proof::Complete),
+        };
         ledger.count_expanded(expanded);
-        match at_least {
-            Some(bound) => ledger.raise_bound(bound),
-            None => proof = Proof::Complete,
-        }
+        *ledger.probe_log() = ProbeLog::default();
     }
     // It comes again just after the tables have next grown.
     let due = ledger.scheduler_mut().due_mut();
     due.probe = due.growth.max(setup.first_growth).max(work) + 1;
-    Ok(proof)
+    outcome
 }
 
 /// Finds a route if there is none yet, and shortens the best.
