@@ -6,7 +6,7 @@ use super::blob::Blob;
 use super::bookmark::Bookmark;
 use super::control::{Control, Halt};
 use super::flow::Flow;
-use super::quick::{self, LANES, Outcome, Portfolio};
+use super::quick::{self, MOST_MEMBERS, Outcome, Portfolio};
 use super::record::Record;
 use super::setup::Setup;
 use crate::board::Board;
@@ -71,7 +71,10 @@ impl AnyRoute<'_> {
     fn restore(&mut self, portfolio: &mut Portfolio) -> Result<()> {
         let Some(bookmark) = &self.record.bookmark else {
             // Release 0.1.0 kept only a count of states, and chose its attempts by that.
-            portfolio.skip_to(vec![(self.record.states_expanded >> 24) as u32 % (1 << 20); LANES]);
+            portfolio.skip_to(vec![
+                (self.record.states_expanded >> 24) as u32 % (1 << 20);
+                MOST_MEMBERS
+            ]);
             return Ok(());
         };
         portfolio.skip_to(bookmark.attempts.clone());

@@ -6,7 +6,8 @@ use super::blob::Blob;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bookmark {
-    /// For each lane, the first attempt that it has not begun. Without a snapshot it goes on there.
+    /// For each member, the first attempt that it has not begun. Without a snapshot it goes on
+    /// there.
     pub attempts: Vec<u32>,
     /// The attempts in hand.
     pub snapshot: Option<Blob>,

@@ -6,7 +6,8 @@ mod bookmark;
 mod control;
 mod engine;
 mod flow;
-mod hunt;
+mod incumbent;
+mod optimize;
 mod options;
 mod plausible;
 mod probe;
@@ -17,7 +18,7 @@ mod report;
 mod scheduler;
 mod session;
 mod setup;
-mod shorten;
+mod shared;
 mod stuck;
 #[cfg(test)]
 mod tests;
@@ -40,7 +41,7 @@ use session::{Session, stored};
 
 /// The most memory that one call of [`solve_if_easy`] takes, in bytes.
 pub const EASY_MEMORY: u64 = 8 << 20;
-/// The bytes that [`optimize`] holds for each step of a route, at most: the route as text, as
+/// The bytes that [`optimize()`] holds for each step of a route, at most: the route as text, as
 /// steps and as pushes, and a game that replays it.
 const OPTIMIZE_STEP_BYTES: u64 = 12;
 

@@ -7,7 +7,7 @@ use super::any::AnyRoute;
 use super::control::{Control, Halt};
 use super::engine::{Problem, Task, prove};
 use super::flow::{Break, Flow};
-use super::hunt::Hunter;
+use super::incumbent::IncumbentSearch;
 use super::plausible;
 use super::record::Record;
 use super::setup::Setup;
@@ -233,9 +233,9 @@ impl<'a> Session<'a> {
             record.raise(terrain.round_up(first.map_or(0, |bounds| bounds[0].get())), control);
             record.publish(control, 0);
             if record.best() > Some(record.lower_bound) {
-                let shortened =
-                    Hunter { level, board, record, control }.shorten(setup.whole_limits());
-                (record.states_expanded, outcome) = shortened;
+                let optimized = IncumbentSearch { level, board, record, control }
+                    .optimize(setup.whole_limits());
+                (record.states_expanded, outcome) = optimized;
             }
         }
         let mut report = record.report(level, control.elapsed(), None);

@@ -19,7 +19,8 @@ pub struct Setup {
     pub budget: Budget,
     /// With more buckets than this, their bands are widened.
     pub most_buckets: usize,
-    /// The most that tables may take, of `shared_memory`. The probe and the hunt get the rest.
+    /// The most that tables may take, of `shared_memory`. The probe and the incumbent search get
+    /// the rest.
     pub table_memory: u64,
     shared_memory: u64,
     /// Whether the level is small enough to be tried as an easy one.

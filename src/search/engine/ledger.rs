@@ -7,7 +7,7 @@ use crate::bound::BoundConfig;
 use crate::level::Level;
 use crate::search::control::Control;
 use crate::search::flow::{Break, Flow};
-use crate::search::hunt::Hunter;
+use crate::search::incumbent::IncumbentSearch;
 use crate::search::probe_log::ProbeLog;
 use crate::search::record::Record;
 use crate::search::scheduler::{Scheduler, Tally};
@@ -130,9 +130,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// Lends the best route to the searches that prove nothing.
-    pub fn hunter(&mut self) -> Hunter<'_> {
+    pub fn incumbent_search(&mut self) -> IncumbentSearch<'_> {
         let Problem { level, terrain, control, .. } = self.problem;
-        Hunter { level, board: &terrain.board, record: self.record, control }
+        IncumbentSearch { level, board: &terrain.board, record: self.record, control }
     }
 
     pub fn note_stop(&mut self, reason: &str) {

@@ -172,7 +172,7 @@ fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flo
     let (work, memory) = (ledger.work(), problem.setup.spare_memory(bounds.bytes()));
     let earned = work * weight(problem.terrain);
     if !ledger.has_route()
-        && ledger.hunter().find(0, Limits { states: earned / FIND_SHARE, memory }).1?
+        && ledger.incumbent_search().find(Limits { states: earned / FIND_SHARE, memory }).1?
             == Proof::Complete
     {
         return Ok(Proof::Complete);
@@ -181,7 +181,7 @@ fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flo
         Metric::Moves => SHORTEN_SHARE,
         Metric::Pushes => SHORTEN_PUSHES_SHARE,
     };
-    ledger.hunter().shorten(Limits { states: earned / share, memory }).1?;
+    ledger.incumbent_search().optimize(Limits { states: earned / share, memory }).1?;
     ledger.scheduler_mut().due_mut().incumbent_search = work / 2 * 5;
     Ok(Proof::Incomplete)
 }

@@ -1,31 +1,32 @@
 //! A ceiling on the pushes of a route, which turns the quick search into a way to shorten one.
 //!
 //! Each box needs a target of its own, and at least as many pushes to get there as on an empty
-//! board. A slide is dropped if the pushes so far and the cheapest such pairing reach the ceiling.
+//! board. A macro move is dropped if the pushes so far and the cheapest such matching reach the
+//! ceiling.
 
-use super::kit::Ground;
-use super::layout::Layout;
-use super::slide::{Slider, Stop};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Square, Stance};
 use crate::bound::{Assignment, Costs};
+use crate::search::shared::geometry::Geometry;
+use crate::search::shared::layout::Layout;
+use crate::search::shared::macro_move::{MoveGenerator, Stop};
 
 /// For each [`SearchDirection`], the steps from each stance to each target.
-pub struct Tolls([Costs; 2]);
+pub struct PushDistances([Costs; 2]);
 
-impl Tolls {
+impl PushDistances {
     pub fn bytes(board: &Board) -> usize {
         2 * Costs::bytes(board.sides().count(board.live()), board.goals().len())
     }
 
-    pub fn new(ground: &Ground) -> Self {
-        let board = ground.board;
-        let mut slider = Slider::new(board, &ground.rings);
+    pub fn new(geometry: &Geometry) -> Self {
+        let board = geometry.board;
+        let mut generator = MoveGenerator::new(board, &geometry.rings);
         Self([Forward, Backward].map(|direction| {
-            let targets = ground.ends(direction).1;
+            let targets = geometry.ends(direction).1;
             let mut costs = Costs::new(board.sides().count(board.live()), targets.len());
             for (target, &square) in targets.iter().enumerate() {
-                for stop in slider.spread(direction.opposite(), &[square], 15) {
+                for stop in generator.spread(direction.opposite(), &[square], 15) {
                     costs.set(stance(board, stop), target, stop.steps);
                 }
             }
@@ -38,7 +39,7 @@ fn stance(board: &Board, stop: &Stop) -> Stance {
     board.sides().stance(stop.square, board.next(stop.square, stop.side.into()))
 }
 
-/// Bounds the pushes of the routes through a state and its slides.
+/// Bounds the pushes of the routes through a state and its macro moves.
 pub struct Ceiling<'a> {
     /// Only routes with fewer pushes are wanted.
     pub pushes: i32,
@@ -52,8 +53,8 @@ pub struct Ceiling<'a> {
 }
 
 impl<'a> Ceiling<'a> {
-    pub fn new(tolls: &'a Tolls, pushes: u32) -> Self {
-        let assignments = tolls.0.each_ref().map(Assignment::new);
+    pub fn new(distances: &'a PushDistances, pushes: u32) -> Self {
+        let assignments = distances.0.each_ref().map(Assignment::new);
         Self {
             pushes: pushes as i32,
             assignments,

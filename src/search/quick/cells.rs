@@ -4,17 +4,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::guide::{AREAS, Features, STRANDED, TO_GO};
-use super::layout::Layout;
-use super::snapshot::reserved;
-use super::table::{Full, Queue, Room, Table};
+use super::features::{AREAS, Features, STRANDED, TO_GO};
+use crate::search::shared::layout::Layout;
+use crate::search::shared::snapshot::reserved;
+use crate::search::shared::table::{Full, Queue, Room, Table};
 
 /// The least time between two turns of a cell.
 const STRIDE: u64 = 64;
 /// How many of the newest cells a cell is compared with.
 const RIVALS: usize = 512;
 
-/// The weight and the score of a state's next slide, and the state.
+/// The weight and the score of a state's next macro move, and the state.
 pub type Entry = (u32, u32, u32);
 
 #[derive(Serialize, Deserialize)]

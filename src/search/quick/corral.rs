@@ -1,15 +1,16 @@
 //! Corrals, the areas that boxes shut off from the player, and the pruning that they allow.
 //!
-//! Take some corrals and a *fence* of boxes that holds all the boxes around them. Suppose that each
-//! push of a fence box either must wait for another fence box to move, or can be made now and goes
-//! into the corrals; and that some fence box has to move. Until the first does, the player stays
-//! outside and other boxes do too, so that push can be made first of all, and then the rest as
-//! before. It is enough to try the fence's pushes. This is PI-corral pruning.
+//! Take some corrals and a *boundary*: a set of boxes that holds all the boxes around them. Suppose
+//! that each push of a boundary box either must wait for another boundary box to move, or can be
+//! made now and goes into the corrals; and that some boundary box has to move. Until the first
+//! does, the player stays outside and other boxes do too, so that push can be made first of all,
+//! and then the rest as before. It is enough to try the boundary's pushes. This is PI-corral
+//! pruning.
 
-use super::layout::Layout;
 use crate::board::Square;
+use crate::search::shared::layout::Layout;
 
-/// How many corrals are tried as the seed of a fence.
+/// How many corrals are tried as the seed of a PI-corral.
 const SEEDS: usize = 12;
 
 /// The corrals of one position.
@@ -22,9 +23,9 @@ pub struct Corrals {
     rims: Vec<Square>,
     ends: Vec<usize>,
     has_goal: Vec<bool>,
-    /// The fence that is being built, and which squares and corrals are in it.
-    fence: Vec<Square>,
-    in_fence: Vec<bool>,
+    /// The boundary that is being built, and which squares and corrals are in it.
+    boundary: Vec<Square>,
+    on_boundary: Vec<bool>,
     enclosed: Vec<bool>,
     best: Vec<Square>,
     pub effort: u64,
@@ -79,41 +80,41 @@ impl Corrals {
         &self.rims[corral.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[corral]]
     }
 
-    /// The boxes that it is enough to push next: those of the fence with the fewest pushes, or else
-    /// all. With `fill`, every goal needs a box.
+    /// The boxes that it is enough to push next: those of the boundary with the fewest pushes, or
+    /// else all. With `fill`, every goal needs a box.
     pub fn urgent<'s>(&'s mut self, layout: &'s Layout, fill: bool) -> &'s [Square] {
-        self.in_fence.resize(self.numbers.len(), false);
+        self.on_boundary.resize(self.numbers.len(), false);
         let mut fewest = usize::MAX;
         for seed in 0..self.count().min(SEEDS) {
-            let pushes = self.fence_in(layout, seed);
+            let pushes = self.grow_pi_corral(layout, seed);
             let is_open = |corral: usize| self.enclosed[corral] && self.has_goal[corral];
             let must_move = || {
-                self.fence.iter().any(|&square| !layout.board.is_goal(square))
+                self.boundary.iter().any(|&square| !layout.board.is_goal(square))
                     || fill && (0..self.count()).any(is_open)
             };
             if let Some(pushes) = pushes.filter(|&pushes| pushes < fewest && must_move()) {
                 fewest = pushes;
-                self.best.clone_from(&self.fence);
+                self.best.clone_from(&self.boundary);
             }
-            self.effort += 20 + 20 * self.fence.len() as u64;
-            self.fence.drain(..).for_each(|square| self.in_fence[square] = false);
+            self.effort += 20 + 20 * self.boundary.len() as u64;
+            self.boundary.drain(..).for_each(|square| self.on_boundary[square] = false);
         }
         if fewest == usize::MAX { layout.boxes() } else { &self.best }
     }
 
-    /// Grows a fence from one corral, taking in whatever stands in a push's way. Returns how many
-    /// pushes it has, unless one of them stays outside.
-    fn fence_in(&mut self, layout: &Layout, seed: usize) -> Option<usize> {
+    /// Grows a boundary from one corral, taking in whatever stands in a push's way. Returns how
+    /// many pushes it has, unless one of them stays outside.
+    fn grow_pi_corral(&mut self, layout: &Layout, seed: usize) -> Option<usize> {
         let board = layout.board;
         self.enclosed.clear();
         self.enclosed.resize(self.count(), false);
         self.enclose(seed);
         let (mut done, mut pushes) = (0, 0);
-        while let Some(&square) = self.fence.get(done) {
+        while let Some(&square) = self.boundary.get(done) {
             done += 1;
             for way in (0..4).filter(|&way| board.can_push(square, way)) {
                 let (stand, target) = (board.next(square, way ^ 1), board.next(square, way));
-                if self.in_fence[stand] || self.in_fence[target] {
+                if self.on_boundary[stand] || self.on_boundary[target] {
                     continue;
                 }
                 let obstacle = if layout.reached(stand) { target } else { stand };
@@ -137,8 +138,8 @@ impl Corrals {
     }
 
     fn add(&mut self, square: Square) {
-        if !std::mem::replace(&mut self.in_fence[square], true) {
-            self.fence.push(square);
+        if !std::mem::replace(&mut self.on_boundary[square], true) {
+            self.boundary.push(square);
         }
     }
 }

@@ -1,35 +1,18 @@
-//! The features of a state, and the ranking of its slides by the features that they lead to.
+//! Measuring a state, and ranking its macro moves by the features that they lead to.
 
 use serde::{Deserialize, Serialize};
 
-use super::kit::Kit;
+use super::features::{
+    AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO,
+};
 use super::plan::Plan;
-use super::slide::{Slide, Stop};
 use super::style::Style;
-
+use super::workspace::Workspace;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::Square;
+use crate::search::shared::macro_move::{MacroMove, Stop};
 
-/// Measures of a state, at these indices. Less is better.
-pub type Features = [i32; 8];
-/// Stages of the plan to go; without a plan, boxes to place.
-pub const TO_GO: usize = 0;
-/// Boxes that the plan can no longer use.
-pub const STRANDED: usize = 1;
-/// The parts that the boxes cut the floor into.
-pub const AREAS: usize = 2;
-/// Circuits round an island of wall that boxes cut: blocked doors between rooms.
-pub const CIRCUITS: usize = 3;
-/// Boxes that the plan will strand if they stay.
-pub const EXPOSED: usize = 4;
-/// Pairs in which one box stands in the other's way to the targets.
-pub const BLOCKS: usize = 5;
-/// Boxes that are not on a target or, when clearing, that are still on their own end.
-pub const ASTRAY: usize = 6;
-/// The boxes' distances from where they are wanted. Under a ceiling, the least pushes of a route.
-pub const DISTANCE: usize = 7;
-
-/// Once a state has cost about this many slides, its other boxes get single steps only.
+/// Once a state has cost about this many macro moves, its other boxes get single steps only.
 pub const PLENTY: usize = 6000;
 
 /// What a search is after.
@@ -44,11 +27,11 @@ pub enum Aim {
     Clear { quotas: Vec<u16> },
 }
 
-/// A slide, the score of the state after it, and a bit for each feature that it improves.
+/// A macro move, the score of the state after it, and a bit for each feature that it improves.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Offer {
     pub score: u32,
-    pub slide: Slide,
+    pub macro_move: MacroMove,
     pub improves: u8,
     /// Its pushes or pulls. They count only under a ceiling.
     pub steps: u8,
@@ -79,27 +62,30 @@ pub struct Guide {
 impl Guide {
     /// No table gets more than `cap` entries.
     pub fn new(
-        kit: &mut Kit,
+        workspace: &mut Workspace,
         direction: SearchDirection,
         aim: Aim,
         style: Style,
         cap: usize,
     ) -> Self {
-        let live = kit.ground.board.live();
-        let (origins, targets) = kit.ground.ends(direction);
+        let live = workspace.geometry.board.live();
+        let (origins, targets) = workspace.geometry.ends(direction);
         let mut is_target = vec![false; live];
         targets.iter().for_each(|&square| is_target[square] = true);
         let mut is_sink = is_target.clone();
         origins.iter().for_each(|&square| is_sink[square] = false);
-        kit.slider.barriers.load(&[]);
-        let mut distances = kit.slider.distances(direction.opposite(), targets);
+        workspace.generator.barriers.load(&[]);
+        let mut distances = workspace.generator.distances(direction.opposite(), targets);
         let wanted = style.weights[BLOCKS] > 0 && live * live <= cap;
-        let blocks =
-            if wanted { blocks(kit, direction, &distances, style.detour) } else { Vec::new() };
+        let blocks = if wanted {
+            blocks(workspace, direction, &distances, style.detour)
+        } else {
+            Vec::new()
+        };
         let mut is_astray: Vec<_> = is_target.iter().map(|is_target| !is_target).collect();
         if matches!(aim, Aim::Clear { .. }) {
-            kit.slider.barriers.load(&[]);
-            distances = kit.slider.distances(direction, origins);
+            workspace.generator.barriers.load(&[]);
+            distances = workspace.generator.distances(direction, origins);
             is_astray = distances.iter().map(|&away| away == 0).collect();
             distances.iter_mut().for_each(|away| *away = 40_u16.saturating_sub(*away));
         }
@@ -125,25 +111,25 @@ impl Guide {
     }
 
     /// Whether the layout is where this search ends.
-    pub fn is_done(&self, kit: &Kit) -> bool {
-        let layout = &kit.layout;
+    pub fn is_done(&self, workspace: &Workspace) -> bool {
+        let layout = &workspace.layout;
         layout.boxes().iter().all(|&square| self.is_target[square])
             && (self.direction == Forward
                 || self.is_clearing()
                 || layout.reached(layout.board.player()))
     }
 
-    /// Lists the slides of the layout, which `spent` steps have led to, in `offers`, and returns its
-    /// features. The kit's corrals must be the layout's.
-    pub fn survey(&mut self, kit: &mut Kit, spent: u32) -> Features {
-        let mut now = self.measure(kit);
-        if let Some(ceiling) = kit.ceiling.as_mut().filter(|_| !self.is_clearing()) {
-            now[DISTANCE] = ceiling.enter(self.direction, &kit.layout, spent);
+    /// Lists the macro moves of the layout, which `spent` steps have led to, in `offers`, and
+    /// returns its features. The workspace's corrals must be the layout's.
+    pub fn survey(&mut self, workspace: &mut Workspace, spent: u32) -> Features {
+        let mut now = self.measure(workspace);
+        if let Some(ceiling) = workspace.ceiling.as_mut().filter(|_| !self.is_clearing()) {
+            now[DISTANCE] = ceiling.enter(self.direction, &workspace.layout, spent);
         }
-        let fill = kit.ground.is_exact() && !self.is_clearing();
-        let layout = &kit.layout;
+        let fill = workspace.geometry.is_exact() && !self.is_clearing();
+        let layout = &workspace.layout;
         let boxes = match self.direction {
-            Forward => kit.corrals.urgent(layout, fill),
+            Forward => workspace.corrals.urgent(layout, fill),
             Backward => layout.boxes(),
         };
         let mut movers = std::mem::take(&mut self.movers);
@@ -156,22 +142,23 @@ impl Guide {
         }
         self.offers.clear();
         for (count, &from) in movers.iter().enumerate() {
-            if self.offers.len() + count * kit.layout.boxes().len() / 2 < PLENTY {
-                self.offer_slides(kit, from, &now);
+            if self.offers.len() + count * workspace.layout.boxes().len() / 2 < PLENTY {
+                self.offer_moves(workspace, from, &now);
             } else {
-                let unranked = |slide| Offer { score: u32::MAX, slide, improves: 0, steps: 1 };
-                self.offers.extend(kit.layout.steps(self.direction, from).map(unranked));
+                let unranked =
+                    |macro_move| Offer { score: u32::MAX, macro_move, improves: 0, steps: 1 };
+                self.offers.extend(workspace.layout.steps(self.direction, from).map(unranked));
             }
         }
-        kit.effort += (20 * self.offers.len() + 20 * kit.layout.boxes().len()) as u64;
+        workspace.effort += (20 * self.offers.len() + 20 * workspace.layout.boxes().len()) as u64;
         self.movers = movers;
         now
     }
 
-    fn measure(&mut self, kit: &mut Kit) -> Features {
-        let (boxes, live) = (kit.layout.boxes(), self.load.len());
+    fn measure(&mut self, workspace: &mut Workspace) -> Features {
+        let (boxes, live) = (workspace.layout.boxes(), self.load.len());
         let mut now = [0; 8];
-        now[AREAS] = kit.corrals.count() as i32;
+        now[AREAS] = workspace.corrals.count() as i32;
         now[ASTRAY] = boxes.iter().filter(|&&at| self.is_astray[at]).count() as i32;
         if !self.blocks.is_empty() {
             self.load.fill(0);
@@ -186,17 +173,17 @@ impl Guide {
         }
         match &mut self.aim {
             Aim::Follow(plan) => {
-                let done = plan.progress(&kit.layout, None);
+                let done = plan.progress(&workspace.layout, None);
                 self.sums.clear();
                 self.sums.resize(plan.len() + 1, None);
                 now[TO_GO] = (plan.len() - done) as i32;
                 [now[STRANDED], now[EXPOSED], now[DISTANCE]] = sum(plan, done, boxes);
             }
             Aim::Fill => {
-                let targets = kit.ground.ends(self.direction).1.iter().copied();
-                let empty: Vec<_> = targets.filter(|&at| !kit.layout.has_box(at)).collect();
-                kit.slider.barriers.load(&[]);
-                self.distances = kit.slider.distances(self.direction.opposite(), &empty);
+                let targets = workspace.geometry.ends(self.direction).1.iter().copied();
+                let empty: Vec<_> = targets.filter(|&at| !workspace.layout.has_box(at)).collect();
+                workspace.generator.barriers.load(&[]);
+                self.distances = workspace.generator.distances(self.direction.opposite(), &empty);
                 for (distance, &is_target) in self.distances.iter_mut().zip(&self.is_target) {
                     *distance = if is_target { 0 } else { (*distance).min(200) };
                 }
@@ -207,28 +194,30 @@ impl Guide {
         if !matches!(self.aim, Aim::Follow(_)) {
             now[DISTANCE] = boxes.iter().map(|&at| i32::from(self.distances[at])).sum();
         }
-        now[CIRCUITS] = kit.slider.barriers.load(boxes) as i32;
+        now[CIRCUITS] = workspace.generator.barriers.load(boxes) as i32;
         now
     }
 
-    /// Offers every slide of the box on `from`.
-    fn offer_slides(&mut self, kit: &mut Kit, from: Square, now: &Features) {
-        let layout = &kit.layout;
+    /// Offers every macro move of the box on `from`.
+    fn offer_moves(&mut self, workspace: &mut Workspace, from: Square, now: &Features) {
+        let layout = &workspace.layout;
         let sides = layout.sides(from);
-        kit.slider.barriers.lift(from);
-        let stops = kit.slider.spread_within(self.direction, &[from], sides, self.style.reach);
+        workspace.generator.barriers.lift(from);
+        let stops =
+            workspace.generator.spread_within(self.direction, &[from], sides, self.style.reach);
         let mut lifted = *now;
         lifted[AREAS] -= i32::from(stops[0].areas) - 1;
         lifted[CIRCUITS] -= i32::from(stops[0].circuits);
         lifted[ASTRAY] -= i32::from(self.is_astray[from]);
         lifted[BLOCKS] -= i32::from(self.load[from]);
         lifted[DISTANCE] -= i32::from(self.distances[from]);
-        let slide = |stop: &Stop| Slide { from, to: stop.square, side: stop.side, vanishes: false };
+        let macro_move =
+            |stop: &Stop| MacroMove { from, to: stop.square, side: stop.side, vanishes: false };
         let mut done = 0;
         match &mut self.aim {
             Aim::Follow(plan) => {
                 done = plan.progress(layout, Some(from));
-                kit.effort += 2 * plan.len() as u64;
+                workspace.effort += 2 * plan.len() as u64;
             }
             Aim::Fill => {}
             Aim::Clear { quotas } => {
@@ -236,12 +225,17 @@ impl Guide {
                 if let Some(stop) = sinks.nth(quotas[from].into()) {
                     lifted[TO_GO] -= 1;
                     lifted[DISTANCE] = now[DISTANCE] + i32::from(stop.steps) - 40;
-                    return self.offer(Slide { vanishes: true, ..slide(stop) }, 0, now, &lifted);
+                    return self.offer(
+                        MacroMove { vanishes: true, ..macro_move(stop) },
+                        0,
+                        now,
+                        &lifted,
+                    );
                 }
             }
         }
         let row = from.index() * self.load.len();
-        let ceiling = kit.ceiling.as_mut().filter(|_| !self.is_clearing()).map(|ceiling| {
+        let ceiling = workspace.ceiling.as_mut().filter(|_| !self.is_clearing()).map(|ceiling| {
             ceiling.follow(self.direction, layout.board, stops);
             &*ceiling
         });
@@ -272,20 +266,25 @@ impl Guide {
                 Aim::Clear { .. } => {}
             }
             next[DISTANCE] = ceiling.map_or(next[DISTANCE], |ceiling| ceiling.least[at]);
-            self.offer(slide(stop), stop.steps as u8, now, &next);
+            self.offer(macro_move(stop), stop.steps as u8, now, &next);
         }
     }
 
     #[inline(always)]
-    fn offer(&mut self, slide: Slide, steps: u8, now: &Features, next: &Features) {
+    fn offer(&mut self, macro_move: MacroMove, steps: u8, now: &Features, next: &Features) {
         let mut improves = (0..8).fold(0, |bits, at| bits | u8::from(next[at] < now[at]) << at);
         if next[TO_GO] > now[TO_GO] || next[STRANDED] > now[STRANDED] {
             improves = 0;
         } else if next[AREAS] > now[AREAS] {
             improves &= 1 << TO_GO;
         }
-        let score = self.style.score(next, slide);
-        self.offers.push(Offer { score, slide, improves: improves & self.style.advisors, steps });
+        let score = self.style.score(next, macro_move);
+        self.offers.push(Offer {
+            score,
+            macro_move,
+            improves: improves & self.style.advisors,
+            steps,
+        });
     }
 }
 
@@ -298,12 +297,17 @@ fn sum(plan: &Plan, done: usize, boxes: &[Square]) -> [i32; 3] {
 }
 
 /// One box blocks another if it lengthens the other's way to the targets by more than `detour`.
-fn blocks(kit: &mut Kit, direction: SearchDirection, alone: &[u16], detour: u16) -> Vec<u8> {
-    let (live, targets) = (alone.len(), kit.ground.ends(direction).1);
+fn blocks(
+    workspace: &mut Workspace,
+    direction: SearchDirection,
+    alone: &[u16],
+    detour: u16,
+) -> Vec<u8> {
+    let (live, targets) = (alone.len(), workspace.geometry.ends(direction).1);
     let mut blocks = vec![0; live * live];
     for wall in (0..live).filter(|&square| alone[square] > 0) {
-        kit.slider.barriers.load(&[Square::new(wall)]);
-        let distances = kit.slider.distances(direction.opposite(), targets);
+        workspace.generator.barriers.load(&[Square::new(wall)]);
+        let distances = workspace.generator.distances(direction.opposite(), targets);
 
         for other in
             (0..live).filter(|&at| at != wall && distances[at] > alone[at].saturating_add(detour))
@@ -317,12 +321,12 @@ fn blocks(kit: &mut Kit, direction: SearchDirection, alone: &[u16], detour: u16)
 
 /// For each square, how many sinks but one a box from there must reach to vanish: `percent` of
 /// those that it reaches on an empty board.
-pub fn quotas(kit: &mut Kit, direction: SearchDirection, percent: u32) -> Vec<u16> {
-    let (origins, targets) = kit.ground.ends(direction);
-    let mut counts = vec![0; kit.ground.board.live()];
-    kit.slider.barriers.load(&[]);
+pub fn quotas(workspace: &mut Workspace, direction: SearchDirection, percent: u32) -> Vec<u16> {
+    let (origins, targets) = workspace.geometry.ends(direction);
+    let mut counts = vec![0; workspace.geometry.board.live()];
+    workspace.generator.barriers.load(&[]);
     for &sink in targets.iter().filter(|at| origins.binary_search(at).is_err()) {
-        let distances = kit.slider.distances(direction.opposite(), &[sink]);
+        let distances = workspace.generator.distances(direction.opposite(), &[sink]);
         counts
             .iter_mut()
             .zip(distances)

@@ -5,10 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::kit::Kit;
-use super::layout::Layout;
-use super::slide::Slide;
+use super::workspace::Workspace;
 use crate::board::{SearchDirection, Square};
+use crate::search::shared::layout::Layout;
+use crate::search::shared::macro_move::MacroMove;
 
 /// A box comes to `to`: from anywhere, or from where the plan parked it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -40,28 +40,35 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Reverses the slides that cleared the board down to `left`, which are filled farthest first.
+    /// Reverses the macro moves that cleared the board down to `left`, which are filled farthest
+    /// first.
     pub fn new(
-        kit: &mut Kit,
+        workspace: &mut Workspace,
         direction: SearchDirection,
         left: &[Square],
-        slides: &[Slide],
+        macro_moves: &[MacroMove],
         cap: usize,
     ) -> Self {
-        let live = kit.ground.board.live();
-        kit.slider.barriers.load(&[]);
-        let depth = kit.slider.distances(direction, kit.ground.ends(direction).0);
+        let live = workspace.geometry.board.live();
+        workspace.generator.barriers.load(&[]);
+        let depth = workspace.generator.distances(direction, workspace.geometry.ends(direction).0);
         let mut stages: Vec<_> = left.iter().map(|&to| Stage { from: None, to }).collect();
         stages.sort_by_key(|stage| !depth[stage.to]);
-        let undo =
-            |slide: &Slide| Stage { from: (!slide.vanishes).then_some(slide.to), to: slide.from };
+        let undo = |macro_move: &MacroMove| Stage {
+            from: (!macro_move.vanishes).then_some(macro_move.to),
+            to: macro_move.from,
+        };
         stages.extend(
-            slides.iter().rev().filter(|slide| slide.vanishes || slide.from != slide.to).map(undo),
+            macro_moves
+                .iter()
+                .rev()
+                .filter(|macro_move| macro_move.vanishes || macro_move.from != macro_move.to)
+                .map(undo),
         );
         let mut plan =
             Self { stages, standings: Vec::new(), live, gains: vec![0; live], gainful: Vec::new() };
         if plan.len() * live <= cap {
-            plan.survey(kit, direction);
+            plan.survey(workspace, direction);
         }
         plan
     }
@@ -71,7 +78,7 @@ impl Plan {
     }
 
     /// Fills in the standings, from the last stage back, with each stage's boxes as walls.
-    fn survey(&mut self, kit: &mut Kit, direction: SearchDirection) {
+    fn survey(&mut self, workspace: &mut Workspace, direction: SearchDirection) {
         let mut placed = Vec::new();
         for stage in &self.stages {
             placed.retain(|&square| Some(square) != stage.from);
@@ -81,8 +88,8 @@ impl Plan {
         let (mut useful, mut safe) = (vec![false; self.live], Vec::new());
         for (stage, row) in self.stages.iter().zip(self.standings.chunks_mut(self.live)).rev() {
             placed.retain(|&square| square != stage.to);
-            kit.slider.barriers.load(&placed);
-            let distances = kit.slider.distances(direction.opposite(), &[stage.to]);
+            workspace.generator.barriers.load(&placed);
+            let distances = workspace.generator.distances(direction.opposite(), &[stage.to]);
             placed.extend(stage.from);
             placed.iter().for_each(|&square| useful[square] = true);
             for (useful, &distance) in useful.iter_mut().zip(&distances) {

@@ -1,11 +1,13 @@
-//! The portfolio: which search each lane runs at each attempt.
+//! Which search each member of the portfolio runs at each attempt.
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::guide::{AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO};
-use super::slide::Slide;
+use super::features::{
+    AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO,
+};
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::search::shared::macro_move::MacroMove;
 
 /// How a search ranks states and shares out its time.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -20,7 +22,7 @@ pub struct Style {
     pub patience: u64,
     /// A box blocks another if it costs it more than this many steps.
     pub detour: u16,
-    /// The most steps in a slide.
+    /// The most steps in a macro move.
     pub reach: u16,
     /// Scores get up to this mask of noise, from the seed.
     noise: u32,
@@ -91,10 +93,10 @@ impl Style {
     }
 
     #[inline(always)]
-    pub fn score(&self, features: &Features, slide: Slide) -> u32 {
+    pub fn score(&self, features: &Features, macro_move: MacroMove) -> u32 {
         let terms =
             features.iter().zip(self.weights).map(|(value, weight)| value.wrapping_mul(weight));
-        let mixed = (slide.from.index() << 16 | slide.to.index()) as u32 ^ self.seed;
+        let mixed = (macro_move.from.index() << 16 | macro_move.to.index()) as u32 ^ self.seed;
         let noise = mixed.wrapping_mul(0x9e37_79b1) >> 16 & self.noise;
         // The offset keeps a sum that is a little negative in its place.
         (terms.fold(1 << 24, i32::wrapping_add) as u32).wrapping_add(noise)
@@ -104,19 +106,19 @@ impl Style {
 /// The kinds of search.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
-    /// Slides, along a plan.
+    /// Macro moves, along a plan.
     Planned,
-    /// Slides, to the targets in any order.
+    /// Macro moves, to the targets in any order.
     Free,
     /// Single steps, to the targets in any order. Its states are the cheapest, which pays where a
     /// small, dense level must be searched almost whole.
     Stepwise,
-    /// Single steps that waste the fewest pushes, by a least-cost pairing of boxes with targets.
+    /// Single steps that waste the fewest pushes, by a least-cost matching of boxes with targets.
     Thrifty,
 }
 
-/// For each lane: its direction, its kind, and the states of its first attempt.
-/// Fewer lanes take these in turn, and more lanes repeat them.
+/// For each member: its direction, its kind, and the states of its first attempt.
+/// Fewer members take these in turn, and more members repeat them.
 pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
     (Forward, Kind::Planned, 100_000),
     (Backward, Kind::Planned, 100_000),
@@ -130,7 +132,7 @@ pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
     (Forward, Kind::Thrifty, 600_000),
 ];
 
-/// One attempt of a lane.
+/// One attempt of a member.
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
     pub direction: SearchDirection,
@@ -156,11 +158,11 @@ impl From<RngState> for Rng {
 }
 
 impl Attempt {
-    /// Attempt `number` of `lane`, which is one of `lanes`. With spare goals it cannot pull: there
-    /// are too many ends to pull from.
-    pub fn new(lane: usize, lanes: usize, number: u32, can_pull: bool) -> Self {
-        let mut rng = Rng::with_seed((lane as u64) << 32 | u64::from(number));
-        let turn = lane + number as usize * lanes.min(ROLES.len());
+    /// Attempt `number` of `member`, which is one of `members`. With spare goals it cannot pull:
+    /// there are too many ends to pull from.
+    pub fn new(member: usize, members: usize, number: u32, can_pull: bool) -> Self {
+        let mut rng = Rng::with_seed((member as u64) << 32 | u64::from(number));
+        let turn = member + number as usize * members.min(ROLES.len());
         let (direction, kind, states) = ROLES[turn % ROLES.len()];
         let has_plan = kind == Kind::Planned;
         let mut style =
@@ -170,7 +172,7 @@ impl Attempt {
             style.reach = 1;
         }
         if kind == Kind::Thrifty {
-            // The pairing is its guide, and a box on a goal may be on the wrong one.
+            // The matching is its guide, and a box on a goal may be on the wrong one.
             (style.weights[TO_GO], style.patience) = (0, 2);
         }
         if turn >= ROLES.len() || has_plan && turn > 1 {

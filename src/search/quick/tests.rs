@@ -4,66 +4,28 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::ceiling::Tolls;
-use super::kit::Kit;
-use super::lane::Lane;
+use super::ceiling::PushDistances;
+use super::member::Member;
 use super::portfolio::{ROUNDS, meet};
-use super::slide::Slide;
 use super::style::ROLES;
+use super::workspace::Workspace;
 use super::*;
 use crate::board::SearchDirection::Forward;
 use crate::board::Square;
-use crate::game::Game;
-use crate::level::{Collection, Level};
-use crate::testing::{Space, random_level};
+use crate::level::Level;
+use crate::search::control::Halt;
+use crate::search::shared::macro_move::MacroMove;
+use crate::search::shared::testing::*;
+use crate::testing::Space;
 
-/// Three rooms and a store.
-pub const DEPOT: &str = "
-################
-#...  #    #   #
-#...    $$ $ $ #
-#...  # $ #  # #
-##### #$  $  $ #
-#     #  # $ # #
-#   @    #     #
-################";
-
-/// A level that takes the quick search about 200,000 states.
-pub const CRAMPED: &str = include_str!("../../../fixtures/cramped.xsb");
-
-pub const AMPLE: Limits = Limits { states: 10_000_000, memory: 64 << 20 };
-static GO_ON: AtomicBool = AtomicBool::new(false);
-
-pub fn control() -> Control<'static> {
-    Control::new(&GO_ON, None)
-}
-
-pub fn level(text: &str) -> Level {
-    Collection::from_bytes("test", text).unwrap().get(1).unwrap().level.unwrap()
-}
-
-/// Replays the pushes by the plain rules, and returns the count of moves.
-pub fn replay(level: &Level, board: &Board, pushes: &[Push]) -> usize {
-    let mut game = Game::new(level).unwrap();
-    board.moves(pushes).unwrap().into_iter().for_each(|way| _ = game.step(way).unwrap());
-    assert!(game.is_solved(), "{level:?}");
-    game.steps().len()
-}
-
-pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
-
-/// The random levels that need a search.
-pub fn boards(count: u64) -> impl Iterator<Item = (Level, Board)> {
-    (0..count)
-        .map(random_level)
-        .filter_map(|level| Board::new(&level).ok().map(|board| (level, board)))
-}
-
-/// With one lane too few, each goes on to another role.
-fn rules(tolls: &Tolls) -> Rules<'_> {
-    Rules { lanes: ROLES.len() - 1, memory: 1 << 20, tolls: Some(tolls), ..Rules::default() }
+/// With one member too few, each goes on to another role.
+fn rules(distances: &PushDistances) -> Rules<'_> {
+    Rules {
+        members: ROLES.len() - 1,
+        memory: 1 << 20,
+        distances: Some(distances),
+        ..Rules::default()
+    }
 }
 
 /// The fewest pushes to finish, for each state of the level with its boxes on live squares.
@@ -82,20 +44,21 @@ fn exhaust(level: &Level, board: &Board) -> HashMap<Vec<Square>, Option<u32>> {
     keyed.collect()
 }
 
-/// Calls `check` with the kit's layout in each state of the random levels, once for each area.
+/// Calls `check` with the workspace's layout in each state of the random levels, once for each
+/// area.
 fn each_state(
     levels: u64,
-    mut check: impl FnMut(&mut Kit, Option<u32>, &HashMap<Vec<Square>, Option<u32>>),
+    mut check: impl FnMut(&mut Workspace, Option<u32>, &HashMap<Vec<Square>, Option<u32>>),
 ) {
     for (level, board) in boards(levels) {
-        let (ground, costs) = (Ground::new(&board), exhaust(&level, &board));
+        let (geometry, costs) = (Geometry::new(&board), exhaust(&level, &board));
         // So little memory that the rules must forget and start again.
-        let mut kit = Kit::new(&ground, 8 << 10);
+        let mut workspace = Workspace::new(&geometry, 8 << 10);
         for key in costs.keys().collect::<BTreeSet<_>>() {
-            kit.layout.enter(key);
-            if key.last() == Some(&kit.layout.player()) {
-                kit.corrals.survey(&kit.layout);
-                check(&mut kit, costs[key], &costs);
+            workspace.layout.enter(key);
+            if key.last() == Some(&workspace.layout.player()) {
+                workspace.corrals.survey(&workspace.layout);
+                check(&mut workspace, costs[key], &costs);
             }
         }
     }
@@ -103,28 +66,31 @@ fn each_state(
 
 #[test]
 fn no_deadlock_rule_condemns_a_solvable_state() {
-    let (mut unpaired, mut penned) = (0, 0);
-    each_state(400, |kit, cost, _| {
-        let (layout, board) = (&kit.layout, kit.ground.board);
+    let (mut unmatched, mut shut_in) = (0, 0);
+    each_state(400, |workspace, cost, _| {
+        let (layout, board) = (&workspace.layout, workspace.geometry.board);
         let mut freeze = crate::deadlock::Freeze::new(board);
         let is_frozen = freeze.frozen(board, layout.boxes()).iter().any(|&at| !board.is_goal(at));
-        let by_pairing = kit.pairing.condemn(layout, &mut kit.slider);
-        let by_pens = layout.boxes().iter().any(|&at| kit.pens.condemn(layout, &kit.corrals, at));
-        assert!(cost.is_none() || !(is_frozen || by_pairing || by_pens), "{:?}", layout.boxes());
-        unpaired += u32::from(by_pairing && !is_frozen);
-        penned += u32::from(by_pens && !by_pairing);
+        let by_matching = workspace.bipartite.is_dead(layout, &mut workspace.generator);
+        let by_corral = layout
+            .boxes()
+            .iter()
+            .any(|&at| workspace.corral_deadlocks.is_dead(layout, &workspace.corrals, at));
+        assert!(cost.is_none() || !(is_frozen || by_matching || by_corral), "{:?}", layout.boxes());
+        unmatched += u32::from(by_matching && !is_frozen);
+        shut_in += u32::from(by_corral && !by_matching);
     });
-    assert!(unpaired > 100 && penned > 100, "{unpaired} and {penned} are too few to tell");
+    assert!(unmatched > 100 && shut_in > 100, "{unmatched} and {shut_in} are too few to tell");
 }
 
 #[test]
-fn a_fence_keeps_a_push_of_a_shortest_route() {
+fn a_pi_corral_keeps_a_push_of_a_shortest_route() {
     let mut pruned = 0;
-    each_state(400, |kit, cost, costs| {
+    each_state(400, |workspace, cost, costs| {
         let Some(rest) = cost.and_then(|cost| cost.checked_sub(1)) else { return };
-        let layout = &kit.layout;
-        let movers = kit.corrals.urgent(layout, kit.ground.is_exact());
-        let leads_on = |Slide { from, to, .. }| {
+        let layout = &workspace.layout;
+        let movers = workspace.corrals.urgent(layout, workspace.geometry.is_exact());
+        let leads_on = |MacroMove { from, to, .. }| {
             let mut key: Vec<_> =
                 layout.boxes().iter().map(|&at| if at == from { to } else { at }).collect();
             key.sort_unstable();
@@ -140,20 +106,20 @@ fn a_fence_keeps_a_push_of_a_shortest_route() {
 #[test]
 fn the_ring_of_a_box_tells_what_a_flood_fill_does() {
     let mut splits = 0;
-    each_state(120, |kit, _, _| {
-        let (board, boxes) = (kit.ground.board, kit.layout.boxes());
-        kit.slider.barriers.load(boxes);
+    each_state(120, |workspace, _, _| {
+        let (board, boxes) = (workspace.geometry.board, workspace.layout.boxes());
+        workspace.generator.barriers.load(boxes);
         for &square in boxes {
             let around = board.around(square);
             let sides = around.map(|from| {
-                if !kit.layout.is_free(from) {
+                if !workspace.layout.is_free(from) {
                     return 0;
                 }
-                let walks = board.distances(&[from], |at| kit.layout.has_box(at));
+                let walks = board.distances(&[from], |at| workspace.layout.has_box(at));
                 (0..4).map(|way| u8::from(walks[around[way].index()] != u16::MAX) << way).sum()
             });
-            kit.slider.barriers.lift(square);
-            let split = kit.slider.barriers.split(square);
+            workspace.generator.barriers.lift(square);
+            let split = workspace.generator.barriers.split(square);
             assert_eq!(split.sides, sides);
             let areas: BTreeSet<u8> = sides.into_iter().filter(|&sides| sides != 0).collect();
             assert_eq!(usize::from(split.areas), areas.len());
@@ -169,11 +135,12 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
     for (level, board) in boards(625) {
         let is_solvable = !Space::of(&level).solved.is_empty();
         verdicts[usize::from(is_solvable)] += 1;
-        let ground = Ground::new(&board);
-        let tolls = Tolls::new(&ground);
-        let lane = |index| Lane::new(&ground, index, rules(&tolls)).advance(u64::MAX, &control());
+        let geometry = Geometry::new(&board);
+        let distances = PushDistances::new(&geometry);
+        let member =
+            |index| Member::new(&geometry, index, rules(&distances)).advance(u64::MAX, &control());
         for outcome in
-            (0..ROLES.len()).map(lane).chain([Some(find(&board, 0, AMPLE, &control()).outcome)])
+            (0..ROLES.len()).map(member).chain([Some(find(&board, AMPLE, &control()).outcome)])
         {
             match outcome {
                 Some(Outcome::Route(pushes)) => _ = replay(&level, &board, &pushes),
@@ -188,13 +155,14 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
 fn a_forward_and_a_backward_search_join_into_a_route() {
     let mut meetings = 0;
     for (level, board) in boards(500) {
-        let ground = Ground::new(&board);
-        let tolls = Tolls::new(&ground);
-        let mut lanes = [0, 1].map(|index| (Lane::new(&ground, index, rules(&tolls)), 0));
-        let step =
-            |(lane, _): &mut (Lane, u64)| lane.advance(lane.kit.states() + 1, &control()).is_none();
-        while lanes.iter_mut().all(step) {
-            if let Some(pushes) = meet(&ground, &mut lanes) {
+        let geometry = Geometry::new(&board);
+        let distances = PushDistances::new(&geometry);
+        let mut members = [0, 1].map(|index| (Member::new(&geometry, index, rules(&distances)), 0));
+        let step = |(member, _): &mut (Member, u64)| {
+            member.advance(member.workspace.states() + 1, &control()).is_none()
+        };
+        while members.iter_mut().all(step) {
+            if let Some(pushes) = meet(&geometry, &mut members) {
                 replay(&level, &board, &pushes);
                 meetings += 1;
                 break;
@@ -211,7 +179,7 @@ fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
     let narrow: String = rows.map(|row| format!("{}{}\n", &row[..5], &row[6..])).collect();
     let limits = Limits { states: 20_000, ..AMPLE };
     assert_eq!(
-        find(&Board::new(&level(&narrow)).unwrap(), 0, limits, &control()).outcome,
+        find(&Board::new(&level(&narrow)).unwrap(), limits, &control()).outcome,
         Outcome::Unsolvable
     );
 }
@@ -220,10 +188,10 @@ fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
 fn a_ceiling_is_undercut_exactly_when_a_route_has_fewer_pushes() {
     for (level, board) in boards(200) {
         let Some(fewest) = Space::of(&level).costs_to_finish(false)[0] else { continue };
-        let ground = Ground::new(&board);
+        let geometry = Geometry::new(&board);
         for seed in 0..4 {
             let outcome = |pushes| {
-                undercut(&ground, pushes, seed, Limits { memory: 4 << 20, ..AMPLE }, &control())
+                undercut(&geometry, pushes, seed, Limits { memory: 4 << 20, ..AMPLE }, &control())
                     .outcome
             };
             assert_eq!(outcome(fewest), Outcome::Unsolvable, "{level:?}");
@@ -240,31 +208,31 @@ fn the_result_is_the_same_for_any_number_of_threads() {
     let level = level(&format!("{0}\n#@{1:17}#\n{2}{0}", "#".repeat(20), "", aisle.repeat(8)));
     let board = Board::new(&level).unwrap();
     let [one, three] =
-        [1, 3].map(|threads| on_threads(threads, || find(&board, 0, AMPLE, &control())));
+        [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, &control())));
     assert_eq!(one, three);
-    assert!(one.states > 4 * ROUNDS.0, "several lanes must have run");
+    assert!(one.states > 4 * ROUNDS.0, "several members must have run");
     let Outcome::Route(pushes) = one.outcome else { panic!("{one:?}") };
     replay(&level, &board, &pushes);
 }
 
 #[test]
-fn a_lane_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
+fn a_member_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
     let board = Board::new(&level(CRAMPED)).unwrap();
-    let ground = Ground::new(&board);
-    let tolls = Tolls::new(&ground);
+    let geometry = Geometry::new(&board);
+    let distances = PushDistances::new(&geometry);
     // So little memory that trees fill and the deadlock tables start again.
-    let rules = Rules { memory: 96 << 10, ..rules(&tolls) };
-    let snapshot = |lane: &Lane| {
+    let rules = Rules { memory: 96 << 10, ..rules(&distances) };
+    let snapshot = |member: &Member| {
         let mut bytes = Vec::new();
-        lane.save(&mut bytes).unwrap();
+        member.save(&mut bytes).unwrap();
         bytes
     };
     for index in 0..ROLES.len() {
-        let [mut unbroken, mut broken] = [(); 2].map(|()| Lane::new(&ground, index, rules));
+        let [mut unbroken, mut broken] = [(); 2].map(|()| Member::new(&geometry, index, rules));
         for until in (0..100_000).step_by(3000) {
             assert_eq!(unbroken.advance(until, &control()), None, "the level is too easy");
             let bytes = snapshot(&broken);
-            broken = Lane::new(&ground, index, rules);
+            broken = Member::new(&geometry, index, rules);
             broken.load(&mut &bytes[..]).unwrap();
             broken.advance(until, &control());
             assert!(snapshot(&broken) == snapshot(&unbroken), "role {index}, at {until}");
@@ -305,16 +273,16 @@ fn a_round_that_is_halted_is_finished_from_its_snapshot() {
 #[test]
 fn each_limit_ends_the_search_without_a_verdict() {
     let board = Board::new(&level(DEPOT)).unwrap();
-    let outcome = |limits, control: &Control| find(&board, 0, limits, control).outcome;
+    let outcome = |limits, control: &Control| find(&board, limits, control).outcome;
     assert_eq!(outcome(Limits { states: 10, ..AMPLE }, &control()), Outcome::OutOfStates);
     assert_eq!(outcome(Limits { memory: 1000, ..AMPLE }, &control()), Outcome::OutOfMemory);
     let stop = AtomicBool::new(true);
     assert_eq!(outcome(AMPLE, &Control::new(&stop, None)), Outcome::Halted(Halt::Asked));
 
     // A tree that fills its memory has not run dry.
-    let ground = Ground::new(&board);
+    let geometry = Geometry::new(&board);
     assert_eq!(
-        Lane::new(&ground, 0, Rules { lanes: 1, memory: 2000, ..Rules::default() })
+        Member::new(&geometry, 0, Rules { members: 1, memory: 2000, ..Rules::default() })
             .advance(5000, &control()),
         None
     );

@@ -8,7 +8,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::*;
-use crate::search::quick::tests::CRAMPED;
+use crate::search::shared::testing::CRAMPED;
 use crate::search::{Objective, Status, directory, status, stored};
 
 /// Acts once each checkpoint is committed.

@@ -9,9 +9,9 @@ use crate::board::{Board, Push, Reach, Square, Walker};
 use crate::bound::{Assignment, Costs};
 use crate::deadlock::{Detector, Successor};
 use crate::search::control::{Control, Limits};
-use crate::search::quick::Ground;
-use crate::search::quick::slide::Slider;
-use crate::search::quick::table::{Full, Queue, Room, Table};
+use crate::search::shared::geometry::Geometry;
+use crate::search::shared::macro_move::MoveGenerator;
+use crate::search::shared::table::{Full, Queue, Room, Table};
 
 /// The most squares that the free boxes may choose their ends from.
 pub const TARGETS: usize = 48;
@@ -63,20 +63,20 @@ struct Search<'a> {
 
 /// Looks for a way through `vicinity` that costs less than `bound`.
 pub fn search(
-    ground: &Ground,
+    geometry: &Geometry,
     vicinity: &Vicinity,
     shape: Shape,
     bound: u64,
     limits: Limits,
     control: &Control,
 ) -> Finding {
-    let board = ground.board;
-    let (costs, effort) = distances(ground, vicinity, shape.radius);
+    let board = geometry.board;
+    let (costs, effort) = distances(geometry, vicinity, shape.radius);
     let mut search = Search {
         board,
         vicinity,
         prices: shape.prices,
-        walker: Walker::new(board, &ground.floor),
+        walker: Walker::new(board, &geometry.floor),
         has_box: vec![false; board.floor() + 1],
         deadlocks: Detector::without_tables(board),
         assignment: Assignment::new(&costs),
@@ -106,23 +106,23 @@ pub fn search(
 }
 
 /// The pushes from each square within `radius` of the tracks to each target, and the effort.
-fn distances(ground: &Ground, vicinity: &Vicinity, radius: u16) -> (Costs, u64) {
-    let board = ground.board;
+fn distances(geometry: &Geometry, vicinity: &Vicinity, radius: u16) -> (Costs, u64) {
+    let board = geometry.board;
     let astray = board.distances(&vicinity.tracks, |_| false);
     let mut spare = vicinity.spare.clone();
     spare.sort_by_key(|&goal| astray[goal]);
     let targets: Vec<_> = vicinity.ends.iter().copied().chain(spare).take(TARGETS).collect();
     let mut costs = Costs::new(board.live(), targets.len());
-    let mut slider = Slider::new(board, &ground.rings);
-    slider.barriers.load(&vicinity.still);
+    let mut generator = MoveGenerator::new(board, &geometry.rings);
+    generator.barriers.load(&vicinity.still);
     for (target, &square) in targets.iter().enumerate() {
-        for (place, distance) in board.squares().zip(slider.distances(Backward, &[square])) {
+        for (place, distance) in board.squares().zip(generator.distances(Backward, &[square])) {
             if astray[place] <= radius {
                 costs.set(place, target, distance);
             }
         }
     }
-    (costs, slider.barriers.effort + 3000 + 30 * board.floor() as u64)
+    (costs, generator.barriers.effort + 3000 + 30 * board.floor() as u64)
 }
 
 impl Search<'_> {
@@ -206,7 +206,8 @@ impl Search<'_> {
         self.effort += (script.len() * self.walk_effort()) as u64;
     }
 
-    /// The walks to the stand of `count`, which is the present count or the next. Empty if none count.
+    /// The walks to the stand of `count`, which is the present count or the next. Empty if none
+    /// count.
     fn approach_to(&mut self, count: usize) -> Vec<u16> {
         let script = &self.vicinity.script;
         let wanted = self.prices.step > 0 && count <= script.len();
@@ -240,10 +241,10 @@ impl Search<'_> {
         self.walker.walk(&key[1..2]);
         let walker = &self.walker;
         self.steps.retain(|step| walker.reached(board.stand(step.push)));
-        // With spare goals, each pairing is made from scratch.
-        let pairing = if self.vicinity.spare.is_empty() { 20 } else { 50 };
+        // With spare goals, each matching is made from scratch.
+        let matching = if self.vicinity.spare.is_empty() { 20 } else { 50 };
         self.effort +=
-            (60 + self.walk_effort() + (50 + pairing * self.steps.len()) * (key.len() - 2)) as u64;
+            (60 + self.walk_effort() + (50 + matching * self.steps.len()) * (key.len() - 2)) as u64;
         if is_end && exit.is_none_or(|exit| walker.reached(exit)) {
             let walk = exit.map_or(0, |exit| walker.distance(exit));
             if cost + self.prices.of(0, walk) < self.bound {
@@ -285,7 +286,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Files the state in `keys[1]`, whose free boxes need `pushes`, unless it cannot beat the bound.
+    /// Files the state in `keys[1]`, whose free boxes need `pushes`, unless it cannot beat the
+    /// bound.
     #[inline]
     fn file(&mut self, parent: u32, step: Reach, cost: u64, pushes: i32) -> Result<(), Full> {
         let key = &self.keys[1];

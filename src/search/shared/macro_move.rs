@@ -8,7 +8,7 @@ use crate::board::{Board, Push, Square, Way};
 
 /// One box goes from `from` to `to`, and the player ends next to it, along `side`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Slide {
+pub struct MacroMove {
     pub from: Square,
     pub to: Square,
     pub side: u8,
@@ -32,7 +32,7 @@ pub struct Stop {
 }
 
 /// Breadth-first search for one box, among the boxes of its [`Barriers`].
-pub struct Slider<'a> {
+pub struct MoveGenerator<'a> {
     board: &'a Board,
     pub barriers: Barriers<'a>,
     /// For each square of a stop: the sides covered so far, and its split.
@@ -40,7 +40,7 @@ pub struct Slider<'a> {
     stops: Vec<Stop>,
 }
 
-impl<'a> Slider<'a> {
+impl<'a> MoveGenerator<'a> {
     pub fn new(board: &'a Board, rings: &'a Rings) -> Self {
         let seen = vec![Default::default(); board.floor()];
         Self { board, barriers: Barriers::new(rings), seen, stops: Vec::new() }
@@ -110,10 +110,15 @@ impl<'a> Slider<'a> {
         distances
     }
 
-    /// The single steps of a slide that the last search found, last first. A pull is given as the
-    /// push that undoes it.
-    pub fn steps(&self, direction: SearchDirection, slide: Slide) -> impl Iterator<Item = Push> {
-        let is_end = |stop: &&Stop| stop.square == slide.to && stop.sides >> slide.side & 1 == 1;
+    /// The single steps of a macro move that the last search found, last first. A pull is given as
+    /// the push that undoes it.
+    pub fn steps(
+        &self,
+        direction: SearchDirection,
+        macro_move: MacroMove,
+    ) -> impl Iterator<Item = Push> {
+        let is_end =
+            |stop: &&Stop| stop.square == macro_move.to && stop.sides >> macro_move.side & 1 == 1;
         let before = |stop: &Stop| &self.stops[stop.before as usize];
         std::iter::successors(self.stops.iter().find(is_end), move |stop| Some(before(stop)))
             .take_while(|stop| stop.steps > 0)

@@ -1,24 +1,24 @@
-//! Matching deadlocks: boxes that cannot each have a goal of their own.
+//! Bipartite deadlocks: boxes that cannot each have a goal of their own.
 //!
 //! A frozen box never moves again, so it is a wall to the others. A box can reach a goal in play
-//! only if it can when alone with those walls. If the boxes cannot be paired with distinct goals
+//! only if it can when alone with those walls. If the boxes cannot be matched with distinct goals
 //! that they reach in that way, the position is dead.
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::Layout;
-use super::slide::Slider;
-use super::snapshot::reserved;
-use super::table::{Full, Room, Table};
 use crate::board::SearchDirection::Backward;
 use crate::board::{Board, Square};
 use crate::deadlock::Freeze;
+use crate::search::shared::layout::Layout;
+use crate::search::shared::macro_move::MoveGenerator;
+use crate::search::shared::snapshot::reserved;
+use crate::search::shared::table::{Full, Room, Table};
 
 /// A set of goals, by their index. On a level with more, only frozen boxes are looked for.
 type Goals = u64;
 
-/// Pairs boxes with goals. It remembers the reach of a box for each set of frozen boxes.
-pub struct Pairing {
+/// Matches boxes with goals. It remembers the reach of a box for each set of frozen boxes.
+pub struct BipartiteDeadlocks {
     freeze: Freeze,
     pub reaches: Reaches,
     wishes: Vec<Goals>,
@@ -35,7 +35,7 @@ pub struct Reaches {
     goals: Vec<[Goals; 4]>,
 }
 
-impl Pairing {
+impl BipartiteDeadlocks {
     pub fn new(board: &Board, memory: usize) -> Self {
         Self {
             freeze: Freeze::new(board),
@@ -45,8 +45,8 @@ impl Pairing {
         }
     }
 
-    /// Whether the position is proved dead. It changes the slider's boxes.
-    pub fn condemn(&mut self, layout: &Layout, slider: &mut Slider) -> bool {
+    /// Whether the position is proved dead. It changes the generator's boxes.
+    pub fn is_dead(&mut self, layout: &Layout, generator: &mut MoveGenerator) -> bool {
         let board = layout.board;
         self.effort += 15 * layout.boxes().len() as u64;
         let frozen = self.freeze.frozen(board, layout.boxes());
@@ -56,7 +56,7 @@ impl Pairing {
         if board.goals().len() > Goals::BITS as usize {
             return false;
         }
-        let Ok(first) = self.reaches.learn(board, frozen, slider) else {
+        let Ok(first) = self.reaches.learn(board, frozen, generator) else {
             self.reaches = Reaches::new(self.reaches.memory);
             return false;
         };
@@ -101,7 +101,7 @@ impl Reaches {
         &mut self,
         board: &Board,
         frozen: &[Square],
-        slider: &mut Slider,
+        generator: &mut MoveGenerator,
     ) -> Result<usize, Full> {
         let (id, is_new) = self.known.add(frozen, &mut self.room)?;
         let first = id as usize * board.live();
@@ -109,13 +109,13 @@ impl Reaches {
             self.room.reserve(&mut self.goals, board.live())?;
             self.goals.resize(first + board.live(), [0; 4]);
             let reach = &mut self.goals[first..];
-            slider.barriers.load(frozen);
+            generator.barriers.load(frozen);
             for (index, &goal) in board.goals().iter().enumerate() {
                 if frozen.binary_search(&goal).is_ok() {
                     continue;
                 }
                 reach[goal].iter_mut().for_each(|goals| *goals |= 1 << index);
-                for stop in slider.spread(Backward, &[goal], 15) {
+                for stop in generator.spread(Backward, &[goal], 15) {
                     for (side, goals) in reach[stop.square].iter_mut().enumerate() {
                         *goals |= Goals::from(stop.sides >> side & 1) << index;
                     }

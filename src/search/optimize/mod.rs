@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use super::Objective;
 use super::control::{Control, Halt, Limits};
-use super::quick::{Ground, Outcome, undercut};
+use super::quick::{Outcome, undercut};
+use super::shared::geometry::Geometry;
 use crate::board::{Board, Push, Reach, Walker};
 use crate::bound::Costs;
 use exact::{Finding, TARGETS};
@@ -44,7 +45,7 @@ const KINDS: [(usize, u16); 10] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shortened {
+pub struct Optimized {
     pub route: Vec<Push>,
     /// The states spent. They have been added to the progress.
     pub states: u64,
@@ -60,7 +61,7 @@ struct Kind {
 }
 
 struct Optimizer<'a> {
-    ground: Ground<'a>,
+    geometry: Geometry<'a>,
     control: &'a Control<'a>,
     prices: Prices,
     route: Vec<Reach>,
@@ -73,26 +74,26 @@ struct Optimizer<'a> {
 
 /// Shortens a route that solves the board, in pushes if that is the objective and else in moves.
 /// Unless it is halted, the result depends on the arguments alone.
-pub fn shorten(
+pub fn optimize(
     board: &Board,
     route: Vec<Push>,
     objective: Objective,
     limits: Limits,
     control: &Control,
-) -> Shortened {
+) -> Optimized {
     let held = 200 * board.floor() + 4 * route.len() * size_of::<Reach>();
     let memory = (limits.memory / 8 * 7).saturating_sub(held);
     if memory < 2 * overhead(board) {
-        return Shortened { route, states: 0, halted: None };
+        return Optimized { route, states: 0, halted: None };
     }
     let prices = if objective == Objective::Pushes { Prices::PUSHES } else { Prices::MOVES };
     let mut optimizer = Optimizer::new(board, prices, Limits { memory, ..limits }, control);
     if let Err(halt) = optimizer.measure(&route) {
-        return Shortened { route, states: 0, halted: Some(halt) };
+        return Optimized { route, states: 0, halted: Some(halt) };
     }
     drop(route);
     let halted = optimizer.widen().err();
-    Shortened { route: optimizer.pushes(), states: optimizer.states, halted }
+    Optimized { route: optimizer.pushes(), states: optimizer.states, halted }
 }
 
 /// The bytes that one search takes beyond its states.
@@ -102,8 +103,8 @@ fn overhead(board: &Board) -> usize {
 
 impl<'a> Optimizer<'a> {
     fn new(board: &'a Board, prices: Prices, limits: Limits, control: &'a Control<'a>) -> Self {
-        let (ground, rng) = (Ground::new(board), fastrand::Rng::with_seed(0));
-        Self { ground, control, prices, route: Vec::new(), limits, rng, states: 0 }
+        let (geometry, rng) = (Geometry::new(board), fastrand::Rng::with_seed(0));
+        Self { geometry, control, prices, route: Vec::new(), limits, rng, states: 0 }
     }
 
     fn pushes(&self) -> Vec<Push> {
@@ -112,8 +113,8 @@ impl<'a> Optimizer<'a> {
 
     /// Takes on a route, and finds the walk to each of its pushes.
     fn measure(&mut self, pushes: &[Push]) -> Result<(), Halt> {
-        let board = self.ground.board;
-        let (mut walker, mut player) = (Walker::new(board, &self.ground.floor), board.player());
+        let board = self.geometry.board;
+        let (mut walker, mut player) = (Walker::new(board, &self.geometry.floor), board.player());
         board.boxes().iter().for_each(|&square| walker.toggle(square));
         let mut route = Vec::with_capacity(pushes.len());
         for chunk in pushes.chunks(256) {
@@ -134,7 +135,7 @@ impl<'a> Optimizer<'a> {
 
     /// Lets the kinds take turns. When they stop paying, each search may be twice as large.
     fn widen(&mut self) -> Result<(), Halt> {
-        let board = self.ground.board;
+        let board = self.geometry.board;
         let boxes = board.boxes().len();
         let kind = |prices, (boxes, radius)| Kind {
             shape: Shape { boxes, radius, prices },
@@ -190,7 +191,7 @@ impl<'a> Optimizer<'a> {
             let limits =
                 Limits { states: states.min(self.limits.states - self.states), ..self.limits };
             let (pushes, seed) = (self.route.len() as u32, self.rng.u32(..8));
-            let found = undercut(&self.ground, pushes, seed, limits, self.control);
+            let found = undercut(&self.geometry, pushes, seed, limits, self.control);
             self.states += found.states;
             match found.outcome {
                 Outcome::Route(route) if route.len() < self.route.len() => self.measure(&route)?,
@@ -223,16 +224,16 @@ impl<'a> Optimizer<'a> {
         let left = self.limits.states.saturating_sub(self.states);
         let limits = Limits {
             states: size.min(left.div_ceil(windows.len() as u64)),
-            memory: self.limits.memory / windows.len() - overhead(self.ground.board),
+            memory: self.limits.memory / windows.len() - overhead(self.geometry.board),
         };
-        let (ground, route, control, seed) =
-            (&self.ground, &self.route, self.control, self.rng.u64(..));
+        let (geometry, route, control, seed) =
+            (&self.geometry, &self.route, self.control, self.rng.u64(..));
         let search = |(at, window): (usize, &Range<usize>)| {
             let exit = route.get(window.end).map_or(0, |step| step.walk);
             let cost = shape.prices.total(&route[window.clone()]) + shape.prices.of(0, exit);
             let vicinity =
-                Vicinity::new(ground.board, route, window.clone(), shape.boxes, seed ^ at as u64);
-            (cost, exact::search(ground, &vicinity, shape, cost, limits, control))
+                Vicinity::new(geometry.board, route, window.clone(), shape.boxes, seed ^ at as u64);
+            (cost, exact::search(geometry, &vicinity, shape, cost, limits, control))
         };
         let findings: Vec<(u64, Finding)> =
             windows.par_iter().with_max_len(1).enumerate().map(search).collect();

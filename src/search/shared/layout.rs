@@ -1,6 +1,6 @@
 //! One position at a time: its boxes, and the area that the player can walk in.
 
-use super::slide::Slide;
+use super::macro_move::MacroMove;
 use crate::board::{Board, Floor, SearchDirection, Square, Walker};
 
 /// A state is stored as its boxes, ascending, and then the first square of the player's area.
@@ -127,11 +127,15 @@ impl<'a> Layout<'a> {
 
     /// The single steps that the box on `from` can make now.
     #[inline(always)]
-    pub fn steps(&self, direction: SearchDirection, from: Square) -> impl Iterator<Item = Slide> {
+    pub fn steps(
+        &self,
+        direction: SearchDirection,
+        from: Square,
+    ) -> impl Iterator<Item = MacroMove> {
         (0..4).filter_map(move |side| {
             let (to, other) = self.board.box_step(direction, from, side)?;
             (self.is_free(to) && self.is_free(other) && self.reached(self.board.next(from, side)))
-                .then_some(Slide { from, to, side: side as u8, vanishes: false })
+                .then_some(MacroMove { from, to, side: side as u8, vanishes: false })
         })
     }
 }

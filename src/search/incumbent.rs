@@ -1,28 +1,28 @@
-//! Routes without a proof: finding one, and shortening it.
+//! The search for an *incumbent*, the best route so far: finding one, and optimizing it.
 
 use ahash::AHashMap;
 
 use super::control::{Control, Limits};
 use super::flow::{Break, Flow, Proof};
+use super::optimize::optimize;
 use super::quick::{self, Outcome};
 use super::record::Record;
-use super::shorten::shorten;
 use crate::board::{Board, Push};
 use crate::game::Game;
 use crate::level::Level;
 
 /// Looks for routes on behalf of a record, which keeps the best.
-pub struct Hunter<'a> {
+pub struct IncumbentSearch<'a> {
     pub level: &'a Level,
     pub board: &'a Board,
     pub record: &'a mut Record,
     pub control: &'a Control<'a>,
 }
 
-impl Hunter<'_> {
+impl IncumbentSearch<'_> {
     /// Runs the quick search. Returns the states spent, and whether it proved that there is no route.
-    pub fn find(&mut self, seed: u32, limits: Limits) -> (u64, Flow<Proof>) {
-        let found = quick::find(self.board, seed, limits, self.control);
+    pub fn find(&mut self, limits: Limits) -> (u64, Flow<Proof>) {
+        let found = quick::find(self.board, limits, self.control);
         let outcome = match found.outcome {
             Outcome::Route(pushes) => {
                 self.record.offer(self.level, self.board, &pushes);
@@ -36,11 +36,11 @@ impl Hunter<'_> {
     }
 
     /// Shortens the best route, if there is one. Returns the states spent.
-    pub fn shorten(&mut self, limits: Limits) -> (u64, Flow) {
+    pub fn optimize(&mut self, limits: Limits) -> (u64, Flow) {
         let Some(pushes) = self.pushes() else { return (0, Ok(())) };
-        let shortened = shorten(self.board, pushes, self.record.objective, limits, self.control);
-        self.record.offer(self.level, self.board, &shortened.route);
-        (shortened.states, shortened.halted.map_or(Ok(()), |halt| Err(halt.into())))
+        let optimized = optimize(self.board, pushes, self.record.objective, limits, self.control);
+        self.record.offer(self.level, self.board, &optimized.route);
+        (optimized.states, optimized.halted.map_or(Ok(()), |halt| Err(halt.into())))
     }
 
     /// The pushes of the best route.

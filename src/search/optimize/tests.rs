@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicBool;
 
 use super::*;
 use crate::level::Level;
-use crate::search::quick::tests::{AMPLE, DEPOT, boards, control, level, on_threads, replay};
 use crate::search::quick::{Outcome, find};
+use crate::search::shared::testing::{AMPLE, DEPOT, boards, control, level, on_threads, replay};
 use crate::testing::Space;
 
 /// A long way round: a random walk that keeps the level solvable, until it is solved.
@@ -52,7 +52,7 @@ fn a_small_level_gets_its_shortest_route_and_no_more_effort() {
     let mut shortened = 0;
     for (level, board, space, route) in rambles(300) {
         for objective in [Objective::Moves, Objective::Pushes] {
-            let result = shorten(&board, route.clone(), objective, AMPLE, &control());
+            let result = optimize(&board, route.clone(), objective, AMPLE, &control());
             let [before, after] =
                 [&route, &result.route].map(|route| cost(&level, &board, route, objective));
             assert_eq!(
@@ -92,11 +92,10 @@ fn any_vicinity_leaves_a_route_whose_walks_are_known() {
 fn a_large_level_is_shortened_alike_on_any_number_of_threads() {
     let level = level(DEPOT);
     let board = Board::new(&level).unwrap();
-    let Outcome::Route(route) = find(&board, 0, AMPLE, &control()).outcome else {
-        panic!("no route")
-    };
+    let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
     let limits = Limits { states: 40_000, ..AMPLE };
-    let run = |control: &Control| shorten(&board, route.clone(), Objective::Moves, limits, control);
+    let run =
+        |control: &Control| optimize(&board, route.clone(), Objective::Moves, limits, control);
     let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(&control())));
     assert_eq!(one, three);
     assert!(replay(&level, &board, &one.route) < replay(&level, &board, &route));

@@ -1,43 +1,45 @@
-//! A lane runs one attempt after another, each with a new style and a larger budget.
+//! A member of the portfolio runs one attempt after another, each with a new style and a larger
+//! budget.
 
 use std::io::{Read, Write};
 
-use super::Outcome;
-use super::ceiling::{Ceiling, Tolls};
+use super::ceiling::{Ceiling, PushDistances};
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
-use super::kit::{Ground, Kit};
+use super::outcome::Outcome;
 use super::plan::Plan;
-use super::slide::Slide;
-use super::snapshot::{put, take};
 use super::style::{Attempt, Kind, Style};
-use super::table::Full;
 use super::tree::{Tree, Turn};
+use super::workspace::Workspace;
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Square};
 use crate::search::control::Control;
+use crate::search::shared::geometry::Geometry;
+use crate::search::shared::macro_move::MacroMove;
+use crate::search::shared::snapshot::{put, take};
+use crate::search::shared::table::Full;
 
 /// The most entries in a table that is built in one go, which takes about 30 ns for each.
 pub const LARGEST_TABLE: usize = 250_000;
 
-/// The ceiling of a thrifty search. It drops little but states whose boxes cannot be paired.
+/// The ceiling of a thrifty search. It drops little but states whose boxes cannot be matched.
 const LOOSE_CEILING: u32 = 60_000;
 
-/// What all lanes of one race are told.
+/// What all members of one race are told.
 #[derive(Clone, Copy, Default)]
 pub struct Rules<'a> {
-    pub lanes: usize,
-    /// The bytes for each lane, on top of its overhead.
+    pub members: usize,
+    /// The bytes for each member, on top of its overhead.
     pub memory: usize,
     /// `None` if the level is too large for them.
-    pub tolls: Option<&'a Tolls>,
-    /// Only routes with fewer pushes are wanted. It needs the tolls.
+    pub distances: Option<&'a PushDistances>,
+    /// Only routes with fewer pushes are wanted. It needs the distances.
     pub ceiling: Option<u32>,
-    /// The number of each lane's first attempt.
+    /// The number of each member's first attempt.
     pub first: u32,
 }
 
-pub struct Lane<'a> {
-    pub kit: Kit<'a>,
+pub struct Member<'a> {
+    pub workspace: Workspace<'a>,
     index: usize,
     rules: Rules<'a>,
     /// The most entries in a table.
@@ -54,8 +56,8 @@ pub struct Lane<'a> {
     pub compared: u32,
 }
 
-impl<'a> Lane<'a> {
-    /// The heap that a lane takes beyond its tree, tables and deadlocks.
+impl<'a> Member<'a> {
+    /// The heap that a member takes beyond its tree, tables and deadlocks.
     pub fn overhead(board: &Board) -> usize {
         let offers = (PLENTY + 4 * board.live() + 4 * board.boxes().len())
             .min(4 * board.live() * board.boxes().len());
@@ -63,14 +65,14 @@ impl<'a> Lane<'a> {
     }
 
     /// A quarter of its memory is for deadlocks, five eighths for the tree and the rest for tables.
-    pub fn new(ground: &'a Ground<'a>, index: usize, rules: Rules<'a>) -> Self {
+    pub fn new(geometry: &'a Geometry<'a>, index: usize, rules: Rules<'a>) -> Self {
         Self {
-            kit: Kit::new(ground, rules.memory / 4),
+            workspace: Workspace::new(geometry, rules.memory / 4),
             index,
             rules,
             cap: LARGEST_TABLE.min(rules.memory / 64),
             attempts: rules.first,
-            attempt: Attempt::new(index, rules.lanes, 0, ground.is_exact()),
+            attempt: Attempt::new(index, rules.members, 0, geometry.is_exact()),
             tree: None,
             deadline: 0,
             compared: 0,
@@ -84,19 +86,32 @@ impl<'a> Lane<'a> {
 
     /// Writes all that its further course depends on.
     pub fn save(&self, to: &mut impl Write) -> postcard::Result<()> {
-        let kit = &self.kit;
+        let workspace = &self.workspace;
         put(&(self.attempts, &self.attempt, &self.tree, self.deadline, self.compared), to)?;
-        let ceiling = kit.ceiling.as_ref().map(|ceiling| ceiling.pushes as u32);
-        put(&(kit.total_effort(), ceiling, &kit.pairing.reaches, &kit.pens.memo), to)
+        let ceiling = workspace.ceiling.as_ref().map(|ceiling| ceiling.pushes as u32);
+        put(
+            &(
+                workspace.total_effort(),
+                ceiling,
+                &workspace.bipartite.reaches,
+                &workspace.corral_deadlocks.memo,
+            ),
+            to,
+        )
     }
 
-    /// Makes a new lane go on as the saved one would have.
+    /// Makes a new member go on as the saved one would have.
     pub fn load(&mut self, from: &mut impl Read) -> postcard::Result<()> {
-        let kit = &mut self.kit;
+        let workspace = &mut self.workspace;
         let ceiling: Option<u32>;
         (self.attempts, self.attempt, self.tree, self.deadline, self.compared) = take(from)?;
-        (kit.effort, ceiling, kit.pairing.reaches, kit.pens.memo) = take(from)?;
-        kit.ceiling = self.rules.tolls.zip(ceiling).map(|(tolls, most)| Ceiling::new(tolls, most));
+        (workspace.effort, ceiling, workspace.bipartite.reaches, workspace.corral_deadlocks.memo) =
+            take(from)?;
+        workspace.ceiling = self
+            .rules
+            .distances
+            .zip(ceiling)
+            .map(|(distances, most)| Ceiling::new(distances, most));
         Ok(())
     }
 
@@ -109,10 +124,10 @@ impl<'a> Lane<'a> {
 
     /// Works until its count of states is `until`, or it has an answer.
     pub fn advance(&mut self, until: u64, control: &Control) -> Option<Outcome> {
-        let mut checked = self.kit.states();
-        while self.kit.states() < until {
-            if self.kit.states() > checked + 1000 {
-                checked = self.kit.states();
+        let mut checked = self.workspace.states();
+        while self.workspace.states() < until {
+            if self.workspace.states() > checked + 1000 {
+                checked = self.workspace.states();
                 if let Err(halt) = control.check() {
                     return Some(Outcome::Halted(halt));
                 }
@@ -121,21 +136,22 @@ impl<'a> Lane<'a> {
                 self.begin();
                 continue;
             };
-            let turn = if self.kit.states() < self.deadline {
-                tree.turn(&mut self.kit)
+            let turn = if self.workspace.states() < self.deadline {
+                tree.turn(&mut self.workspace)
             } else {
                 Err(Full)
             };
-            // Boxes that vanish only make the level easier, so a draft that runs dry is a proof too,
-            // unless it began from a mere choice of goals. A ceiling that nobody asked for is none.
-            let is_complete = (!tree.guide.is_clearing() || self.kit.ground.is_exact())
-                && self.kit.ceiling.is_some() == self.rules.ceiling.is_some();
+            // Boxes that vanish only make the level easier, so a draft that runs dry is a proof
+            // too, unless it began from a mere choice of goals. A ceiling that nobody asked for is
+            // none.
+            let is_complete = (!tree.guide.is_clearing() || self.workspace.geometry.is_exact())
+                && self.workspace.ceiling.is_some() == self.rules.ceiling.is_some();
             match turn {
                 Ok(Turn::Going) => {}
                 Ok(Turn::Dry) if is_complete => return Some(Outcome::Unsolvable),
                 _ if tree.guide.is_clearing() => {
                     let end = if let Ok(Turn::Done(id)) = turn { Some(id) } else { None };
-                    let draft = tree.slides(end.unwrap_or(tree.best.1));
+                    let draft = tree.macro_moves(end.unwrap_or(tree.best.1));
                     self.tree = None;
                     if end.is_some() || self.attempt.drafts == 0 {
                         self.follow(&draft.0, &draft.1);
@@ -144,7 +160,9 @@ impl<'a> Lane<'a> {
                         self.draft();
                     }
                 }
-                Ok(Turn::Done(id)) => return Some(Outcome::Route(tree.pushes(&mut self.kit, id))),
+                Ok(Turn::Done(id)) => {
+                    return Some(Outcome::Route(tree.pushes(&mut self.workspace, id)));
+                }
                 Ok(Turn::Dry) | Err(Full) => self.tree = None,
             }
         }
@@ -153,25 +171,26 @@ impl<'a> Lane<'a> {
 
     /// Starts the next attempt, with the search for its plan if it wants one.
     fn begin(&mut self) {
-        let (ground, board) = (self.kit.ground, self.kit.ground.board);
-        self.attempt = Attempt::new(self.index, self.rules.lanes, self.attempts, ground.is_exact());
+        let (geometry, board) = (self.workspace.geometry, self.workspace.geometry.board);
+        self.attempt =
+            Attempt::new(self.index, self.rules.members, self.attempts, geometry.is_exact());
         let ceiling =
             self.rules.ceiling.or((self.attempt.kind == Kind::Thrifty).then_some(LOOSE_CEILING));
-        self.kit.effort += self.kit.ceiling.take().map_or(0, |ceiling| ceiling.effort);
-        if let Some((tolls, pushes)) = self.rules.tolls.zip(ceiling) {
-            self.kit.ceiling = Some(Ceiling::new(tolls, pushes));
+        self.workspace.effort += self.workspace.ceiling.take().map_or(0, |ceiling| ceiling.effort);
+        if let Some((distances, pushes)) = self.rules.distances.zip(ceiling) {
+            self.workspace.ceiling = Some(Ceiling::new(distances, pushes));
             self.attempt.style.count_waste();
         }
         self.attempts = self.attempts.saturating_add(1);
-        self.kit.effort += 5000;
-        // A large level needs more slides, and each costs more to choose.
+        self.workspace.effort += 5000;
+        // A large level needs more macro moves, and each costs more to choose.
         let size = board.boxes().len() * PLENTY.min(board.boxes().len() * board.live());
         self.attempt.states *= (size as u64 / 50_000).max(1);
         let is_large = board.boxes().len() * board.live() > LARGEST_TABLE;
-        if self.attempt.drafts == 0 || is_large && !ground.is_exact() {
+        if self.attempt.drafts == 0 || is_large && !geometry.is_exact() {
             self.search(Aim::Fill);
         } else if is_large {
-            self.follow(ground.ends(self.attempt.direction).1, &[]);
+            self.follow(geometry.ends(self.attempt.direction).1, &[]);
         } else {
             self.draft();
         }
@@ -179,31 +198,36 @@ impl<'a> Lane<'a> {
 
     /// Starts a search for a plan.
     fn draft(&mut self) {
-        let (ground, direction) = (self.kit.ground, self.attempt.direction);
-        let targets =
-            if ground.is_exact() { ground.ends(direction).1.to_vec() } else { self.choose_goals() };
-        let aim =
-            Aim::Clear { quotas: quotas(&mut self.kit, direction.opposite(), self.attempt.quota) };
+        let (geometry, direction) = (self.workspace.geometry, self.attempt.direction);
+        let targets = if geometry.is_exact() {
+            geometry.ends(direction).1.to_vec()
+        } else {
+            self.choose_goals()
+        };
+        let aim = Aim::Clear {
+            quotas: quotas(&mut self.workspace, direction.opposite(), self.attempt.quota),
+        };
         let style = Style::for_plans(&mut self.attempt.rng);
-        let guide = Guide::new(&mut self.kit, direction.opposite(), aim, style, self.cap);
+        let guide = Guide::new(&mut self.workspace, direction.opposite(), aim, style, self.cap);
         self.attempt.drafts -= 1;
         self.plant(guide, &targets, self.attempt.states / 4);
     }
 
-    fn follow(&mut self, left: &[Square], slides: &[Slide]) {
-        let plan = Plan::new(&mut self.kit, self.attempt.direction, left, slides, self.cap);
+    fn follow(&mut self, left: &[Square], macro_moves: &[MacroMove]) {
+        let plan =
+            Plan::new(&mut self.workspace, self.attempt.direction, left, macro_moves, self.cap);
         self.search(Aim::Follow(plan));
     }
 
     /// Among spare goals, gives each box the nearest that is left, beginning with a random box.
     fn choose_goals(&mut self) -> Vec<Square> {
-        let board = self.kit.ground.board;
+        let board = self.workspace.geometry.board;
         let mut boxes = board.boxes().to_vec();
         self.attempt.rng.shuffle(&mut boxes);
         let (mut chosen, mut left) = (Vec::new(), board.goals().to_vec());
-        self.kit.slider.barriers.load(&[]);
+        self.workspace.generator.barriers.load(&[]);
         for square in boxes {
-            let distances = self.kit.slider.distances(Forward, &[square]);
+            let distances = self.workspace.generator.distances(Forward, &[square]);
             let nearest = (0..left.len()).min_by_key(|&at| distances[left[at].index()]);
             chosen.extend(nearest.map(|at| left.swap_remove(at)));
         }
@@ -213,13 +237,13 @@ impl<'a> Lane<'a> {
 
     fn search(&mut self, aim: Aim) {
         let Attempt { direction, style, states, .. } = self.attempt;
-        let guide = Guide::new(&mut self.kit, direction, aim, style, self.cap);
-        self.plant(guide, self.kit.ground.ends(direction).0, states);
+        let guide = Guide::new(&mut self.workspace, direction, aim, style, self.cap);
+        self.plant(guide, self.workspace.geometry.ends(direction).0, states);
     }
 
     fn plant(&mut self, guide: Guide, origins: &[Square], states: u64) {
-        self.tree = Some(Tree::new(&self.kit, guide, origins, self.rules.memory / 8 * 5));
-        self.deadline = self.kit.states().saturating_add(states);
+        self.tree = Some(Tree::new(&self.workspace, guide, origins, self.rules.memory / 8 * 5));
+        self.deadline = self.workspace.states().saturating_add(states);
         self.compared = 0;
     }
 }

@@ -1,29 +1,29 @@
 //! Corral deadlocks, found by small searches and remembered.
 //!
 //! Taking boxes off the board never makes a position harder. So keep only the boxes around a
-//! corral, the *pen*, and push them in every way, dropping each that no longer helps to shut
-//! anything off. If that never leaves all the rest on goals, no position with this pen is solvable.
+//! corral, and push that subset in every way, dropping each that no longer helps to shut anything
+//! off. If that never leaves all the rest on goals, no position with this subset is solvable.
 
 use serde::{Deserialize, Serialize};
 
 use super::corral::Corrals;
-use super::layout::Layout;
-use super::slide::Slide;
-use super::snapshot::reserved;
-use super::table::{Full, Queue, Room, Table};
 use crate::board::SearchDirection::Forward;
 use crate::board::{Board, Floor, Push, Square};
 use crate::deadlock::{Detector, Successor};
+use crate::search::shared::layout::Layout;
+use crate::search::shared::macro_move::MacroMove;
+use crate::search::shared::snapshot::reserved;
+use crate::search::shared::table::{Full, Queue, Room, Table};
 
-/// The most boxes in a pen.
+/// The most boxes in a subset.
 const LARGEST: usize = 24;
 /// The most states that one small search expands.
 const EXPANSIONS: usize = 30;
 /// The memory of one small search.
 const SCRATCH: usize = 96 << 10;
 
-/// Judges pens, and remembers its verdicts for as long as its memory lasts.
-pub struct Pens<'a> {
+/// Decides such subsets, and remembers its verdicts for as long as its memory lasts.
+pub struct CorralDeadlocks<'a> {
     layout: Layout<'a>,
     corrals: Corrals,
     deadlocks: Detector<'a>,
@@ -46,7 +46,7 @@ pub struct Memo {
     scratch: Room,
 }
 
-impl<'a> Pens<'a> {
+impl<'a> CorralDeadlocks<'a> {
     pub fn new(board: &'a Board, floor: &'a Floor, memory: usize) -> Self {
         Self {
             layout: Layout::new(board, floor),
@@ -71,7 +71,7 @@ impl<'a> Pens<'a> {
     }
 
     /// Whether a corral next to the box on `moved` proves the position dead.
-    pub fn condemn(&mut self, position: &Layout, corrals: &Corrals, moved: Square) -> bool {
+    pub fn is_dead(&mut self, position: &Layout, corrals: &Corrals, moved: Square) -> bool {
         let board = position.board;
         let near = board.around(moved).into_iter().flat_map(|next| {
             let beyond = if position.has_box(next) { board.around(next) } else { [next; 4] };
@@ -80,24 +80,24 @@ impl<'a> Pens<'a> {
         let mut near: Vec<_> = near.collect();
         near.sort_unstable();
         near.dedup();
-        near.into_iter().any(|corral| self.judge(position, corrals.rim(corral)))
+        near.into_iter().any(|corral| self.is_dead_alone(position, corrals.rim(corral)))
     }
 
     /// Whether the boxes of `rim`, and those next to them, are dead by themselves.
-    fn judge(&mut self, position: &Layout, rim: &[Square]) -> bool {
+    fn is_dead_alone(&mut self, position: &Layout, rim: &[Square]) -> bool {
         if rim.len() > 4 * LARGEST {
             return false;
         }
         let around = rim.iter().flat_map(|&square| position.board.around(square));
-        let mut pen: Vec<_> = around.filter(|&next| position.has_box(next)).collect();
-        pen.extend(rim);
-        pen.sort_unstable();
-        pen.dedup();
-        self.effort += 30 * pen.len() as u64;
-        if pen.len() > LARGEST {
+        let mut subset: Vec<_> = around.filter(|&next| position.has_box(next)).collect();
+        subset.extend(rim);
+        subset.sort_unstable();
+        subset.dedup();
+        self.effort += 30 * subset.len() as u64;
+        if subset.len() > LARGEST {
             return false;
         }
-        self.layout.load(&pen);
+        self.layout.load(&subset);
         self.layout.walk(position.player());
         self.effort += self.layout.effort();
         if !self.reduce() {
@@ -139,7 +139,8 @@ impl<'a> Pens<'a> {
         is_unsolved
     }
 
-    /// Whether the state in `key` is proved dead. Smaller pens go first, since they open soonest.
+    /// Whether the state in `key` is proved dead. Smaller subsets go first, since they open
+    /// soonest.
     fn search(&mut self) -> Result<bool, Full> {
         let (mut waiting, mut room, mut pushes) = (Queue::new(), Room::new(SCRATCH), Vec::new());
         self.memo.seen.clear();
@@ -153,7 +154,7 @@ impl<'a> Pens<'a> {
             let movers = self.corrals.urgent(layout, false);
             pushes.extend(movers.iter().flat_map(|&from| layout.steps(Forward, from)));
             self.effort += (1 + pushes.len() as u64) * self.layout.effort();
-            for Slide { from, to, side, .. } in pushes.drain(..) {
+            for MacroMove { from, to, side, .. } in pushes.drain(..) {
                 self.layout.shift(from, to);
                 let (push, has_box) = (Push { from, way: side ^ 1 }, |at| self.layout.has_box(at));
                 if !self.deadlocks.is_dead(&Successor {

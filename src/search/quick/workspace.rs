@@ -1,0 +1,89 @@
+//! The tools that one search works with, and the count of the work that they have done.
+
+use super::bipartite::BipartiteDeadlocks;
+use super::ceiling::Ceiling;
+use super::corral::Corrals;
+use super::corral_deadlock::CorralDeadlocks;
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{Push, Square};
+use crate::search::shared::geometry::Geometry;
+use crate::search::shared::layout::{Layout, split};
+use crate::search::shared::macro_move::{MacroMove, MoveGenerator};
+
+pub struct Workspace<'a> {
+    pub geometry: &'a Geometry<'a>,
+    pub layout: Layout<'a>,
+    pub generator: MoveGenerator<'a>,
+    pub corrals: Corrals,
+    pub ceiling: Option<Ceiling<'a>>,
+    pub bipartite: BipartiteDeadlocks,
+    pub corral_deadlocks: CorralDeadlocks<'a>,
+    /// Work that no tool counts. All work is in nanoseconds, as estimated from sizes.
+    pub effort: u64,
+}
+
+impl<'a> Workspace<'a> {
+    /// `memory` is for what it learns about deadlocks.
+    pub fn new(geometry: &'a Geometry<'a>, memory: usize) -> Self {
+        let board = geometry.board;
+        Self {
+            geometry,
+            layout: Layout::new(board, &geometry.floor),
+            generator: MoveGenerator::new(board, &geometry.rings),
+            corrals: Corrals::default(),
+            ceiling: None,
+            bipartite: BipartiteDeadlocks::new(board, memory / 2),
+            corral_deadlocks: CorralDeadlocks::new(board, &geometry.floor, memory / 2),
+            effort: 0,
+        }
+    }
+
+    /// The work done so far, in states.
+    pub fn states(&self) -> u64 {
+        self.total_effort() / 750
+    }
+
+    pub fn total_effort(&self) -> u64 {
+        let rules = self.bipartite.effort
+            + self.corral_deadlocks.effort()
+            + self.ceiling.as_ref().map_or(0, |ceiling| ceiling.effort);
+        self.effort + self.generator.barriers.effort + self.corrals.effort + rules
+    }
+
+    /// Puts the layout in the state that follows `macro_move`.
+    pub fn play(&mut self, before: &[Square], macro_move: MacroMove) {
+        self.layout.load(split(before).0);
+        self.layout.toggle(macro_move.from);
+        if !macro_move.vanishes {
+            self.layout.toggle(macro_move.to);
+        }
+        self.layout.walk(self.geometry.board.next(macro_move.to, macro_move.side.into()));
+        self.effort += 100 + self.layout.effort();
+    }
+
+    /// Whether the layout is proved dead, now that a box has come to `moved`. If it is not, the
+    /// corrals are the layout's.
+    pub fn is_dead(&mut self, direction: SearchDirection, moved: Square) -> bool {
+        // The rules are for pushes. Their mirror images cut too little to pay.
+        let is_push = direction == Forward;
+        if is_push && self.bipartite.is_dead(&self.layout, &mut self.generator) {
+            return true;
+        }
+        self.corrals.survey(&self.layout);
+        is_push && self.corral_deadlocks.is_dead(&self.layout, &self.corrals, moved)
+    }
+
+    /// The pushes of a macro move from the state `before`, from the macro move's end to its start.
+    pub fn steps(
+        &mut self,
+        direction: SearchDirection,
+        before: &[Square],
+        macro_move: MacroMove,
+    ) -> Vec<Push> {
+        self.layout.enter(before);
+        self.generator.barriers.load(self.layout.boxes());
+        self.generator.barriers.lift(macro_move.from);
+        self.generator.spread(direction, &[macro_move.from], self.layout.sides(macro_move.from));
+        self.generator.steps(direction, macro_move).collect()
+    }
+}

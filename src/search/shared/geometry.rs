@@ -1,0 +1,28 @@
+//! What all searches of one level know of its walls.
+
+use super::ring::Rings;
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{Board, Floor, Square};
+
+pub struct Geometry<'a> {
+    pub board: &'a Board,
+    pub floor: Floor,
+    pub rings: Rings,
+}
+
+impl<'a> Geometry<'a> {
+    pub fn new(board: &'a Board) -> Self {
+        Self { board, floor: Floor::new(board), rings: Rings::new(board) }
+    }
+
+    /// Whether every goal needs a box.
+    pub fn is_exact(&self) -> bool {
+        self.board.goals().len() == self.board.boxes().len()
+    }
+
+    /// Where the boxes begin and end, for a search in this direction.
+    pub fn ends(&self, direction: SearchDirection) -> (&'a [Square], &'a [Square]) {
+        let (boxes, goals) = (self.board.boxes(), self.board.goals());
+        if direction == Forward { (boxes, goals) } else { (goals, boxes) }
+    }
+}
