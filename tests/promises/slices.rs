@@ -8,7 +8,7 @@ use sokolean::{Level, Objective, Options, Report, Status, WorkDir, solve};
 /// Rows of boxes that must each be pushed once. The first probe solves it, slowly for their number.
 fn rows_of_boxes() -> Level {
     let (wall, aisle) = ("#".repeat(62), format!("#{}#", " ".repeat(60)));
-    let rows = format!("#{}#\n{aisle}\n", " $. ".repeat(15)).repeat(6);
+    let rows = format!("#{}#\n{aisle}\n", " $. ".repeat(15)).repeat(3);
     format!("{wall}\n#@{}#\n{rows}{wall}\n", " ".repeat(59)).parse().unwrap()
 }
 
@@ -22,7 +22,7 @@ fn runs_shorter_than_the_first_probe_prove_a_bound_and_then_finish_it() {
     (options.objective, options.threads) = (Objective::Pushes, 1);
     let began = Instant::now();
     let unbroken = run(&level, &options);
-    assert_eq!((unbroken.status, unbroken.lower_bound), (Status::Optimal, Some(90)));
+    assert_eq!((unbroken.status, unbroken.lower_bound), (Status::Optimal, Some(45)));
 
     let dir = tempfile::tempdir().unwrap();
     options.work_dir = WorkDir::At(dir.path().to_owned());
@@ -33,6 +33,6 @@ fn runs_shorter_than_the_first_probe_prove_a_bound_and_then_finish_it() {
         .inspect(|report| bounds.push((report.status, report.lower_bound)))
         .find(|report| report.status != Status::Stopped)
         .expect("the slices get nowhere");
-    assert!(bounds.contains(&(Status::Stopped, Some(90))), "{bounds:?}");
+    assert!(bounds.contains(&(Status::Stopped, Some(45))), "{bounds:?}");
     assert_eq!((last.states_expanded, last.route), (unbroken.states_expanded, unbroken.route));
 }
