@@ -4,6 +4,8 @@ use std::io::{self, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{ISO_8859_2, ISO_8859_4, ISO_8859_13};
+use encoding_rs::{WINDOWS_1250, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258};
 
 use super::source::Source;
 
@@ -11,6 +13,10 @@ use super::source::Source;
 const SAMPLE: usize = 64 << 10;
 /// How many bytes are looked at for a byte order mark, a declaration or control codes.
 const HEAD: usize = 1024;
+/// With so few bytes past ASCII, these cannot be told from Latin-1: `£5` would become `Ł5`.
+const FEW: usize = 24;
+const OTHER_LATIN: [&Encoding; 7] =
+    [WINDOWS_1250, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258, ISO_8859_2, ISO_8859_4, ISO_8859_13];
 
 /// The file's encoding. `None` stands for UTF-8 and Latin-1, which are told apart character by
 /// character, since files get pasted together and declarations outlive a re-saving.
@@ -62,7 +68,9 @@ fn detect(mut source: Source) -> io::Result<&'static Encoding> {
         }
         chunk.clear();
     }
-    Ok(if invalid > valid && shown > 0 { detector.guess(None, Utf8Detection::Deny) } else { UTF_8 })
+    let guess = detector.guess(None, Utf8Detection::Deny);
+    let is_close_call = OTHER_LATIN.contains(&guess) && invalid < FEW;
+    Ok(if invalid > valid && shown > 0 && !is_close_call { guess } else { UTF_8 })
 }
 
 /// Whether the line has more past ASCII than the ellipses and no-break spaces of a typed board.

@@ -76,7 +76,7 @@ pub struct Writer<W> {
     /// The collection's author, whom its levels need not repeat.
     author: Option<String>,
     started: bool,
-    /// The last thing written was a note, which an untitled level must not take for its title.
+    /// A note follows the last board, and an untitled level must not take it for its title.
     after_text: bool,
     losses: Vec<(&'static str, usize)>,
 }
@@ -254,7 +254,8 @@ impl<W: Write> Writer<W> {
         }
         let moves: String = route.moves.split_whitespace().collect();
         let mut rest = moves.as_str();
-        self.after_text = true;
+        // JSoko looks for a title as if the solutions were not there.
+        let after_notes = std::mem::replace(&mut self.after_text, true);
         while !rest.is_empty() {
             // A count stays on the line of what it repeats.
             let full = super::decode::prefix(rest, WRAP);
@@ -263,7 +264,7 @@ impl<W: Write> Writer<W> {
             let line = if whole.is_empty() || full.len() == rest.len() { full } else { whole };
             writeln!(self.out, "{line}")?;
             rest = &rest[line.len()..];
-            self.after_text = !stored::starts_route(line);
+            self.after_text = after_notes || !stored::starts_route(line);
         }
         if moves.is_empty() {
             // No moves, and the mark of the current position.

@@ -37,6 +37,13 @@ fn titles_are_read_in_legacy_encodings() {
 }
 
 #[test]
+fn a_few_signs_of_latin_1_are_not_taken_for_another_alphabet() {
+    for title in ["naïve", "«Boxes»", "£5", "µ"] {
+        assert_titles(WINDOWS_1252.encode(&filled(&format!("{title}\n{{}}"))).0, &[title]);
+    }
+}
+
+#[test]
 fn a_stray_byte_or_a_no_break_space_does_not_change_a_file_s_encoding() {
     let pasted = [filled("小仓库\n{}\n").as_bytes(), b"Caf\xe9\n", BOARD.as_bytes()].concat();
     assert_titles(pasted, &["小仓库", "Café"]);
@@ -152,10 +159,12 @@ fn titles_by_the_rules(text: &str) -> Vec<String> {
 
 #[test]
 fn written_titles_are_found_by_the_rules_of_sok() {
-    let source = "{}Title: Part 1: The start\n\nA note.\n\n::\n\n{}\nSolution\nR\n\n{}\nLast\n{}";
+    let source = "{}Title: Part 1: The start\n\nA note.\n\n::\n\n{}\nAnother.\n\nSolution\nR\n\n{}\nLast\n{}";
     let written = rewrite(&Collection::from_bytes("", filled(source)).unwrap(), Format::Sok);
     let titles = ["Part 1: The start", "", "", "Last"];
     assert_eq!(titles_by_the_rules(&written), titles, "{written}");
+    let without_solution = written.replace("\nSolution\nR\n", "");
+    assert_eq!(titles_by_the_rules(&without_solution), titles, "{written}");
     assert_titles(written, &titles);
 }
 
