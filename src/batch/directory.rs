@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use super::Outcome;
 use super::journal::{self, Fingerprint, Journal, Task, damaged};
+use super::lock::{is_held, try_lock};
 use crate::{Collection, Entry, SearchError, Selection};
 
 const JOURNAL: &str = "sokolean.journal";
@@ -87,9 +88,9 @@ impl Directory {
     /// Reads `dir` without locking it, and opens its levels. Also tells whether a run holds it.
     pub fn inspect(dir: &Path) -> Result<(Self, Selection, bool), SearchError> {
         let file = open_journal(dir, OpenOptions::new().read(true))?;
-        let tried = file.try_lock_shared().map(|()| file.unlock());
+        let is_held = is_held(&file);
         let (directory, selection) = Self::read(dir, file)?;
-        Ok((directory, selection, matches!(tried, Err(TryLockError::WouldBlock))))
+        Ok((directory, selection, is_held))
     }
 
     fn read(dir: &Path, file: File) -> Result<(Self, Selection), SearchError> {
@@ -214,7 +215,7 @@ fn open_journal(dir: &Path, options: &OpenOptions) -> Result<File, SearchError> 
 fn lock(file: &File, dir: &Path) -> Result<(), SearchError> {
     // `inspect` holds the lock for an instant, to see whether anybody else does.
     for _ in 0..10 {
-        match file.try_lock() {
+        match try_lock(file) {
             Ok(()) => return Ok(()),
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
             Err(TryLockError::Error(error)) => {
@@ -230,6 +231,10 @@ fn write_copy(source: &Collection, copy: &Path, dir: &Path) -> io::Result<()> {
     let mut file = File::create(copy)?;
     io::copy(&mut source.bytes(), &mut file)?;
     file.sync_all()?;
+    // Windows cannot open a directory so, and NTFS logs each change of a name.
+    if cfg!(windows) {
+        return Ok(());
+    }
     File::open(dir)?.sync_all().or_else(|error| match error.kind() {
         // Some network file systems cannot sync a directory.
         ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),

@@ -26,6 +26,7 @@ mod directory;
 mod event;
 mod journal;
 mod line;
+mod lock;
 mod pool;
 mod recorder;
 mod run;

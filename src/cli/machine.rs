@@ -4,19 +4,18 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rustix::process::{Resource, getrlimit};
 use sysinfo::{
     MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System,
 };
 
+use super::os::{self, address_space};
 use super::units::MIB;
 
 /// The default location of work directories. `None` for a user without a home.
 pub fn state_dir() -> Option<PathBuf> {
     // The XDG specification calls a relative path invalid, and says to ignore it.
     let named = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    let home = || Some(env::home_dir().filter(|dir| dir.is_absolute())?.join(".local/state"));
-    Some(named.or_else(home)?.join("sokolean"))
+    Some(named.or_else(|| os::state_home().filter(|dir| dir.is_absolute()))?.join("sokolean"))
 }
 
 /// The least of the machine's memory, its cgroup's limit and its own limits, in bytes.
@@ -45,13 +44,6 @@ pub fn most_threads() -> usize {
     usize::try_from(address_space() / (16 * MIB)).unwrap_or(usize::MAX).max(1)
 }
 
-/// What `ulimit -v` and `ulimit -d` allow. They count memory that is mapped, resident or not, and
-/// an allocation past them aborts the process.
-fn address_space() -> u64 {
-    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
-}
-
 /// The resident memory of this process in bytes, where the system tells.
 pub fn resident() -> Option<u64> {
     ask_process(|process| Some(process.memory()))
@@ -62,31 +54,4 @@ fn ask_process(question: impl FnOnce(&Process) -> Option<u64>) -> Option<u64> {
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
     question(system.process(pid)?)
-}
-
-/// Makes freed memory go back to the system, since `--memory` caps what is resident.
-///
-/// Left alone, glibc raises its mmap threshold up to 32 MiB as large blocks are freed, and gives
-/// each thread an arena. What one level or thread has freed then stays resident beside the next.
-/// Each arena but the first also reserves 64 MiB of address space.
-#[allow(unsafe_code)]
-pub fn tune_allocator() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `mallopt` only sets numbers in the allocator, and no other thread runs yet.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 512 << 10);
-        libc::mallopt(libc::M_ARENA_MAX, (address_space() >> 30).clamp(1, 4) as libc::c_int);
-    }
-}
-
-/// Whether standard output is a pipe whose reader has left. A write would tell, but the next one
-/// may be hours away.
-#[allow(unsafe_code)]
-pub fn stdout_has_no_reader() -> bool {
-    let mut stdout = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
-    // SAFETY: the pointer is to one live `pollfd`, as the count says.
-    let ready = unsafe { libc::poll(&mut stdout, 1, 0) };
-    // A terminal that has gone reports a hang-up too.
-    ready == 1 && stdout.revents == libc::POLLERR
 }

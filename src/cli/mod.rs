@@ -5,6 +5,7 @@ mod input;
 mod levels;
 mod machine;
 mod memory;
+mod os;
 mod output;
 mod route;
 mod terminal;
@@ -83,8 +84,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    machine::tune_allocator();
-    signals::survive_file_size_limit();
+    os::prepare();
     run(Cli::parse()).unwrap_or_else(Failure::report).into()
 }
 

@@ -13,7 +13,7 @@ use super::outcome::Outcome;
 use super::output::Output;
 use super::progress::Meter;
 use super::settings::RunArgs;
-use super::{machine, signals, terminal, units};
+use super::{os, signals, terminal, units};
 
 /// How many levels ended in each way.
 #[derive(Default)]
@@ -126,7 +126,7 @@ impl Results {
 
     /// Whether results can still be printed.
     pub fn can_print(&mut self) -> bool {
-        if self.stdout_error.is_none() && machine::stdout_has_no_reader() {
+        if self.stdout_error.is_none() && os::stdout_has_no_reader() {
             self.stdout_error = Some(io::ErrorKind::BrokenPipe.into());
         }
         self.stdout_error.is_none()
@@ -158,9 +158,7 @@ impl Results {
         }
         // A hang-up takes the terminal with it, and the run is still one that a signal stopped.
         let hung_up = |error: &io::Error| {
-            signals::received()
-                && self.exit == Exit::Stopped
-                && error.raw_os_error() == Some(libc::EIO)
+            signals::received() && self.exit == Exit::Stopped && os::is_hang_up(error)
         };
         let printed = self.stdout_error.filter(|error| !hung_up(error)).map(Failure::stdout);
         let written = self.output.and_then(|output| output.and_then(Output::finish).err());

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::os;
+
 /// Whether a terminal would act on the character, or reorder the line around it.
 fn is_active(symbol: char) -> bool {
     symbol.is_control() || matches!(symbol, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -29,8 +31,7 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 pub fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
-    let is_plain = |symbol: char| symbol.is_alphanumeric() || "/.-_+,:@".contains(symbol);
-    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    os::quote(&text)
 }
 
 /// Writes a value as a line of JSON, and escapes the controls that JSON itself lets through.

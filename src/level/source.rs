@@ -31,7 +31,8 @@ impl Source {
         let metadata = file.metadata()?;
         if metadata.is_dir() {
             Err(Fault::whole("is a directory, not a level file"))
-        } else if metadata.len() <= MAX_HELD || !metadata.is_file() {
+        } else if metadata.len() <= MAX_HELD || !metadata.is_file() || cfg!(windows) {
+            // On Windows a file that is kept open could not be replaced, by `-o` or by an editor.
             Self::from_stream(file)
         } else {
             Self::from_file(file)

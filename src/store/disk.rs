@@ -28,6 +28,8 @@ pub trait Disk: Send + Sync {
                 return Err(io::Error::last_os_error());
             }
         }
+        #[cfg(not(unix))]
+        drop(file);
         Ok(())
     }
 
@@ -46,6 +48,14 @@ pub trait Disk: Send + Sync {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        // Windows may refuse while `status` or a virus scanner has either file open.
+        #[cfg(windows)]
+        for _ in 0..100 {
+            match fs::rename(from, to) {
+                Err(_) if from.exists() => std::thread::sleep(std::time::Duration::from_millis(20)),
+                renamed => return renamed,
+            }
+        }
         fs::rename(from, to)
     }
 

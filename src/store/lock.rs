@@ -20,7 +20,8 @@ pub fn acquire(disk: &dyn Disk, dir: &Path, file: &Path) -> Result<File> {
     let (had_dir, had_file) = (dir.exists(), file.exists());
     for _ in 0..TRIES {
         fs::create_dir_all(dir).map_err(StoreError::io(dir))?;
-        let open = OpenOptions::new().create(true).append(true).open(file);
+        // Windows cannot lock a file that is open only for appending.
+        let open = OpenOptions::new().create(true).read(true).append(true).open(file);
         let open = open.map_err(StoreError::io(file))?;
         match disk.try_lock(&open) {
             // `clean` may have removed the file meanwhile, and a lock on that keeps nobody out.

@@ -8,6 +8,7 @@ use sokolean::Collection;
 use tempfile::TempPath;
 
 use crate::cli::failure::Failure;
+use crate::cli::os;
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -25,7 +26,11 @@ impl OutputFile {
     /// Checks that `path` can be written, and leaves no trace. Call it before long work.
     pub fn check(path: &Path) -> Result<(), Failure> {
         // Opening a pipe would wait for its reader, and closing it would send that reader away.
-        if is_stream(path) { Ok(()) } else { Self::create(path).map(drop) }
+        if is_stream(path) && !os::is_reserved(path) {
+            Ok(())
+        } else {
+            Self::create(path).map(drop)
+        }
     }
 
     pub fn create(path: &Path) -> Result<Self, Failure> {
@@ -34,6 +39,9 @@ impl OutputFile {
 
     fn open(path: &Path) -> io::Result<Self> {
         let name = path.to_owned();
+        if os::is_reserved(path) {
+            return Err(io::Error::other("the system keeps this name for a device"));
+        }
         if is_stream(path) {
             let file = BufWriter::new(OpenOptions::new().append(true).open(path)?);
             return Ok(Self { name, file, rename: None });

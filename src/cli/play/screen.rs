@@ -11,14 +11,10 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use crossterm::terminal::{self, Clear, ClearType};
 use crossterm::{cursor, execute, queue};
 
-use crate::cli::signals;
+use crate::cli::{os, signals};
 
 /// The longest that a signal or a finished hint goes unnoticed.
 pub const TICK: Duration = Duration::from_millis(100);
-
-/// Asks for clicks alone. Reports of every mouse movement would flood a slow link.
-const CLICKS_ON: &str = "\x1b[?1000h\x1b[?1006h";
-const CLICKS_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 
 pub enum Input {
     Key(KeyCode),
@@ -35,7 +31,7 @@ pub enum Input {
 /// Whether there is a screen to draw on, and a keyboard, even if standard input is a pipe.
 pub fn is_available() -> bool {
     let dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    let keyboard = || io::stdin().is_terminal() || File::open("/dev/tty").is_ok();
+    let keyboard = || io::stdin().is_terminal() || File::open(os::KEYBOARD).is_ok();
     io::stdout().is_terminal() && !dumb && keyboard()
 }
 
@@ -125,7 +121,7 @@ impl Screen {
     /// In raw mode Ctrl-Z is a mere key.
     fn suspend(&mut self) -> io::Result<()> {
         leave();
-        signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+        os::suspend()?;
         self.shown.clear();
         enter()
     }
@@ -140,7 +136,7 @@ impl Drop for Screen {
 fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     let mut out = io::stdout();
-    out.write_all(CLICKS_ON.as_bytes())?;
+    os::report_clicks(true)?;
     execute!(out, terminal::EnterAlternateScreen, terminal::DisableLineWrap, cursor::Hide)
 }
 
@@ -148,7 +144,7 @@ fn enter() -> io::Result<()> {
 fn leave() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
         let mut out = io::stdout();
-        let _ = out.write_all(CLICKS_OFF.as_bytes());
+        let _ = os::report_clicks(false);
         let _ =
             execute!(out, cursor::Show, terminal::EnableLineWrap, terminal::LeaveAlternateScreen);
         let _ = terminal::disable_raw_mode();
