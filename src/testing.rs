@@ -3,8 +3,27 @@
 pub mod shapes;
 
 use std::collections::{HashMap, VecDeque};
+use std::path::Path;
 
 use crate::level::{Grid, Level, Position, Tile};
+use crate::store::{Budget, Disk};
+
+/// A store so small that a few dozen keys spill, merge and overflow a duplicate table.
+pub const TINY: Budget =
+    Budget { workers: 1, chunk: 8, buffers: 1024, runs: 512, lists: 1 << 20, chains: 2 };
+
+/// The real file system, without the wait for syncs.
+pub struct Unsynced;
+
+impl Disk for Unsynced {
+    fn sync(&self, _: &Path) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    fn sync_names(&self, _: &Path) -> std::io::Result<()> {
+        Ok(())
+    }
+}
 
 /// The player and the sorted boxes.
 pub type State = (Position, Vec<Position>);

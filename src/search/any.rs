@@ -81,7 +81,7 @@ impl AnyRoute<'_> {
         let Some((snapshot, dir)) = bookmark.snapshot.zip(self.dir.as_deref_mut()) else {
             return Ok(());
         };
-        dir.sweep(&[snapshot.listed()])?;
+        dir.remove_unlisted(&[snapshot.listed()])?;
         if bookmark.fingerprint != portfolio.fingerprint() {
             return Ok(());
         }
@@ -107,7 +107,7 @@ impl AnyRoute<'_> {
         loop {
             let written = Blob::write(dir, old, |out| portfolio.save(out));
             match written.and_then(|new| commit(dir, record, control, portfolio, Some(new))) {
-                Err(StoreError::Full(..)) => dir.sweep(old.map(Blob::listed).as_slice())?,
+                Err(StoreError::Full(..)) => dir.remove_unlisted(old.map(Blob::listed).as_slice())?,
                 other => return other,
             }
             commit(dir, record, control, portfolio, None)?;
@@ -138,7 +138,7 @@ fn commit(
     record.bookmark = Some(Bookmark { attempts, snapshot, fingerprint });
     let table = snapshot.map(Blob::table).unwrap_or_default();
     dir.commit(&Manifest { head: record.head(control, Some(dir)), table })?;
-    dir.sweep(snapshot.map(Blob::listed).as_slice())?;
+    dir.remove_unlisted(snapshot.map(Blob::listed).as_slice())?;
     record.publish(control, dir.used());
     Ok(())
 }

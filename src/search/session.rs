@@ -150,7 +150,7 @@ impl<'a> Session<'a> {
         if found && self.record.finished {
             // A crash may have come between the result and the removal of the buckets.
             if dir.files()?.iter().any(|file| matches!(file.0, Name::Pack(_) | Name::Draft)) {
-                dir.lock().and_then(|()| dir.sweep(&[]))?;
+                dir.lock().and_then(|()| dir.remove_unlisted(&[]))?;
             }
             return Ok(Some(self.record.report(self.level, Duration::ZERO, Some(dir))));
         }
@@ -161,7 +161,7 @@ impl<'a> Session<'a> {
                 self.record.reason = None;
             }
             if table.as_ref().is_none_or(Vec::is_empty) {
-                dir.sweep(&[])?;
+                dir.remove_unlisted(&[])?;
             }
             if let Some(table) = table {
                 self.table = table;
@@ -212,7 +212,7 @@ impl<'a> Session<'a> {
                     head: self.record.head(self.control, Some(dir)),
                     table: Vec::new(),
                 })?;
-                Ok(dir.sweep(&[])?)
+                Ok(dir.remove_unlisted(&[])?)
             }
             _ => Ok(()),
         }
@@ -281,7 +281,7 @@ impl<'a> Session<'a> {
         let Some(dir) = self.dir.as_mut().filter(|dir| dir.is_locked()) else { return Ok(()) };
         let Some((mut saved, _, table)) = stored(dir)? else {
             // Not even the first checkpoint fitted, so there is nothing to resume.
-            dir.sweep(&[])?;
+            dir.remove_unlisted(&[])?;
             self.dir = None;
             return Ok(());
         };
@@ -290,7 +290,7 @@ impl<'a> Session<'a> {
                 StoreError::damaged(&dir.file(Name::Manifest), "its list of packs is malformed")
             })?
             .0;
-        dir.sweep(&packs)?;
+        dir.remove_unlisted(&packs)?;
         if !self.record.finished {
             saved.reason = self.record.reason.take();
             saved.learn_from(&self.record);
@@ -299,8 +299,8 @@ impl<'a> Session<'a> {
         let (table, kept) =
             if self.record.finished { (Vec::new(), &[][..]) } else { (table, &packs[..]) };
         match dir.commit(&Manifest { head: self.record.head(self.control, Some(dir)), table }) {
-            Err(StoreError::Full(..)) => dir.sweep(&packs),
-            committed => committed.and_then(|()| dir.sweep(kept)),
+            Err(StoreError::Full(..)) => dir.remove_unlisted(&packs),
+            committed => committed.and_then(|()| dir.remove_unlisted(kept)),
         }
     }
 }

@@ -64,7 +64,7 @@ impl Setup {
         Ok(Self {
             threads,
             budget,
-            most_buckets: budget.piles(key_words),
+            most_buckets: budget.buckets(key_words),
             table_memory: shared_memory - (shared_memory / 4).max(shared_memory.min(2 << 20)),
             shared_memory,
             small: squares(level) <= 10_000 && board.floor() * board.goals().len() <= 20_000,
@@ -98,7 +98,7 @@ impl Setup {
         let store_memory =
             (EASY_MEMORY - Self::EASY_TABLES - Self::EASY_PROBE) as usize - (1 << 19);
         let budget = Budget::new(store_memory, self.key_words, 1, false, store_memory / 3);
-        let most_buckets = budget.piles(self.key_words).min(self.most_buckets);
+        let most_buckets = budget.buckets(self.key_words).min(self.most_buckets);
         self.small.then_some(Self { threads: 1, budget, most_buckets, easy_only: true, ..self })
     }
 

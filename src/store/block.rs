@@ -13,16 +13,16 @@
 
 use std::hint::select_unpredictable;
 
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, IntoBytes};
 use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::CParameter;
 
-use super::manifest::{Fields, put_counts, put_words};
 use crate::cpu;
 
 const ESCAPE: u8 = 255;
 /// The most bits that one word holds, wherever in a byte they begin.
 const AT_ONCE: u32 = 56;
-const HEADER: usize = 12;
 
 /// The most keys in a block.
 pub const fn block_keys(words: usize) -> usize {
@@ -80,14 +80,14 @@ impl Codec {
             compressor
         });
         let start = out.len();
-        put_counts(out, &[keys.len() as u32, 0, 0]);
+        out.extend_from_slice([keys.len() as u32, 0, 0].map(U32::new).as_bytes());
         for (at, stream) in [(4, &tokens[..count]), (8, &self.tails[..])] {
             self.frame.clear();
             self.frame.reserve(zstd::zstd_safe::compress_bound(stream.len()));
             let length = compressor
                 .compress_to_buffer(stream, &mut self.frame)
                 .expect("the buffer is large enough");
-            out[start + at..][..4].copy_from_slice(&(length as u32).to_le_bytes());
+            out[start + at..][..4].copy_from_slice(U32::new(length as u32).as_bytes());
             out.extend_from_slice(&self.frame);
         }
         out.extend_from_slice(&bits[..length]);
@@ -100,11 +100,9 @@ impl Codec {
         first: [u64; N],
         keys: &mut Vec<[u64; N]>,
     ) -> Option<()> {
-        let mut fields = Fields(block);
-        let (count, a, b) =
-            (fields.u32()? as usize, fields.u32()? as usize, fields.u32()? as usize);
-        let (tokens, rest) =
-            block[HEADER..].split_at_checked(a).filter(|_| count <= block_keys(N))?;
+        let (header, rest) = <[U32; 3]>::read_from_prefix(block).ok()?;
+        let [count, a, b] = header.map(|number| number.get() as usize);
+        let (tokens, rest) = rest.split_at_checked(a).filter(|_| count <= block_keys(N))?;
         let (tails, bits) = rest.split_at_checked(b)?;
         let decompressor = self.decompressor.get_or_insert_with(Decompressor::default);
         for (frame, stream, most) in
@@ -150,7 +148,9 @@ fn write_stems<const N: usize>(
     for key in keys {
         if key[..N - 1] != before[..N - 1] {
             (tokens[count], count) = (ESCAPE, count + 1);
-            (0..N - 1).for_each(|at| put_words(changes, &[key[at] ^ before[at]]));
+            (0..N - 1).for_each(|at| {
+                changes.extend_from_slice(U64::new(key[at] ^ before[at]).as_bytes())
+            });
             before[N - 1] = 0;
         }
         let rise = (key[N - 1] >> shift) - (before[N - 1] >> shift);
@@ -186,7 +186,7 @@ impl Streams<'_> {
         shift: u32,
         keys: &mut [[u64; N]],
     ) -> Option<()> {
-        let (mut changes, mut tokens) = (Fields(self.changes), self.tokens.iter());
+        let (mut changes, mut tokens) = (self.changes, self.tokens.iter());
         let (mut key, mut stem, mut position) = (first, first[N - 1] >> shift, 0);
         let mut take = |width: u32| {
             let bytes = self.bits.get(position / 8..position / 8 + 8)?;
@@ -198,7 +198,8 @@ impl Streams<'_> {
             let mut token = *tokens.next()?;
             if N > 1 && token == ESCAPE {
                 for word in &mut key[..N - 1] {
-                    *word ^= changes.u64()?;
+                    let (change, rest) = U64::read_from_prefix(changes).ok()?;
+                    (*word, changes) = (*word ^ change.get(), rest);
                 }
                 (token, stem) = (*tokens.next()?, 0);
             }

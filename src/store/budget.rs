@@ -1,37 +1,37 @@
 //! How the store divides its memory.
 
 use super::block::block_keys;
-use super::run::WINDOW;
+use super::packs::IO_BYTES;
 
-/// A thread's zstd contexts, block buffers, window, outbox and stack.
-const THREAD_BYTES: usize = (700 << 10) + WINDOW;
-/// More loose keys or compressed runs than this could not be saved within seconds of a stop.
+/// A thread's zstd contexts, block buffers, mapped bytes, outbox and stack.
+const THREAD_BYTES: usize = (700 << 10) + IO_BYTES;
+/// More buffered keys or compressed runs than this could not be saved within seconds of a stop.
 /// Beyond it, the operating system's cache of the packs does the same job.
-const MOST_LOOSE: usize = 128 << 20;
+const MOST_BUFFERED: usize = 128 << 20;
 const MOST_RUNS: usize = 384 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
     /// The threads that there is memory for.
     pub workers: usize,
-    /// The most keys that a thread sorts or sieves at once.
+    /// The most keys that a thread sorts or checks for duplicates at once.
     pub chunk: usize,
-    /// Bytes for loose keys, for runs in RAM, and for the lists of piles and runs.
-    pub loose: usize,
+    /// Bytes for write buffers, for runs in RAM, and for the lists of buckets and runs.
+    pub buffers: usize,
     pub runs: usize,
     pub lists: usize,
-    /// A pile with more chains than this has some merged.
+    /// A bucket with more chains than this has some merged.
     pub chains: usize,
 }
 
-/// The memory that listing piles and runs takes, with their share of a manifest being written.
-pub fn list_bytes(words: usize, piles: usize, runs: usize) -> usize {
-    piles * (160 + 8 * words) + runs * (80 + 40 * words)
+/// The memory that listing buckets and runs takes, with their share of a manifest being written.
+pub fn list_bytes(words: usize, buckets: usize, runs: usize) -> usize {
+    buckets * (160 + 8 * words) + runs * (80 + 40 * words)
 }
 
 impl Budget {
-    /// How many piles the memory for lists suits, at a few runs each.
-    pub fn piles(&self, words: usize) -> usize {
+    /// How many buckets the memory for lists suits, at a few runs each.
+    pub fn buckets(&self, words: usize) -> usize {
         self.lists / list_bytes(words, 1, 4)
     }
 
@@ -45,7 +45,7 @@ impl Budget {
     ) -> Self {
         let lists = least_lists.max(bytes / 5);
         let for_threads = (bytes - lists) / 2;
-        // A sieve, room to sort it, two spans of survivors, and a run that does not compress.
+        // A duplicate table, room to sort it, two spans of survivors, and a run that does not compress.
         let worker = |chunk: usize| THREAD_BYTES + chunk * (4 * 8 * words + 26);
         let smallest = (4 * block_keys(words)).next_power_of_two();
         let workers = threads.min(for_threads / worker(smallest)).max(1);
@@ -53,9 +53,9 @@ impl Budget {
         let chunk =
             chunks.rev().find(|&chunk| workers * worker(chunk) <= for_threads).unwrap_or(smallest);
         let rest = bytes.saturating_sub(lists + workers * worker(chunk));
-        let loose = (rest / 5 * 3).min(MOST_LOOSE);
-        let runs = if can_spill { (rest - loose).min(MOST_RUNS) } else { rest - loose };
+        let buffers = (rest / 5 * 3).min(MOST_BUFFERED);
+        let runs = if can_spill { (rest - buffers).min(MOST_RUNS) } else { rest - buffers };
         let chains = (8 * chunk / block_keys(words)).clamp(16, 256);
-        Self { workers, chunk, loose, runs: runs.max(chunk * (8 * words + 4)), lists, chains }
+        Self { workers, chunk, buffers, runs: runs.max(chunk * (8 * words + 4)), lists, chains }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::Disk;
-use super::error::{Result, StoreError};
+use super::error::{Result, Shortage, StoreError};
 use super::lock;
 use super::manifest::Manifest;
 
@@ -150,7 +150,7 @@ impl Directory {
                 "another sokolean has begun the same search there",
             ));
         }
-        self.sweep(&[])
+        self.remove_unlisted(&[])
     }
 
     fn measure(&mut self) -> Result<()> {
@@ -185,7 +185,7 @@ impl Directory {
     pub fn append(&mut self, name: Name, bytes: &[u8]) -> Result<()> {
         if self.used + bytes.len() as u64 + SLACK > self.cap {
             return Err(StoreError::Full(
-                super::Shortage::Disk,
+                Shortage::Disk,
                 "the work directory has reached its size limit".to_owned(),
             ));
         }
@@ -254,7 +254,7 @@ impl Directory {
     }
 
     /// Removes whatever was written after the checkpoint that lists these packs and lengths.
-    pub fn sweep(&mut self, packs: &[(u32, u64)]) -> Result<()> {
+    pub fn remove_unlisted(&mut self, packs: &[(u32, u64)]) -> Result<()> {
         for (name, bytes) in self.files()? {
             let listed =
                 packs.binary_search_by_key(&name, |pack| Name::Pack(pack.0)).map(|at| packs[at].1);

@@ -6,14 +6,25 @@
 //!
 //! The name, the version and the last checksum keep their places in every format, so that a newer
 //! format is never taken for damage, nor damage for a newer format. The head is the search's own.
-//! The table is drawn in [`super::checkpoint`].
+//! The table is drawn in [`super::table`].
 
 use std::path::Path;
 
-use super::{Result, StoreError};
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use super::error::{Result, StoreError};
 
 const MAGIC: &[u8; 8] = b"sokolean";
 const VERSION: u32 = 1;
+
+/// What every format begins with.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    version: U32,
+}
 
 #[derive(Default)]
 pub struct Manifest {
@@ -24,13 +35,9 @@ pub struct Manifest {
 impl Manifest {
     /// The file's contents, in pieces.
     pub fn frame(&self) -> (Vec<u8>, &[u8], [u8; 4]) {
-        let front = [
-            MAGIC,
-            &VERSION.to_le_bytes()[..],
-            &(self.head.len() as u32).to_le_bytes(),
-            &self.head,
-        ]
-        .concat();
+        let header = Header { magic: *MAGIC, version: VERSION.into() };
+        let front =
+            [header.as_bytes(), U32::new(self.head.len() as u32).as_bytes(), &self.head].concat();
         let mut crc = crc32fast::Hasher::new();
         crc.update(&front);
         crc.update(&self.table);
@@ -43,57 +50,22 @@ impl Manifest {
         if crc32fast::hash(body) != u32::from_le_bytes(*crc) {
             return Err(damaged());
         }
-        let mut fields = Fields(body.strip_prefix(MAGIC).ok_or_else(damaged)?);
-        let version = fields.u32().ok_or_else(damaged)?;
+        let header =
+            Header::ref_from_prefix(body).ok().filter(|(header, _)| header.magic == *MAGIC);
+        let (version, rest) =
+            header.map(|(header, rest)| (header.version.get(), rest)).ok_or_else(damaged)?;
         if version != VERSION {
             let reason = format!(
                 "it has format {version}, and this sokolean reads format {VERSION}; use a newer sokolean"
             );
             return Err(StoreError::refused(file.parent().unwrap_or(file), reason));
         }
-        let length = fields.u32().ok_or_else(damaged)? as usize;
-        let head = fields.0.get(..length).ok_or_else(damaged)?.to_vec();
-        bytes.truncate(bytes.len() - 4);
-        bytes.drain(..16 + length);
+        let (length, rest) = U32::read_from_prefix(rest).map_err(|_| damaged())?;
+        let (head, table) = rest.split_at_checked(length.get() as usize).ok_or_else(damaged)?;
+        // The table may be large, so it keeps the file's allocation.
+        let (head, end, start) = (head.to_vec(), body.len(), body.len() - table.len());
+        bytes.truncate(end);
+        bytes.drain(..start);
         Ok(Self { head, table: bytes })
     }
-}
-
-/// Reads numbers off the front of some bytes.
-pub struct Fields<'a>(pub &'a [u8]);
-
-impl Fields<'_> {
-    #[inline]
-    fn take<const SIZE: usize>(&mut self) -> Option<[u8; SIZE]> {
-        let (front, rest) = self.0.split_first_chunk()?;
-        self.0 = rest;
-        Some(*front)
-    }
-
-    #[inline]
-    pub fn u32(&mut self) -> Option<u32> {
-        self.take().map(u32::from_le_bytes)
-    }
-
-    #[inline]
-    pub fn u64(&mut self) -> Option<u64> {
-        self.take().map(u64::from_le_bytes)
-    }
-
-    #[inline]
-    pub fn key<const N: usize>(&mut self) -> Option<[u64; N]> {
-        let mut key = [0; N];
-        for word in &mut key {
-            *word = self.u64()?;
-        }
-        Some(key)
-    }
-}
-
-pub fn put_words(out: &mut Vec<u8>, words: &[u64]) {
-    out.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-}
-
-pub fn put_counts(out: &mut Vec<u8>, counts: &[u32]) {
-    out.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
 }

@@ -1,211 +1,218 @@
-//! Piles of ordered keys, in RAM while they fit and then on disk. It knows nothing of Sokoban.
+//! Buckets of ordered keys, in RAM while they fit and then on disk. It knows nothing of Sokoban.
 //!
-//! A *pile* is a bag of keys under a number. New keys are *loose*. When memory is short, a pile's
-//! loose keys are sorted and compressed into a *run*, and runs in turn spill into *packs*.
+//! A *bucket* is a bag of keys under a number. New keys go to its *write buffer*. When memory is short,
+//! a buffer is sorted and compressed into a *run*, and runs in turn spill into files called *packs*.
 
+mod batch;
 mod block;
+mod buckets;
 mod budget;
-mod checkpoint;
-mod crew;
+mod contents;
 mod directory;
 mod disk;
+mod duplicates;
 mod error;
-mod file;
 mod job;
+mod key;
 mod lock;
-mod look;
 mod manifest;
+mod media;
 mod merge;
+mod pack_writer;
 mod packs;
-mod pages;
+mod pool;
+mod reader;
 mod run;
-mod sieve;
-mod spill;
-mod wave;
+mod table;
+#[cfg(test)]
+mod tests;
+mod write_buffer;
+mod writer;
 
-use std::collections::BTreeSet;
 use std::ops::RangeBounds;
 
-use ahash::AHashMap;
-
+pub use batch::{KeyRange, Part};
 #[cfg(feature = "internals")]
 pub use block::Codec;
 pub use budget::Budget;
-pub use checkpoint::{listed_bytes, listed_packs};
-pub use crew::{Crew, Scratch};
 pub use directory::{Directory, Name};
 pub use disk::{Disk, RealDisk};
 pub use error::{Result, Shortage, StoreError};
-pub use file::Filing;
 pub use job::Job;
+pub use key::{BucketId, Key, Span};
 pub use manifest::Manifest;
 pub use merge::Merges;
-pub use sieve::Sieve;
+pub use table::{listed_bytes, listed_packs};
+pub use writer::{Write, Writer};
 
+use contents::Contents;
 use packs::Packs;
-use pages::{Loose, Pages};
-use run::{IN_RAM, Media, Run};
-
-/// A number of `N` words, the most significant first. All ones is not a key.
-pub type Key<const N: usize> = [u64; N];
-pub type PileId = u64;
-
-/// The keys from `from`, up to but not including `to`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span<const N: usize> {
-    pub from: Key<N>,
-    pub to: Key<N>,
-}
-
-impl<const N: usize> Span<N> {
-    pub const ALL: Self = Self { from: [0; N], to: [u64::MAX; N] };
-
-    /// The span of one key.
-    fn only(key: Key<N>) -> Self {
-        let mut to = key;
-        for word in to.iter_mut().rev() {
-            *word = word.wrapping_add(1);
-            if *word != 0 {
-                break;
-            }
-        }
-        Self { from: key, to }
-    }
-
-    #[inline(always)]
-    fn holds(&self, key: &Key<N>) -> bool {
-        (self.from <= *key) & (*key < self.to)
-    }
-}
-
-#[derive(Default)]
-struct Pile<const N: usize> {
-    loose: Loose,
-    /// By chain, and ascending within a chain.
-    runs: Vec<Run<N>>,
-    /// The keys below this have been used up.
-    cursor: Option<Box<Key<N>>>,
-}
+use pool::WorkerPool;
 
 pub struct Store<const N: usize> {
-    budget: Budget,
-    piles: AHashMap<PileId, Pile<N>>,
-    ids: BTreeSet<PileId>,
-    pages: Pages<N>,
-    /// The runs that are in RAM, and the bytes in it of those that are still used.
-    ram: Vec<u8>,
-    ram_live: usize,
-    packs: Option<Packs>,
-    /// The head of the manifest to write if a spill comes before the first checkpoint.
-    first_head: Vec<u8>,
-    /// The pack that each large pile, and all small ones, now add to.
-    tails: AHashMap<Option<PileId>, u32>,
-    /// Piles whose loose keys are the next to be compressed, and piles with too many chains.
-    fullest: Vec<PileId>,
-    crowded: BTreeSet<PileId>,
-    loose_keys: u64,
-    run_keys: u64,
-    runs: usize,
-    last_chain: u32,
-    /// Whether a spill has failed half way. The thread that saw it reports it, and the others must
-    /// leave the store alone: only the last checkpoint can be trusted.
-    wrecked: bool,
+    contents: Contents<N>,
+    pool: WorkerPool<N>,
 }
 
 impl<const N: usize> Store<N> {
-    /// An empty store. Without a directory it cannot spill.
-    pub fn new(budget: Budget, dir: Option<Directory>, first_head: Vec<u8>) -> Self {
+    /// An empty store. Without a directory it cannot spill. `first_head` is the manifest's head if a
+    /// spill comes before the first checkpoint. The low `tail_bits` of a key, at most 8, are
+    /// compressed apart from the rest.
+    pub fn new(
+        budget: Budget,
+        dir: Option<Directory>,
+        first_head: Vec<u8>,
+        tail_bits: u32,
+    ) -> Self {
         Self {
-            budget,
-            piles: AHashMap::new(),
-            ids: BTreeSet::new(),
-            pages: Pages::new(budget.loose),
-            ram: Vec::new(),
-            ram_live: 0,
-            packs: dir.map(Packs::new),
-            first_head,
-            tails: AHashMap::new(),
-            fullest: Vec::new(),
-            crowded: BTreeSet::new(),
-            loose_keys: 0,
-            run_keys: 0,
-            runs: 0,
-            last_chain: 0,
-            wrecked: false,
+            contents: Contents::new(budget, dir, first_head),
+            pool: WorkerPool::new(&budget, tail_bits),
         }
+    }
+
+    /// Loads a manifest's table into an empty store, and removes what was written after it.
+    pub fn load(&mut self, table: &[u8]) -> Result<()> {
+        self.contents.load(table)
     }
 
     pub fn dir(&self) -> Option<&Directory> {
-        self.packs.as_ref().map(|packs| &packs.dir)
+        self.contents.media().packs().map(Packs::dir)
     }
 
     pub fn into_dir(self) -> Option<Directory> {
-        self.packs.map(|packs| packs.dir)
+        self.contents.into_dir()
     }
 
-    /// How many keys it holds, repeats included.
+    /// Until this is called, the caller's thread does all the work. After it, the caller must be in
+    /// a thread pool.
+    pub fn use_threads(&mut self) {
+        self.pool.use_threads();
+    }
+
+    pub fn uses_threads(&self) -> bool {
+        self.pool.uses_threads()
+    }
+
+    /// The threads that work on it have numbers below this.
+    pub fn workers(&self) -> usize {
+        self.pool.size()
+    }
+
+    /// How many keys it holds, duplicates included.
     pub fn keys(&self) -> u64 {
-        self.loose_keys + self.run_keys
+        self.contents.buckets().buffered_keys() + self.contents.buckets().run_keys()
     }
 
-    pub fn pile_count(&self) -> usize {
-        self.ids.len()
+    pub fn bucket_count(&self) -> usize {
+        self.contents.buckets().count()
     }
 
-    fn list_bytes(&self) -> usize {
-        budget::list_bytes(N, self.ids.len(), self.runs)
+    /// The buckets in a range of numbers, ascending. None is empty.
+    pub fn ids(
+        &self,
+        range: impl RangeBounds<BucketId>,
+    ) -> impl DoubleEndedIterator<Item = BucketId> {
+        self.contents.buckets().ids(range)
     }
 
-    /// The piles in a range of numbers, ascending. None is empty.
-    pub fn ids(&self, range: impl RangeBounds<PileId>) -> impl DoubleEndedIterator<Item = PileId> {
-        self.ids.range(range).copied()
+    /// The least key that may be left in a bucket.
+    pub fn cursor(&self, id: BucketId) -> Key<N> {
+        self.contents.buckets().cursor(id)
     }
 
-    /// The least key that may be left in a pile.
-    pub fn cursor(&self, id: PileId) -> Key<N> {
-        self.piles.get(&id).and_then(|pile| pile.cursor.as_deref().copied()).unwrap_or([0; N])
+    /// Uses up a bucket's keys below `to`. Until all are used up, none may be added to it.
+    pub fn advance(&mut self, id: BucketId, to: Key<N>) {
+        self.contents.advance(id, to);
     }
 
-    /// Uses up a pile's keys below `to`. Until all are used up, none may be added to it.
-    pub fn advance(&mut self, id: PileId, to: Key<N>) {
-        self.drop_runs(id, |run| run.last < to);
-        let Some(pile) = self.piles.get_mut(&id) else { return };
-        if to == Span::ALL.to || pile.runs.is_empty() && pile.loose.len == 0 {
-            self.loose_keys -= u64::from(pile.loose.len);
-            self.pages.clear(&mut pile.loose);
-            self.piles.remove(&id);
-            self.ids.remove(&id);
-            self.tails.remove(&Some(id));
-        } else {
-            pile.cursor = Some(Box::new(to));
+    /// Gives a bucket a number that is not in use.
+    pub fn rename(&mut self, id: BucketId, new: BucketId) {
+        self.contents.buckets_mut().rename(id, new);
+    }
+
+    /// Writes keys from this thread alone.
+    pub fn write(&mut self, write: impl FnOnce(&mut Writer<N>) -> Result<()>) -> Result<()> {
+        writer::write_alone(&mut self.contents, &self.pool, write)
+    }
+
+    /// Runs `write` on each of at most `wanted` threads. Their claims count up from 0 together.
+    pub fn write_parallel(&mut self, wanted: usize, write: &Write<N>) -> Result<()> {
+        writer::write_parallel(&mut self.contents, &self.pool, wanted, write)
+    }
+
+    /// Writes lists of ascending keys, of which those of one bucket follow one another.
+    pub fn write_sorted(&mut self, lists: &[(BucketId, &[Key<N>])]) -> Result<()> {
+        writer::write_sorted(&mut self.contents, &self.pool, lists)
+    }
+
+    pub fn contains(&self, id: BucketId, key: Key<N>) -> Result<bool> {
+        let (mut scratch, mut found) = (self.pool.scratch(0), false);
+        let mut range = KeyRange::of_key(key, &self.contents, &mut scratch);
+        range.for_each_common(id, &|| true, &mut |_, _| found = true)?;
+        Ok(found)
+    }
+
+    /// Gets a job ready for batches in which it is checked against the buckets that `others` lists.
+    pub fn prepare(
+        &mut self,
+        job: &mut Job<N>,
+        others: impl FnOnce(&Self) -> Vec<BucketId>,
+    ) -> Result<()> {
+        if job.may_be_cut(&self.contents, &self.pool) {
+            job.prepare(&others(self), &mut self.contents, &self.pool)?;
         }
+        Ok(())
     }
 
-    /// Gives a pile a number that is not in use.
-    pub fn rename(&mut self, id: PileId, new: PileId) {
-        if let Some(pile) = self.piles.remove(&id) {
-            self.ids.remove(&id);
-            assert!(self.ids.insert(new));
-            self.piles.insert(new, pile);
-        }
+    /// Runs `work` on the next key ranges of the first jobs, with the job's place in `jobs`. The
+    /// parts come back in order, and the caller advances the jobs past those that it has used.
+    pub fn read_batch<R: Send>(
+        &self,
+        jobs: &mut [Job<N>],
+        work: impl Fn(usize, &mut KeyRange<N>) -> Result<R> + Sync,
+    ) -> Result<Vec<Part<N, R>>> {
+        batch::read_batch(&self.contents, &self.pool, jobs, work)
     }
 
-    fn drop_runs(&mut self, id: PileId, unwanted: impl Fn(&Run<N>) -> bool) {
-        let Some(pile) = self.piles.get_mut(&id) else { return };
-        for run in pile.runs.extract_if(.., |run| unwanted(run)) {
-            self.runs -= 1;
-            self.run_keys -= u64::from(run.keys);
-            match &mut self.packs {
-                Some(packs) if run.pack != IN_RAM => packs.release(run.pack, run.bytes),
-                _ => self.ram_live -= run.bytes as usize,
-            }
-        }
-        if pile.runs.capacity() > 2 * pile.runs.len() {
-            pile.runs.shrink_to_fit();
-        }
+    /// The merges that are due.
+    pub fn begin_merges(&mut self) -> Option<Merges<N>> {
+        Merges::due(&mut self.contents)
     }
 
-    fn media(&self) -> Media<'_> {
-        Media { ram: &self.ram, packs: self.packs.as_ref() }
+    pub fn merge_batch(&mut self, merges: &mut Merges<N>) -> Result<()> {
+        merges.merge_batch(&mut self.contents, &self.pool)
+    }
+
+    /// At least the bytes that a checkpoint would add, and the room that there is for them.
+    pub fn unsaved_and_room(&self) -> (u64, u64) {
+        let (buckets, key_bytes) = (self.contents.buckets(), 8 * N as u64);
+        let buffers = buckets.buffered_keys() * (key_bytes + 1)
+            + buckets.count() as u64 * (4 * key_bytes + 90);
+        (
+            self.contents.media().ram_live() as u64 + buffers,
+            self.dir().map_or(u64::MAX, Directory::room),
+        )
+    }
+
+    /// Whether a checkpoint is worth its cost just to free or to sync the disk.
+    pub fn is_untidy(&self) -> bool {
+        self.contents.media().packs().is_some_and(Packs::is_untidy)
+    }
+
+    pub fn delete_unused_packs(&mut self) -> Result<()> {
+        self.contents.media_mut().packs_mut().map_or(Ok(()), Packs::delete_unused)
+    }
+
+    /// Writes and syncs every key, replaces the manifest, and only then deletes what the old one
+    /// needed. `head` is asked for once the keys are written.
+    pub fn checkpoint(&mut self, head: impl FnOnce(&Self) -> Vec<u8>) -> Result<()> {
+        let all = self.ids(..).collect();
+        writer::flush(&mut self.contents, &self.pool, all)?;
+        self.contents.compact(&mut self.pool.scratch(0).reader)?;
+        self.contents.spill()?;
+        let packs = self.contents.media().packs().expect("a spill needs them");
+        let manifest =
+            Manifest { head: head(self), table: table::write(self.contents.buckets(), packs) };
+        self.contents.media_mut().open_packs()?.commit(&manifest)
     }
 }

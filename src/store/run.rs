@@ -6,188 +6,259 @@
 //!
 //! The manifest holds the CRC-32 of that index, so every byte is checked before it is used.
 
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
 use super::block::{Codec, block_keys};
-use super::directory::Name;
-use super::manifest::{Fields, put_counts, put_words};
-use super::packs::{Bytes, Packs};
-use super::{Key, Result, Span, StoreError};
+use super::key::{Key, StoredKey};
 
 /// The pack number of a run that is in RAM.
-pub const IN_RAM: u32 = 0;
-/// The most bytes that are mapped or copied at a time, unless one block is larger.
-pub const WINDOW: usize = 192 << 10;
+const IN_RAM: u32 = 0;
+/// The chain of a run that has not been given one.
+const NO_CHAIN: u32 = 0;
+/// Runs are joined up to this much index, which is read whole at each visit.
+const MOST_INDEX: usize = 8 << 10;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct IndexEntry<const N: usize> {
+    pub first: StoredKey<N>,
+    pub length: U32,
+    pub crc: U32,
+}
+
+/// A run as the manifest lists it.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct RunRecord<const N: usize> {
+    first: StoredKey<N>,
+    last: StoredKey<N>,
+    offset: U64,
+    pack: U32,
+    bytes: U32,
+    blocks: U32,
+    keys: U32,
+    crc: U32,
+    chain: U32,
+}
+
+/// Where a run's bytes lie, and what is known of its keys without reading them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run<const N: usize> {
-    pub first: Key<N>,
-    pub last: Key<N>,
-    pub offset: u64,
-    pub pack: u32,
-    /// With the index.
-    pub bytes: u32,
-    pub blocks: u32,
-    pub keys: u32,
-    pub crc: u32,
-    /// Runs of one chain do not overlap, so a key range touches few of them.
-    pub chain: u32,
+    first: Key<N>,
+    last: Key<N>,
+    offset: u64,
+    pack: u32,
+    bytes: u32,
+    blocks: u32,
+    keys: u32,
+    crc: u32,
+    chain: u32,
 }
 
 impl<const N: usize> Run<N> {
-    pub const ENTRY: usize = 8 * N + 8;
+    const ENTRY: usize = size_of::<IndexEntry<N>>();
 
-    /// Replaces `out` with the run of these keys, which ascend. It has no place yet.
+    /// Replaces `out` with the run of these keys, which ascend. It has no place and no chain yet.
     pub fn encode(keys: &[Key<N>], codec: &mut Codec, out: &mut Vec<u8>) -> Self {
         debug_assert!(keys.is_sorted_by(|a, b| a < b));
         out.clear();
         let blocks = keys.len().div_ceil(block_keys(N));
-        let mut index = Vec::with_capacity(blocks * Self::ENTRY);
+        let mut index = Vec::with_capacity(blocks);
         for block in keys.chunks(keys.len().div_ceil(blocks)) {
             let start = out.len();
             codec.encode(block, out);
-            put_words(&mut index, &block[0]);
-            put_counts(&mut index, &[(out.len() - start) as u32, crc32fast::hash(&out[start..])]);
+            let (length, crc) = ((out.len() - start) as u32, crc32fast::hash(&out[start..]));
+            index.push(IndexEntry {
+                first: block[0].map(U64::new),
+                length: length.into(),
+                crc: crc.into(),
+            });
         }
-        out.extend_from_slice(&index);
+        out.extend_from_slice(index.as_bytes());
         Self {
             first: keys[0],
             last: keys[keys.len() - 1],
             offset: 0,
             pack: IN_RAM,
             bytes: out.len() as u32,
-            blocks: (index.len() / Self::ENTRY) as u32,
+            blocks: index.len() as u32,
             keys: keys.len() as u32,
-            crc: crc32fast::hash(&index),
-            chain: 0,
+            crc: crc32fast::hash(index.as_bytes()),
+            chain: NO_CHAIN,
         }
+    }
+
+    /// `None` if no run could have these numbers.
+    pub fn from_record(record: &RunRecord<N>) -> Option<Self> {
+        let run = Self {
+            first: record.first.map(U64::get),
+            last: record.last.map(U64::get),
+            offset: record.offset.get(),
+            pack: record.pack.get(),
+            bytes: record.bytes.get(),
+            blocks: record.blocks.get(),
+            keys: record.keys.get(),
+            crc: record.crc.get(),
+            chain: record.chain.get(),
+        };
+        let has_body = run.blocks > 0 && run.blocks as usize * Self::ENTRY < run.bytes as usize;
+        (has_body && run.chain < 1 << 31).then_some(run)
+    }
+
+    pub fn to_record(self) -> RunRecord<N> {
+        RunRecord {
+            first: self.first.map(U64::new),
+            last: self.last.map(U64::new),
+            offset: self.offset.into(),
+            pack: self.pack.into(),
+            bytes: self.bytes.into(),
+            blocks: self.blocks.into(),
+            keys: self.keys.into(),
+            crc: self.crc.into(),
+            chain: self.chain.into(),
+        }
+    }
+
+    pub fn first(&self) -> &Key<N> {
+        &self.first
+    }
+
+    pub fn last(&self) -> &Key<N> {
+        &self.last
+    }
+
+    pub fn keys(&self) -> u64 {
+        self.keys.into()
+    }
+
+    pub fn blocks(&self) -> u64 {
+        self.blocks.into()
+    }
+
+    /// Its length, with the index.
+    pub fn bytes(&self) -> usize {
+        self.bytes as usize
     }
 
     /// The bytes before the index.
     pub fn body(&self) -> usize {
-        self.bytes as usize - self.blocks as usize * Self::ENTRY
+        self.bytes() - self.blocks as usize * Self::ENTRY
+    }
+
+    /// The CRC-32 of the index.
+    pub fn crc(&self) -> u32 {
+        self.crc
+    }
+
+    /// `None` if it is in RAM.
+    pub fn pack(&self) -> Option<u32> {
+        (self.pack != IN_RAM).then_some(self.pack)
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn move_to(&mut self, pack: Option<u32>, offset: u64) {
+        (self.pack, self.offset) = (pack.unwrap_or(IN_RAM), offset);
+    }
+
+    /// Runs of one *chain* do not overlap, so a key range touches few of them.
+    pub fn chain(&self) -> u32 {
+        self.chain
+    }
+
+    pub fn has_chain(&self) -> bool {
+        self.chain != NO_CHAIN
+    }
+
+    pub fn in_chain(self, chain: u32) -> Self {
+        Self { chain, ..self }
     }
 }
 
-/// Where runs lie.
-#[derive(Clone, Copy)]
-pub struct Media<'a> {
-    pub ram: &'a [u8],
-    pub packs: Option<&'a Packs>,
+/// Makes one run of neighbours in a chain: their blocks follow one another, and then one index.
+pub struct Joiner<const N: usize> {
+    run: Run<N>,
+    index: Vec<u8>,
 }
 
-impl<'a> Media<'a> {
-    fn read<const N: usize>(
-        self,
-        run: &Run<N>,
-        at: usize,
-        length: usize,
-        buffer: &'a mut Vec<u8>,
-    ) -> Result<Bytes<'a>> {
-        match self.packs.filter(|_| run.pack != IN_RAM) {
-            Some(packs) => packs.read(run.pack, run.offset + at as u64, length, buffer),
-            None => Ok(Bytes::Borrowed(&self.ram[run.offset as usize + at..][..length])),
+impl<const N: usize> Joiner<N> {
+    /// `first` must be the first run that is added.
+    pub fn new(first: Run<N>) -> Self {
+        Self { run: Run { bytes: 0, blocks: 0, keys: 0, ..first }, index: Vec::new() }
+    }
+
+    /// Adds a run, and returns its blocks for the caller to write. `None` if it cannot follow.
+    pub fn add<'a>(&mut self, part: &Run<N>, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let ((body, entries), run) = (bytes.split_at(part.body()), &mut self.run);
+        // A checkpoint within a merge can leave neighbours that overlap.
+        let follows = part.chain == run.chain && part.first > run.last;
+        if !(self.index.is_empty() || follows && self.index.len() + entries.len() <= MOST_INDEX) {
+            return None;
         }
+        self.index.extend_from_slice(entries);
+        run.last = part.last;
+        run.bytes += part.bytes;
+        run.blocks += part.blocks;
+        run.keys += part.keys;
+        Some(body)
     }
 
-    fn damaged<const N: usize>(self, run: &Run<N>) -> StoreError {
-        let file = self
-            .packs
-            .filter(|_| run.pack != IN_RAM)
-            .map_or("RAM".into(), |packs| packs.dir.file(Name::Pack(run.pack)));
-        StoreError::damaged(
-            &file,
-            &format!("a checksum does not match in the run at byte {}", run.offset),
-        )
+    /// The joined run, and the index that ends it.
+    pub fn finish(self) -> (Run<N>, Vec<u8>) {
+        (Run { crc: crc32fast::hash(&self.index), ..self.run }, self.index)
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Entry<const N: usize> {
-    pub first: Key<N>,
-    start: usize,
-    end: usize,
-    crc: u32,
-}
-
-/// The buffers with which one thread reads runs: an index and one block, whatever their size.
-pub struct Reader<const N: usize> {
-    pub codec: Codec,
-    index: Vec<Entry<N>>,
-    buffer: Vec<u8>,
-    keys: Vec<Key<N>>,
-}
-
-impl<const N: usize> Reader<N> {
-    pub fn new(tail_bits: u32) -> Self {
-        Self {
-            codec: Codec::new(tail_bits),
-            index: Vec::new(),
-            buffer: Vec::new(),
-            keys: Vec::new(),
-        }
+#[cfg(test)]
+impl Run<1> {
+    /// A run of consecutive keys, and its bytes.
+    pub fn of(keys: std::ops::Range<u64>) -> (Self, Vec<u8>) {
+        let (keys, mut bytes) = (Vec::from_iter(keys.map(|key| [key])), Vec::new());
+        (Self::encode(&keys, &mut Codec::new(2), &mut bytes), bytes)
     }
+}
 
-    pub fn index(&mut self, media: Media, run: &Run<N>) -> Result<&[Entry<N>]> {
-        let bytes =
-            media.read(run, run.body(), run.bytes as usize - run.body(), &mut self.buffer)?;
-        self.index.clear();
-        let (mut fields, mut start) = (Fields(&bytes), 0);
-        while let (Some(first), Some(length), Some(crc)) =
-            (fields.key(), fields.u32(), fields.u32())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_has_the_released_layout() {
+        let run = Run {
+            first: [1],
+            last: [2],
+            offset: 3,
+            pack: 4,
+            bytes: 500,
+            blocks: 6,
+            keys: 7,
+            crc: 8,
+            chain: 9,
+        };
+        let words = [1_u64, 2, 3].map(u64::to_le_bytes).concat();
+        let counts = [4_u32, 500, 6, 7, 8, 9].map(u32::to_le_bytes).concat();
+        assert_eq!(run.to_record().as_bytes(), [words, counts].concat());
+        assert_eq!(Run::from_record(&run.to_record()), Some(run));
+        for impossible in
+            [Run { blocks: 0, ..run }, Run { bytes: 96, ..run }, run.in_chain(1 << 31)]
         {
-            self.index.push(Entry { first, start, end: start + length as usize, crc });
-            start += length as usize;
+            assert_eq!(Run::from_record(&impossible.to_record()), None);
         }
-        if crc32fast::hash(&bytes) != run.crc || start != run.body() {
-            return Err(media.damaged(run));
-        }
-        Ok(&self.index)
     }
 
-    /// Checks every byte of a run, without decoding it.
-    pub fn check(&mut self, media: Media, run: &Run<N>) -> Result<()> {
-        self.index(media, run)?;
-        for entry in &self.index {
-            let block = media.read(run, entry.start, entry.end - entry.start, &mut self.buffer)?;
-            if crc32fast::hash(&block) != entry.crc {
-                return Err(media.damaged(run));
-            }
-        }
-        Ok(())
-    }
-
-    /// Visits the keys of `run` that lie in `span`, a block at a time, until `visit` says no more.
-    pub fn scan(
-        &mut self,
-        media: Media,
-        run: &Run<N>,
-        span: Span<N>,
-        visit: &mut dyn FnMut(&[Key<N>]) -> bool,
-    ) -> Result<()> {
-        if run.last < span.from || run.first >= span.to {
-            return Ok(());
-        }
-        let index = self.index(media, run)?;
-        let begin = index.partition_point(|entry| entry.first <= span.from).saturating_sub(1);
-        let end = index.partition_point(|entry| entry.first < span.to);
-        let mut entries = &self.index[begin..end.max(begin)];
-        while let Some(base) = entries.first().map(|entry| entry.start) {
-            let window;
-            (window, entries) = entries
-                .split_at(entries.partition_point(|entry| entry.end - base <= WINDOW).max(1));
-            let bytes =
-                media.read(run, base, window[window.len() - 1].end - base, &mut self.buffer)?;
-            for entry in window {
-                let block = Some(&bytes[entry.start - base..entry.end - base])
-                    .filter(|block| crc32fast::hash(block) == entry.crc);
-                block
-                    .and_then(|block| self.codec.decode(block, entry.first, &mut self.keys))
-                    .ok_or_else(|| media.damaged(run))?;
-                let keys = &self.keys[..self.keys.partition_point(|key| *key < span.to)];
-                if !visit(&keys[keys.partition_point(|key| *key < span.from)..]) {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
+    #[test]
+    fn only_a_later_run_of_the_same_chain_is_joined() {
+        let [first, overlapping, later] = [0..5000, 4999..6000, 5000..6000].map(Run::of);
+        let mut joiner = Joiner::new(first.0);
+        assert!(joiner.add(&first.0, &first.1).is_some());
+        assert!(joiner.add(&overlapping.0, &overlapping.1).is_none());
+        assert!(joiner.add(&later.0.in_chain(2), &later.1).is_none());
+        assert!(joiner.add(&later.0, &later.1).is_some());
+        let (run, index) = joiner.finish();
+        assert_eq!((run.first, run.last, run.keys, run.blocks), ([0], [5999], 6000, 3));
+        assert_eq!(run.body() + index.len(), first.1.len() + later.1.len());
     }
 }

@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 use crate::board::Cost;
 use crate::board::SearchDirection::{self, Forward};
 use crate::bound::Estimates;
-use crate::store::PileId;
+use crate::store::BucketId;
 
 const COSTS: u32 = 1 << 30;
 const CLASSES: u32 = 1 << 31;
@@ -50,13 +50,13 @@ pub struct Bucket {
 
 impl Bucket {
     #[inline(always)]
-    pub fn id(self) -> PileId {
+    pub fn id(self) -> BucketId {
         let (cost, class) = (u64::from(self.cost.get()), u64::from(self.class));
         let rest = if self.list == List::Closed { class << 30 | cost } else { cost << 31 | class };
         (self.direction as u64) << 63 | (self.list as u64) << 61 | rest
     }
 
-    pub fn of(id: PileId) -> Self {
+    pub fn of(id: BucketId) -> Self {
         let list =
             [List::Open, List::Closed, List::StaleOpen, List::StaleClosed][(id >> 61) as usize % 4];
         let (cost, class) = if list == List::Closed { (id, id >> 30) } else { (id >> 31, id) };
@@ -69,18 +69,18 @@ impl Bucket {
     }
 
     /// The numbers of all buckets of one direction and list.
-    pub fn all(direction: SearchDirection, list: List) -> RangeInclusive<PileId> {
+    pub fn all(direction: SearchDirection, list: List) -> RangeInclusive<BucketId> {
         let first = Self { direction, list, cost: Cost::ZERO, class: 0 };
         first.id()..=Self { cost: Cost::new(COSTS - 1), class: CLASSES - 1, ..first }.id()
     }
 
     /// The numbers of the open or stale buckets like this one, of any class.
-    pub fn of_any_class(self) -> RangeInclusive<PileId> {
+    pub fn of_any_class(self) -> RangeInclusive<BucketId> {
         Self { class: 0, ..self }.id()..=Self { class: CLASSES - 1, ..self }.id()
     }
 
     /// The numbers of the closed buckets that could hold one of its states at no greater cost.
-    pub fn earlier_closed(self) -> RangeInclusive<PileId> {
+    pub fn earlier_closed(self) -> RangeInclusive<BucketId> {
         let closed = Self { list: List::Closed, ..self };
         Self { cost: Cost::ZERO, ..closed }.id()..=closed.id()
     }

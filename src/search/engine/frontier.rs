@@ -13,8 +13,7 @@ use crate::search::control::Control;
 use crate::search::flow::Flow;
 use crate::search::scheduler::Meeting;
 use crate::store::{
-    Budget, Crew, Directory, Filing, Job, Key, Merges, Name, PileId, Result, Scratch, Sieve, Span,
-    Store, StoreError,
+    BucketId, Budget, Directory, Job, Key, Merges, Name, Result, Span, Store, StoreError, Writer,
 };
 
 /// A batch goes on at least this long before it is cut short for a checkpoint.
@@ -22,20 +21,17 @@ const SHORTEST_BATCH: Duration = Duration::from_millis(20);
 
 pub struct Frontier<'a, const N: usize> {
     store: Store<N>,
-    pool: Crew<N>,
+
     control: &'a Control<'a>,
 }
 
 /// Takes one thread's new states to their buckets.
-pub struct BucketWriter<'a, 'b, const N: usize> {
-    filing: &'a Filing<'b, N>,
-    scratch: &'a mut Scratch<N>,
-}
+pub struct BucketWriter<'a, 'b, 'c, const N: usize>(&'a mut Writer<'b, 'c, N>);
 
-impl<const N: usize> BucketWriter<'_, '_, N> {
+impl<const N: usize> BucketWriter<'_, '_, '_, N> {
     #[inline(always)]
     pub fn write(&mut self, bucket: Bucket, key: Key<N>) -> Result<()> {
-        self.filing.send(bucket.id(), key, self.scratch)
+        self.0.write(bucket.id(), key)
     }
 }
 
@@ -84,7 +80,7 @@ impl<const N: usize> Intersection<N> {
 fn earlier_closed<const N: usize>(
     store: &Store<N>,
     bucket: Bucket,
-) -> impl Iterator<Item = PileId> {
+) -> impl Iterator<Item = BucketId> {
     (bucket.list == List::Open).then(|| store.ids(bucket.earlier_closed())).into_iter().flatten()
 }
 
@@ -98,9 +94,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
         slot_bits: u32,
         control: &'a Control<'a>,
     ) -> Self {
-        let (store, pool) =
-            (Store::new(budget, dir, first_head), Crew::new(&budget, slot_bits.min(8)));
-        Self { store, pool, control }
+        Self { store: Store::new(budget, dir, first_head, slot_bits.min(8)), control }
     }
 
     /// Takes up the buckets that a manifest lists.
@@ -118,16 +112,16 @@ impl<'a, const N: usize> Frontier<'a, N> {
 
     /// From now on it must be called from within a thread pool.
     pub fn use_threads(&mut self) {
-        self.pool.call_in();
+        self.store.use_threads();
     }
 
     pub fn uses_threads(&self) -> bool {
-        !self.pool.is_alone()
+        self.store.uses_threads()
     }
 
     /// The threads that call a [`Visit`] have numbers below this.
     pub fn workers(&self) -> usize {
-        self.pool.size()
+        self.store.workers()
     }
 
     /// How many states it holds, duplicates included.
@@ -136,7 +130,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
     }
 
     pub fn bucket_count(&self) -> usize {
-        self.store.pile_count()
+        self.store.bucket_count()
     }
 
     pub fn buckets(&self, direction: SearchDirection, list: List) -> impl Iterator<Item = Bucket> {
@@ -159,15 +153,12 @@ impl<'a, const N: usize> Frontier<'a, N> {
     }
 
     pub fn contains(&self, bucket: Bucket, key: Key<N>) -> Result<bool> {
-        let Scratch { sieve, reader, .. } = &mut *self.pool.scratch(0);
-        self.store.contains(bucket.id(), key, sieve, reader)
+        self.store.contains(bucket.id(), key)
     }
 
     /// Writes states from this thread alone.
     pub fn write(&mut self, write: impl FnOnce(&mut BucketWriter<N>) -> Result<()>) -> Result<()> {
-        let (filing, mut scratch) = (Filing::new(&mut self.store), self.pool.scratch(0));
-        write(&mut BucketWriter { filing: &filing, scratch: &mut scratch })?;
-        filing.deliver(&mut scratch)
+        self.store.write(|writer| write(&mut BucketWriter(writer)))
     }
 
     pub fn discard(&mut self, bucket: Bucket) {
@@ -192,7 +183,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
             |bucket: &Bucket| Job::new(vec![(bucket.id(), 0)], self.store.cursor(bucket.id()));
         let mut jobs: Vec<_> = buckets.iter().map(job).collect();
         for (&bucket, job) in buckets.iter().zip(&mut jobs) {
-            self.store.prepare(job, |store| earlier_closed(store, bucket).collect(), &self.pool)?;
+            self.store.prepare(job, |store| earlier_closed(store, bucket).collect())?;
         }
         Ok(Drain { buckets, jobs, slice })
     }
@@ -209,15 +200,10 @@ impl<'a, const N: usize> Frontier<'a, N> {
         let (store, control, buckets, slice) =
             (&self.store, self.control, drain.buckets, drain.slice);
         let go_on = || control.check().is_ok();
-        let parts =
-            store.wave(&self.pool, &mut drain.jobs, |job, Scratch { sieve, reader, .. }| {
-                for closed in earlier_closed(store, buckets[job]) {
-                    store.probe(closed, sieve, reader, &go_on, &mut |_, mark| {
-                        *mark = Sieve::<N>::STRUCK
-                    })?;
-                }
-                Ok(sieve.survivors().to_vec())
-            })?;
+        let parts = store.read_batch(&mut drain.jobs, |job, range| {
+            earlier_closed(store, buckets[job]).try_for_each(|id| range.strike_out(id, &go_on))?;
+            Ok(range.survivors().to_vec())
+        })?;
         // A stop may have cut the duplicate detection short.
         control.check()?;
         let slices: Vec<_> = parts
@@ -233,13 +219,13 @@ impl<'a, const N: usize> Frontier<'a, N> {
                 closed.push((Bucket { list: List::Closed, ..bucket }.id(), &part.out[..count]));
             }
             let next = part.out.get(count).copied().unwrap_or(part.to);
-            drain.jobs[part.job].from = next;
+            drain.jobs[part.job].advance(next);
             self.store.advance(bucket.id(), next);
             if count < part.out.len() {
                 break;
             }
         }
-        Ok(self.store.file_sorted(&closed, &self.pool)?)
+        Ok(self.store.write_sorted(&closed)?)
     }
 
     /// Works through the slices in order, and returns how many were done before it had to pause.
@@ -251,21 +237,20 @@ impl<'a, const N: usize> Frontier<'a, N> {
     ) -> Result<usize> {
         let control = self.control;
         let pause_at = pause_at.max(control.elapsed() + SHORTEST_BATCH);
-        let (filing, done) = (Filing::new(&mut self.store), AtomicUsize::new(0));
+        let done = AtomicUsize::new(0);
         let keys: usize = slices.iter().map(|slice| slice.1.len()).sum();
-        self.pool.run(slices.len().min(keys / 24), &|worker, scratch, claim| {
-            let mut writer = BucketWriter { filing: &filing, scratch };
+        self.store.write_parallel(slices.len().min(keys / 24), &|worker, writer, claim| {
             let mut count = 0;
             while let Some(&(bucket, keys)) = slices.get(claim()) {
-                visit(worker, bucket, keys, &mut writer)?;
+                visit(worker, bucket, keys, &mut BucketWriter(writer))?;
                 count += 1;
-                if control.check().is_err() || control.elapsed() > pause_at || filing.wants_merges()
+                if control.check().is_err() || control.elapsed() > pause_at || writer.wants_merges()
                 {
                     break;
                 }
             }
             done.fetch_add(count, Relaxed);
-            filing.deliver(writer.scratch)
+            Ok(())
         })?;
         Ok(done.into_inner())
     }
@@ -275,11 +260,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
         for Pairing { closed, open } in &pairings {
             let marked = closed.iter().map(|bucket| (bucket.id(), bucket.cost.get())).collect();
             let mut job = Job::new(marked, Span::ALL.from);
-            self.store.prepare(
-                &mut job,
-                |_| open.iter().map(|bucket| bucket.id()).collect(),
-                &self.pool,
-            )?;
+            self.store.prepare(&mut job, |_| open.iter().map(|bucket| bucket.id()).collect())?;
             jobs.push(job);
         }
         Ok(Intersection { pairings, jobs })
@@ -289,10 +270,10 @@ impl<'a, const N: usize> Frontier<'a, N> {
     pub fn intersect_batch(&self, intersection: &mut Intersection<N>) -> Flow<Option<Meeting>> {
         let (store, Intersection { pairings, jobs }) = (&self.store, intersection);
         let go_on = || self.control.check().is_ok();
-        let parts = store.wave(&self.pool, jobs, |job, Scratch { sieve, reader, .. }| {
+        let parts = store.read_batch(jobs, |job, range| {
             let mut best = None;
             for open in &pairings[job].open {
-                store.probe(open.id(), sieve, reader, &go_on, &mut |key, &mut closed| {
+                range.for_each_common(open.id(), &go_on, &mut |key, closed| {
                     let closed = Cost::new(closed);
                     let from_start = if open.direction == Forward { open.cost } else { closed };
                     best = best.into_iter().chain([(closed + open.cost, from_start, *key)]).min();
@@ -301,19 +282,20 @@ impl<'a, const N: usize> Frontier<'a, N> {
             Ok(best)
         })?;
         self.control.check()?;
-        parts.iter().for_each(|part| jobs[part.job].from = part.to);
+        parts.iter().for_each(|part| jobs[part.job].advance(part.to));
         let best = parts.into_iter().filter_map(|part| part.out).min();
         Ok(best.map(|(cost, from_start, key)| Meeting { cost, from_start, key: key.to_vec() }))
     }
 
     /// The merges of runs that are due.
     pub fn begin_merges(&mut self) -> Option<Merges<N>> {
-        self.store.merges()
+        self.store.begin_merges()
     }
 
     /// Returns whether any merge is left.
     pub fn merge_batch(&mut self, merges: &mut Merges<N>) -> Result<bool> {
-        self.store.merge(&self.pool, merges)
+        self.store.merge_batch(merges)?;
+        Ok(!merges.is_done())
     }
 
     /// At least the bytes that a checkpoint would add, and the room that there is for them.
@@ -327,7 +309,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
     }
 
     pub fn delete_unused_files(&mut self) -> Result<()> {
-        self.store.reap()
+        self.store.delete_unused_packs()
     }
 
     /// Saves every state. `head` then makes the manifest's head, from the count of states.
@@ -335,7 +317,7 @@ impl<'a, const N: usize> Frontier<'a, N> {
         &mut self,
         head: impl FnOnce(u64, Option<&Directory>) -> Vec<u8>,
     ) -> Result<()> {
-        self.store.checkpoint(&self.pool, |store| head(store.keys(), store.dir()))
+        self.store.checkpoint(|store| head(store.keys(), store.dir()))
     }
 
     /// The error for buckets that contradict one another, though each has the right checksum.

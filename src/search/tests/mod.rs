@@ -17,23 +17,7 @@ use super::setup::Setup;
 use super::{Options, Report, SearchError, WorkDir};
 use crate::level::Level;
 use crate::store::{Budget, Disk};
-
-/// A store so small that a few dozen keys spill, merge and overflow a sieve.
-const TINY: Budget =
-    Budget { workers: 1, chunk: 8, loose: 1024, runs: 512, lists: 1 << 20, chains: 2 };
-
-/// The real file system, without the wait for syncs.
-struct Unsynced;
-
-impl Disk for Unsynced {
-    fn sync(&self, _: &Path) -> std::io::Result<()> {
-        Ok(())
-    }
-
-    fn sync_names(&self, _: &Path) -> std::io::Result<()> {
-        Ok(())
-    }
-}
+use crate::testing::{TINY, Unsynced};
 
 fn in_dir(dir: &Path, options: &Options) -> Options {
     Options { work_dir: WorkDir::At(dir.to_owned()), ..options.clone() }

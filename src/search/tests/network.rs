@@ -241,20 +241,18 @@ fn a_write_that_fails_only_at_close_stops_at_the_last_checkpoint() {
 
 #[test]
 fn packs_that_cannot_be_mapped_are_copied() {
-    use crate::store::{Crew, Filing, Job, Store};
+    use crate::store::{Job, Store};
     let (mount, dir) = (Mount::new(Quirk::CannotMap), tempfile::tempdir().unwrap());
     let budget = Budget::new(64 << 20, 1, 1, true, 0);
-    let crew = Crew::<1>::new(&budget, 0);
+
     let mut store =
-        Store::new(budget, Some(Directory::new(dir.path(), None, mount.clone())), vec![]);
+        Store::new(budget, Some(Directory::new(dir.path(), None, mount.clone())), vec![], 0);
     let mut rng = fastrand::Rng::with_seed(1);
     let mut keys: Vec<_> = (0..30_000).map(|_| [rng.u64(..u64::MAX)]).collect();
-    let filing = Filing::new(&mut store);
-    keys.iter().for_each(|&key| filing.send(7, key, &mut crew.scratch(0)).unwrap());
-    filing.deliver(&mut crew.scratch(0)).unwrap();
-    store.checkpoint(&crew, |_| Vec::new()).unwrap();
+    store.write(|writer| keys.iter().try_for_each(|&key| writer.write(7, key))).unwrap();
+    store.checkpoint(|_| Vec::new()).unwrap();
     let mut jobs = [Job::new(vec![(7, 0)], [0])];
-    let parts = store.wave(&crew, &mut jobs, |_, scratch| Ok(scratch.sieve.survivors().to_vec()));
+    let parts = store.read_batch(&mut jobs, |_, range| Ok(range.survivors().to_vec()));
     keys.sort_unstable();
     assert!(parts.unwrap()[0].out == keys && mount.count() > 0);
 }

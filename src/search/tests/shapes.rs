@@ -41,7 +41,7 @@ fn keys_of_every_layout_go_through_the_layers_and_the_disk() {
     for (hall, words, _) in Hall::LAYOUTS {
         let level = hall.level();
         assert_eq!(Shape::of(&Board::new(&level).unwrap()).words, words);
-        let tiny = Budget { loose: TINY.loose * words, lists: 1 << 26, ..TINY };
+        let tiny = Budget { buffers: TINY.buffers * words, lists: 1 << 26, ..TINY };
         for (objective, plain, expected) in [
             (Objective::Moves, false, hall.moves()),
             (Objective::Moves, true, hall.moves()),

@@ -3,25 +3,28 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
-use super::run::{Reader, Run};
-use super::sieve::{Sieve, sort};
-use super::{Budget, Key, PileId, Result};
+use super::budget::Budget;
+use super::duplicates::DuplicateTable;
+use super::error::Result;
+use super::key::{BucketId, Key, sort};
+use super::reader::Reader;
+use super::run::Run;
 
 pub struct Scratch<const N: usize> {
-    pub sieve: Sieve<N>,
+    pub table: DuplicateTable<N>,
     pub reader: Reader<N>,
-    /// Keys on their way to their piles.
-    pub(super) outbox: Vec<(PileId, Key<N>)>,
-    pub(super) encoded: Vec<u8>,
+    /// Keys on their way to their buckets.
+    pub outbox: Vec<(BucketId, Key<N>)>,
+    pub encoded: Vec<u8>,
 }
 
 impl<const N: usize> Scratch<N> {
-    /// Sorts the sieve's keys and makes a run of them, whose bytes are in `encoded`.
-    pub(super) fn encode(&mut self) -> Run<N> {
-        let keys = &mut self.sieve.keys;
+    /// Sorts the table's keys and makes a run of them, whose bytes are in `encoded`.
+    pub fn encode(&mut self) -> Run<N> {
+        let keys = self.table.spend();
         sort(keys);
         keys.dedup();
-        Run::encode(keys, &mut self.reader.codec, &mut self.encoded)
+        Run::encode(keys, self.reader.codec(), &mut self.encoded)
     }
 }
 
@@ -29,16 +32,16 @@ impl<const N: usize> Scratch<N> {
 type Work<'a, const N: usize> =
     dyn Fn(usize, &mut Scratch<N>, &dyn Fn() -> usize) -> Result<()> + Sync + 'a;
 
-pub struct Crew<const N: usize> {
+pub struct WorkerPool<const N: usize> {
     scratch: Vec<Mutex<Scratch<N>>>,
     alone: bool,
 }
 
-impl<const N: usize> Crew<N> {
+impl<const N: usize> WorkerPool<N> {
     /// The low `tail_bits` of a key, at most 8, are compressed apart from the rest.
     pub fn new(budget: &Budget, tail_bits: u32) -> Self {
         let scratch = |_| Scratch {
-            sieve: Sieve::new(budget.chunk),
+            table: DuplicateTable::new(budget.chunk),
             reader: Reader::new(tail_bits),
             outbox: Vec::new(),
             encoded: Vec::new(),
@@ -47,12 +50,12 @@ impl<const N: usize> Crew<N> {
     }
 
     /// Until this is called, from within a thread pool, the caller's thread does all the work.
-    pub fn call_in(&mut self) {
+    pub fn use_threads(&mut self) {
         self.alone = false;
     }
 
-    pub fn is_alone(&self) -> bool {
-        self.alone
+    pub fn uses_threads(&self) -> bool {
+        !self.alone
     }
 
     pub fn size(&self) -> usize {

@@ -1,17 +1,23 @@
-//! Loose keys, not yet sorted or compressed, in small pages of one arena.
+//! Write buffers: keys that are not yet sorted or compressed, in small pages of one arena.
 //!
 //! Thousands of lists grow at once. Pages of one size keep their memory exactly known, which
 //! growing vectors and the allocator behind them would not.
 
-use super::Key;
+use super::key::Key;
 
 const NO_PAGE: u32 = u32::MAX;
 
 /// A list of keys. Its newest page is the only one that may not be full.
 #[derive(Clone, Copy, Default)]
-pub struct Loose {
+pub struct WriteBuffer {
     newest: u32,
-    pub len: u32,
+    len: u32,
+}
+
+impl WriteBuffer {
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
 }
 
 pub struct Pages<const N: usize> {
@@ -38,7 +44,7 @@ impl<const N: usize> Pages<N> {
 
     /// Returns whether there was room.
     #[inline(always)]
-    pub fn push(&mut self, list: &mut Loose, key: Key<N>) -> bool {
+    pub fn push(&mut self, list: &mut WriteBuffer, key: Key<N>) -> bool {
         let at = list.len as usize % Self::KEYS;
         if at == 0 && !self.turn_page(list) {
             return false;
@@ -48,7 +54,7 @@ impl<const N: usize> Pages<N> {
         true
     }
 
-    fn turn_page(&mut self, list: &mut Loose) -> bool {
+    fn turn_page(&mut self, list: &mut WriteBuffer) -> bool {
         if self.free == NO_PAGE {
             if self.links.len() == self.limit {
                 return false;
@@ -64,7 +70,7 @@ impl<const N: usize> Pages<N> {
     }
 
     /// The list's pages, newest first.
-    pub fn read(&self, list: Loose) -> impl Iterator<Item = &[Key<N>]> {
+    pub fn read(&self, list: WriteBuffer) -> impl Iterator<Item = &[Key<N>]> {
         let mut page = list.newest as usize;
         (0..list.len as usize).step_by(Self::KEYS).rev().map(move |before| {
             let keys =
@@ -75,7 +81,7 @@ impl<const N: usize> Pages<N> {
     }
 
     /// Replaces `out` with the list's keys, oldest first, and frees its pages.
-    pub fn take(&mut self, list: &mut Loose, out: &mut Vec<Key<N>>) {
+    pub fn take(&mut self, list: &mut WriteBuffer, out: &mut Vec<Key<N>>) {
         let mut end = list.len as usize;
         out.resize(end, [0; N]);
         for page in self.read(*list) {
@@ -85,11 +91,30 @@ impl<const N: usize> Pages<N> {
         self.clear(list);
     }
 
-    pub fn clear(&mut self, list: &mut Loose) {
+    pub fn clear(&mut self, list: &mut WriteBuffer) {
         for _ in 0..(std::mem::take(&mut list.len) as usize).div_ceil(Self::KEYS) {
             let page = list.newest;
             list.newest = std::mem::replace(&mut self.links[page as usize], self.free);
             self.free = page;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_share_the_pages_and_give_them_back() {
+        // Four pages of 32 keys.
+        let (mut pages, mut keys) = (Pages::<1>::new(4 * 260), Vec::new());
+        let mut buffers = [WriteBuffer::default(); 2];
+        for _ in 0..2 {
+            let pushed = (0..).take_while(|&key| pages.push(&mut buffers[key % 2], [key as u64]));
+            assert_eq!(pushed.count(), 128);
+            pages.clear(&mut buffers[0]);
+            pages.take(&mut buffers[1], &mut keys);
+            assert!(keys.as_flattened().iter().copied().eq((1..128).step_by(2)));
         }
     }
 }

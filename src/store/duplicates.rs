@@ -1,24 +1,22 @@
-//! The distinct keys of one key range, in a hash table that other piles are streamed past.
+//! The distinct keys of one key range, in a hash table that other buckets are streamed past.
 //!
-//! A layer has many runs, and is checked against many more. Hashing costs each key the same
+//! A bucket has many runs, and is checked against many more. Hashing costs each key the same
 //! however many there are, where merging them would not.
 
 use std::hint::select_unpredictable;
 
-use super::{Key, Span};
+use super::key::{Key, Span, sort};
 
 /// Bits of the filter for each key. Most keys that are streamed past miss, and stop there.
 const FILTER_BITS: usize = 32;
 const GROUP: usize = 256;
-/// Fewer keys than this are sorted more quickly by comparing them.
-const RADIX_FROM: usize = 1024;
 
-pub struct Sieve<const N: usize> {
+pub struct DuplicateTable<const N: usize> {
     /// What it covers. The end falls if more keys arrive than fit.
-    pub span: Span<N>,
-    pub keys: Vec<Key<N>>,
+    span: Span<N>,
+    keys: Vec<Key<N>>,
     /// For each key, the mark that it first came with.
-    pub marks: Vec<u32>,
+    marks: Vec<u32>,
     /// A place in `keys` plus one, or 0.
     table: Vec<u32>,
     filter: Vec<u64>,
@@ -81,7 +79,7 @@ impl Tries {
     }
 }
 
-impl<const N: usize> Sieve<N> {
+impl<const N: usize> DuplicateTable<N> {
     /// The mark of a key that has been struck out.
     pub const STRUCK: u32 = u32::MAX;
 
@@ -90,6 +88,24 @@ impl<const N: usize> Sieve<N> {
         let (keys, marks, table, filter) = Default::default();
         let (tries, hits) = (Tries { left: [(0, 0); GROUP], count: 0 }, [0; GROUP]);
         Self { span: Span::ALL, keys, marks, table, filter, capacity, tries, hits }
+    }
+
+    pub fn span(&self) -> Span<N> {
+        self.span
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// One of its keys, in the order in which they came.
+    pub fn key(&self, at: usize) -> Key<N> {
+        self.keys[at]
+    }
+
+    /// Lends its list of keys as room for sorting. It must be reset before it is used again.
+    pub fn spend(&mut self) -> &mut Vec<Key<N>> {
+        &mut self.keys
     }
 
     /// Empties it, for at most `most` keys.
@@ -154,7 +170,7 @@ impl<const N: usize> Sieve<N> {
 
     /// Calls `found` with each of `keys` that it holds, and that key's mark. Add no more after this.
     #[inline(always)]
-    pub fn probe(&mut self, keys: &[Key<N>], found: &mut impl FnMut(&Key<N>, &mut u32)) {
+    pub fn look_up(&mut self, keys: &[Key<N>], found: &mut impl FnMut(&Key<N>, &mut u32)) {
         let words = (self.keys.len() * FILTER_BITS / 64).next_power_of_two();
         let bit = |key: &Key<N>| {
             let place = hash(key) >> (58 - words.ilog2());
@@ -185,7 +201,7 @@ impl<const N: usize> Sieve<N> {
         }
     }
 
-    /// The keys that are not struck out, ascending. This spends the sieve.
+    /// The keys that are not struck out, ascending. This spends the table.
     pub fn survivors(&mut self) -> &[Key<N>] {
         let mut count = 0;
         for at in 0..self.keys.len() {
@@ -198,12 +214,43 @@ impl<const N: usize> Sieve<N> {
     }
 }
 
-/// Comparing whole numbers is quicker than comparing arrays.
-pub fn sort<const N: usize>(keys: &mut [Key<N>]) {
-    match N {
-        1 if keys.len() >= RADIX_FROM => radsort::sort(keys.as_flattened_mut()),
-        1 => keys.as_flattened_mut().sort_unstable(),
-        2 => keys.sort_unstable_by_key(|key| u128::from(key[0]) << 64 | u128::from(key[N - 1])),
-        _ => keys.sort_unstable(),
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn key() -> impl Strategy<Value = Key<1>> {
+        (0..300_u64).prop_map(|word| [word])
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn it_keeps_the_first_mark_of_each_key_in_a_span_that_shrinks_to_fit(
+            first in vec(key(), 0..100),
+            second in vec(key(), 0..100),
+            streamed in vec(key(), 0..600),
+        ) {
+            let mut table = DuplicateTable::new(64);
+            table.reset(Span { from: [20], to: [280] }, 200);
+            table.add(&first, 1);
+            table.add(&second, 2);
+            let mut held: BTreeSet<_> = first.iter().chain(&second).copied().collect();
+            held.retain(|key| ([20]..[280]).contains(key));
+            prop_assert_eq!(table.span().to == [280], held.len() <= 64);
+            held.retain(|key| *key < table.span().to);
+            table.look_up(&streamed, &mut |key, mark| {
+                let expected = if first.contains(key) { 1 } else { 2 };
+                assert!([expected, DuplicateTable::<1>::STRUCK].contains(mark));
+                *mark = DuplicateTable::<1>::STRUCK;
+            });
+            held.retain(|key| !streamed.contains(key));
+            prop_assert_eq!(table.survivors(), Vec::from_iter(held));
+        }
     }
 }
