@@ -1,9 +1,12 @@
 //! Random levels, and an exhaustive move-by-move search that shares no code with the solver.
 
+mod levels;
 pub mod shapes;
 
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
+
+pub use levels::{Drawn, for_all, levels, random_level};
 
 use crate::level::{Grid, Level, Position, Tile};
 use crate::store::{Budget, Disk};
@@ -27,95 +30,6 @@ impl Disk for Unsynced {
 
 /// The player and the sorted boxes.
 pub type State = (Position, Vec<Position>);
-
-/// A small level. Most can be solved; some have spare goals, and some are symmetric.
-pub fn random_level(seed: u64) -> Level {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    if seed % 13 == 12 {
-        return crowded_level(&mut rng);
-    }
-    let small = |level: &Level| {
-        let floor = level.tiles().positions().filter(|&at| level.tiles()[at] != Tile::Wall).count();
-        crate::board::binomial(floor, level.boxes().len()) * floor as u64 <= 60_000
-    };
-    std::iter::repeat_with(|| any_level(seed, &mut rng)).find(small).unwrap()
-}
-
-fn any_level(seed: u64, rng: &mut fastrand::Rng) -> Level {
-    let (width, height) = (rng.usize(3..=7), rng.usize(3..=5));
-    let form = rng.u8(..12);
-    let twins = |(x, y): Position| match form {
-        0 => vec![(x, y), (width - 1 - x, y)],
-        1 => vec![(x, y), (width - 1 - x, height - 1 - y)],
-        2 => vec![(x, y), (width - 1 - x, y), (x, height - 1 - y), (width - 1 - x, height - 1 - y)],
-        3..=6 if width == height => vec![(x, y), (y, x)],
-        _ => vec![(x, y)],
-    };
-    let mut tiles = Grid::new(width, height, Tile::Floor);
-    let mut squares: Vec<_> = tiles.positions().collect();
-    rng.shuffle(&mut squares);
-    let player = squares.pop().unwrap();
-    let mut pick = |count: usize, from: &mut Vec<Position>| {
-        let mut picked = Vec::new();
-        while picked.len() < count && !from.is_empty() {
-            let mut family = twins(from.swap_remove(rng.usize(..from.len())));
-            family.retain(|at| *at != player && !picked.contains(at));
-            from.retain(|at| !family.contains(at));
-            picked.extend(family);
-            picked.sort_by_key(|&(x, y)| (y, x));
-            picked.dedup();
-        }
-        picked
-    };
-    pick(seed as usize % 7 * width * height / 24, &mut squares)
-        .into_iter()
-        .for_each(|at| tiles[at] = Tile::Wall);
-    let mut inner = squares.clone();
-    inner.retain(|&(x, y)| (1..width - 1).contains(&x) && (1..height - 1).contains(&y));
-    let boxes = pick(1 + seed as usize % 4, &mut inner);
-    let goals = pick(boxes.len() + [0, 0, 0, 1, 4][seed as usize % 5], &mut squares);
-    goals.iter().for_each(|&at| tiles[at] = Tile::Goal);
-    if form >= 7 {
-        let boxes = goals.into_iter().take(boxes.len()).collect();
-        return pulled_off(tiles, boxes, player, rng);
-    }
-    Level::from_parts(tiles, boxes, vec![player], None, true)
-}
-
-/// Enough boxes for the largest tables, on a floor that can still be searched.
-fn crowded_level(rng: &mut fastrand::Rng) -> Level {
-    let mut tiles = Grid::new(5, 4, Tile::Floor);
-    let mut squares: Vec<_> = tiles.positions().collect();
-    rng.shuffle(&mut squares);
-    squares.drain(..2).for_each(|at| tiles[at] = Tile::Wall);
-    let goals = squares[1..rng.usize(6..=7)].to_vec();
-    goals.iter().for_each(|&at| tiles[at] = Tile::Goal);
-    pulled_off(tiles, goals, squares[0], rng)
-}
-
-/// Pulls the boxes off their goals, so that there is a route.
-fn pulled_off(
-    tiles: Grid<Tile>,
-    mut boxes: Vec<Position>,
-    mut player: Position,
-    rng: &mut fastrand::Rng,
-) -> Level {
-    for _ in 0..300 {
-        let way = WAYS[rng.usize(..4)];
-        let Some(to) = floor(&tiles, player, way).filter(|to| !boxes.contains(to)) else {
-            continue;
-        };
-        let behind = floor(&tiles, player, (-way.0, -way.1));
-        boxes
-            .iter_mut()
-            .filter(|at| Some(**at) == behind)
-            .take(rng.usize(..2))
-            .for_each(|at| *at = player);
-        player = to;
-    }
-    boxes.sort_by_key(|&(x, y)| (y, x));
-    Level::from_parts(tiles, boxes, vec![player], None, true)
-}
 
 const WAYS: [(isize, isize); 4] = [(0, -1), (0, 1), (-1, 0), (1, 0)];
 

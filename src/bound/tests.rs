@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::corridors::{self, Corridors};
 use super::list::{Listed, for_each_bound};
@@ -17,24 +16,23 @@ use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Cost, Push, Ranks, Square, State, Terrain};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
-use crate::testing::{Space, random_level};
+use crate::testing::{Drawn, Space, for_all, levels};
 
 const LIMITS: BuildLimits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
 
 /// Calls `check` for random levels, with the exhaustive search's states in the board's numbers.
 fn for_levels(
     metric: Metric,
-    seeds: Range<u64>,
+    cases: u32,
     mut check: impl FnMut(&Terrain, &Space, &[Option<State>], &str),
 ) {
-    for seed in seeds {
-        let level = random_level(seed);
+    for_all(cases, levels(), |Drawn(level)| {
         let Ok(board) = Board::new(&level) else {
             assert!(
                 Space::of(&level).costs_to_finish(metric == Moves)[0].is_none_or(|cost| cost == 0),
-                "seed {seed} needs a search"
+                "it needs a search"
             );
-            continue;
+            return;
         };
         let numbers: HashMap<_, _> =
             board.squares().map(|square| (board.position(square), square)).collect();
@@ -49,13 +47,8 @@ fn for_levels(
                 .then(|| State { boxes, player: numbers[player] })
         };
         let states: Vec<_> = space.states.iter().map(number).collect();
-        check(
-            &Terrain::new(board, metric, true),
-            &space,
-            &states,
-            &format!("seed {seed}\n{level}"),
-        );
-    }
+        check(&Terrain::new(board, metric, true), &space, &states, &format!("\n{level}"));
+    });
 }
 
 fn push_between(board: &Board, before: &State, after: &State) -> Push {
@@ -70,9 +63,9 @@ type Configure<'a> = dyn Fn(&Terrain, &[Option<State>]) -> BoundConfig + 'a;
 /// A bound that is consistent along every move of every route, and 0 at its end, is admissible.
 /// Each move is evaluated from scratch, from its other end in both directions, and in every image.
 /// Returns the sum of its values in each direction.
-fn check_consistency(metric: Metric, seeds: Range<u64>, config: &Configure) -> [u32; 2] {
+fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2] {
     let mut informed = [0, 0];
-    for_levels(metric, seeds, |terrain, space, states, context| {
+    for_levels(metric, cases, |terrain, space, states, context| {
         let (board, costs) = (&terrain.board, space.costs_to_finish(metric == Moves));
         let bounds = Bounds::new(
             terrain,
@@ -162,7 +155,7 @@ fn check_consistency(metric: Metric, seeds: Range<u64>, config: &Configure) -> [
 }
 
 fn is_consistent(metric: Metric, config: impl Fn(&[Option<State>]) -> BoundConfig) {
-    let informed = check_consistency(metric, 0..500, &|_, states| config(states));
+    let informed = check_consistency(metric, 500, &|_, states| config(states));
     assert!(informed[0] > 1000 && informed[1] > 1000, "the bound says too little: {informed:?}");
 }
 
@@ -190,7 +183,7 @@ fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
 fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
     fn check<B: Listed>() {
         for &metric in B::METRICS {
-            let informed = check_consistency(metric, 0..150, &|terrain, states| {
+            let informed = check_consistency(metric, 150, &|terrain, states| {
                 let (samples, initial) = (some_states(states, 5), B::initial(terrain));
                 let growth =
                     Growth { terrain, work: 1 << 20, samples: [&samples; 2], rebucketing: true };
@@ -260,7 +253,7 @@ fn patterns_spare_every_route() {
 #[test]
 fn equal_fingerprints_mean_equal_bounds() {
     let (mut alike, mut unlike) = (0, 0);
-    for_levels(Moves, 0..60, |terrain, _, states, context| {
+    for_levels(Moves, 60, |terrain, _, states, context| {
         let tuned = |step, rounds| {
             only::<RoundTrip>(round_trip::Settings {
                 samples: some_states(states, step),
@@ -330,7 +323,7 @@ fn a_stored_configuration_keeps_its_names_and_its_fingerprint() {
 #[test]
 fn patterns_of_every_box_find_every_deadlock() {
     let mut found = 0;
-    for_levels(Moves, 0..500, |terrain, space, states, context| {
+    for_levels(Moves, 500, |terrain, space, states, context| {
         let (board, costs) = (&terrain.board, space.costs_to_finish(true));
         if !(2..=Patterns::MAX_SIZE).contains(&board.boxes().len()) {
             return;

@@ -222,27 +222,19 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::testing::for_all;
 
-    fn key() -> impl Strategy<Value = Key<1>> {
-        (0..300_u64).prop_map(|word| [word])
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn it_keeps_the_first_mark_of_each_key_in_a_span_that_shrinks_to_fit(
-            first in vec(key(), 0..100),
-            second in vec(key(), 0..100),
-            streamed in vec(key(), 0..600),
-        ) {
+    #[test]
+    fn it_keeps_the_first_mark_of_each_key_in_a_span_that_shrinks_to_fit() {
+        let keys = |most| vec((0..300_u64).prop_map(|word| [word]), 0..most);
+        for_all(300, (keys(100), keys(100), keys(600)), |(first, second, streamed)| {
             let mut table = DuplicateTable::new(64);
             table.reset(Span { from: [20], to: [280] }, 200);
             table.add(&first, 1);
             table.add(&second, 2);
             let mut held: BTreeSet<_> = first.iter().chain(&second).copied().collect();
             held.retain(|key| ([20]..[280]).contains(key));
-            prop_assert_eq!(table.span().to == [280], held.len() <= 64);
+            assert_eq!(table.span().to == [280], held.len() <= 64);
             held.retain(|key| *key < table.span().to);
             table.look_up(&streamed, &mut |key, mark| {
                 let expected = if first.contains(key) { 1 } else { 2 };
@@ -250,7 +242,7 @@ mod tests {
                 *mark = DuplicateTable::<1>::STRUCK;
             });
             held.retain(|key| !streamed.contains(key));
-            prop_assert_eq!(table.survivors(), Vec::from_iter(held));
-        }
+            assert_eq!(table.survivors(), Vec::from_iter(held));
+        });
     }
 }

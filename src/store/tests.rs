@@ -8,7 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::{TINY, Unsynced};
+use crate::testing::{TINY, Unsynced, for_all};
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -60,13 +60,9 @@ fn difference(store: &mut Store<2>, id: BucketId, other: BucketId) -> Vec<Key<2>
     keys
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn buckets_keep_their_keys_through_spills_merges_and_crashes(actions in vec(action(), 1..25)) {
-        play(actions);
-    }
+#[test]
+fn buckets_keep_their_keys_through_spills_merges_and_crashes() {
+    for_all(100, vec(action(), 1..25), play);
 }
 
 fn play(actions: Vec<Action>) {

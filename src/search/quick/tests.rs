@@ -132,7 +132,7 @@ fn the_ring_of_a_box_tells_what_a_flood_fill_does() {
 #[test]
 fn every_role_finds_a_route_or_proves_that_there_is_none() {
     let mut verdicts = [0, 0];
-    for (level, board) in boards(625) {
+    for (level, board) in boards(1000) {
         let is_solvable = !Space::of(&level).solved.is_empty();
         verdicts[usize::from(is_solvable)] += 1;
         let geometry = Geometry::new(&board);

@@ -6,6 +6,7 @@ mod crashes;
 mod network;
 mod random;
 mod shapes;
+mod traps;
 
 use std::path::Path;
 use std::sync::Arc;

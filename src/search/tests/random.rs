@@ -2,11 +2,11 @@
 
 use super::*;
 use crate::search::{Objective, Status, solve_if_easy};
-use crate::testing::{Space, random_level};
+use crate::testing::{Drawn, Space, for_all, levels};
 
 /// Set `SOKOLEAN_SEEDS` for a longer run.
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SOKOLEAN_SEEDS").map_or(400, |count| count.parse().unwrap())
+fn cases() -> u32 {
+    std::env::var("SOKOLEAN_SEEDS").map_or(400, |count| count.parse().unwrap())
 }
 
 fn cost(report: &Report) -> Option<u32> {
@@ -20,16 +20,14 @@ fn cost(report: &Report) -> Option<u32> {
 fn agrees_with_exhaustive_search(objective: Objective) {
     let (mut solvable, mut unsolvable, mut spilled) = (0, 0, 0);
     let stop = AtomicBool::new(false);
-    for seed in seeds() {
-        let level = random_level(seed);
+    for_all(cases(), (levels(), 0..40_u64), |(Drawn(level), alone_work)| {
         let optimum = Space::of(&level).costs_to_finish(objective == Objective::Moves)[0];
         *if optimum.is_some() { &mut solvable } else { &mut unsolvable } += 1;
-        // As users run it; plain; the layers alone; and those with every table at once.
+        // As users run it; plain; the engine alone; and those with every table at once.
         for (plain, probes, haste) in
             [(false, true, 1), (true, true, 1), (false, false, 1), (false, false, 2000)]
         {
-            let context =
-                format!("seed {seed}, plain {plain}, probes {probes}, haste {haste}\n{level}");
+            let context = format!("plain {plain}, probes {probes}, haste {haste}");
             let options = Options { objective, plain, threads: 1, ..Options::default() };
             let vary = |setup: &mut Setup| (setup.probes, setup.haste) = (probes, haste);
             let roomy = solve_with(&level, &options, Arc::new(Unsynced), &stop, vary).unwrap();
@@ -39,7 +37,7 @@ fn agrees_with_exhaustive_search(objective: Objective) {
             let options = Options { threads: 3, ..in_dir(dir.path(), &options) };
             let squeezed = solve_with(&level, &options, Arc::new(Unsynced), &stop, |setup| {
                 vary(setup);
-                (setup.budget, setup.alone_work) = (Budget { workers: 3, ..TINY }, seed % 40);
+                (setup.budget, setup.alone_work) = (Budget { workers: 3, ..TINY }, alone_work);
             });
             let squeezed = squeezed.unwrap();
             assert_eq!(
@@ -58,7 +56,7 @@ fn agrees_with_exhaustive_search(objective: Objective) {
                 );
             }
         }
-    }
+    });
     assert!(
         solvable > 100 && unsolvable > 50 && spilled > 30,
         "{solvable} solvable, {unsolvable} not, {spilled} spilled"
@@ -77,17 +75,12 @@ fn fewest_pushes_agree_with_exhaustive_search() {
 
 #[test]
 fn wide_bands_lose_no_route() {
-    for seed in seeds() {
-        let level = random_level(seed);
+    for_all(cases(), (levels(), 3..23_usize), |(Drawn(level), most_buckets)| {
         let options = Options { threads: 1, ..Options::default() };
         let report =
             solve_with(&level, &options, Arc::new(Unsynced), &AtomicBool::new(false), |setup| {
-                (setup.probes, setup.most_buckets) = (false, 3 + seed as usize % 20);
+                (setup.probes, setup.most_buckets) = (false, most_buckets);
             });
-        assert_eq!(
-            cost(&report.unwrap()),
-            Space::of(&level).costs_to_finish(true)[0],
-            "seed {seed}\n{level}"
-        );
-    }
+        assert_eq!(cost(&report.unwrap()), Space::of(&level).costs_to_finish(true)[0],);
+    });
 }
