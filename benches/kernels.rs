@@ -9,7 +9,7 @@ use criterion::{BenchmarkGroup, Criterion, Throughput};
 use sokolean::Level;
 use sokolean::internals::{
     Board, BoundConfig, Bounds, BuildLimits, Codec, Evaluator, Keys, Metric, SearchDirection,
-    State, Terrain,
+    Square, SquareSet, State, Terrain, hash_key, zobrist,
 };
 
 /// As many as fill a block.
@@ -68,6 +68,18 @@ fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
         });
     });
 
+    // A stored key must be read before it has a Zobrist hash, so the duplicate table hashes the key.
+    group.bench_function("hash keys by Zobrist", |timer| {
+        let mut hash = |key| {
+            let player = keys.read(key, &mut boxes).unwrap();
+            zobrist::boxes(&boxes) ^ zobrist::player(player)
+        };
+        timer.iter(|| sorted.iter().map(&mut hash).max());
+    });
+    group.bench_function("hash keys by multiplying", |timer| {
+        timer.iter(|| black_box(&sorted).iter().map(hash_key).max());
+    });
+
     let (mut codec, mut block) = (Codec::new(keys.shape().slot_bits), Vec::new());
     codec.encode(&sorted, &mut block);
     group.bench_function("encode a block", |timer| {
@@ -79,6 +91,35 @@ fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
     let mut decoded = Vec::new();
     group.bench_function("decode a block", |timer| {
         timer.iter(|| codec.decode(black_box(&block), sorted[0], &mut decoded).unwrap());
+    });
+}
+
+/// Places the boxes and tests each one's neighbours, as the search for frozen boxes does.
+fn square_sets(group: &mut Group, terrain: &Terrain, states: &[State]) {
+    fn touching(board: &Board, state: &State, has_box: impl Fn(Square) -> bool) -> usize {
+        let around = state.boxes.iter().flat_map(|&square| board.around(square));
+        around.map(|square| usize::from(has_box(square))).sum()
+    }
+    let board = &terrain.board;
+    let (mut bits, mut bytes) =
+        (SquareSet::new(board.floor(), &[]), vec![false; board.floor() + 1]);
+    group.bench_function("square set of bits", |timer| {
+        timer.iter(|| {
+            for state in states {
+                state.boxes.iter().for_each(|&square| bits.insert(square));
+                black_box(touching(board, state, |square| bits.contains(square)));
+                state.boxes.iter().for_each(|&square| bits.remove(square));
+            }
+        });
+    });
+    group.bench_function("square set of bytes", |timer| {
+        timer.iter(|| {
+            for state in states {
+                state.boxes.iter().for_each(|&square| bytes[square] = true);
+                black_box(touching(board, state, |square| bytes[square]));
+                state.boxes.iter().for_each(|&square| bytes[square] = false);
+            }
+        });
     });
 }
 
@@ -131,7 +172,7 @@ fn main() {
         let terrain = Terrain::new(Board::new(&level).unwrap(), Metric::Moves, true);
         let (states, mut group) = (wander(&terrain), criterion.benchmark_group(file));
         group.throughput(Throughput::Elements(STATES as u64));
-        for kernel in [pushes, keys_and_blocks, bounds] {
+        for kernel in [pushes, keys_and_blocks, square_sets, bounds] {
             kernel(&mut group, &terrain, &states);
         }
     }

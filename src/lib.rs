@@ -23,10 +23,12 @@ mod testing;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::board::{Board, Keys, Metric, SearchDirection, State, Terrain};
+    pub use crate::board::{
+        Board, Keys, Metric, SearchDirection, Square, SquareSet, State, Terrain, zobrist,
+    };
     pub use crate::bound::{BoundConfig, Bounds, Evaluator};
     pub use crate::build_limits::BuildLimits;
-    pub use crate::store::Codec;
+    pub use crate::store::{Codec, hash_key};
 }
 
 pub use game::{Game, MoveError, Step};

@@ -5,6 +5,7 @@ pub mod few;
 mod key;
 mod outline;
 mod sides;
+mod square_set;
 mod step;
 mod symmetry;
 mod terrain;
@@ -12,7 +13,7 @@ mod terrain;
 mod tests;
 mod units;
 mod walk;
-mod zobrist;
+pub mod zobrist;
 
 use std::collections::VecDeque;
 
@@ -23,12 +24,12 @@ pub use choose::{Ranks, binomial, choices};
 pub use key::{Keys, Shape, Stem};
 pub use outline::Settled;
 pub use sides::Sides;
+pub use square_set::SquareSet;
 pub use step::{Mover, Reach};
 pub use symmetry::Symmetry;
 pub use terrain::{State, Terrain};
 pub use units::{Cost, Metric, SearchDirection, Square, Stance};
 pub use walk::{Floor, Walker};
-pub use zobrist::Zobrist;
 
 use crate::level::{Direction, Level, Position};
 use outline::Outline;
@@ -51,7 +52,7 @@ pub struct Board {
     live: usize,
     /// For each square, a bit for each way in which a box may leave it.
     exits: Vec<u8>,
-    is_goal: BitVec<u64>,
+    is_goal: SquareSet,
     goals: Vec<Square>,
     boxes: Vec<Square>,
     player: Square,
@@ -93,8 +94,7 @@ impl Board {
         let next: Vec<_> = positions.iter().map(around).chain([[wall; 4]]).collect();
         let axis = |a: Square, b: Square| if a != wall && b != wall { 0b11 } else { 0 };
         let goals: Vec<_> = outline.goals.iter().copied().map(at).collect();
-        let mut is_goal = BitVec::repeat(false, next.len());
-        goals.iter().for_each(|&goal| is_goal.set(goal.index(), true));
+        let is_goal = SquareSet::new(positions.len(), &goals);
         Self {
             live: positions.len(),
             exits: next.iter().map(|to| axis(to[0], to[1]) | axis(to[2], to[3]) << 2).collect(),
@@ -118,9 +118,9 @@ impl Board {
             back[after].push(before);
         }
         let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
-            let mut seen = vec![false; stances];
+            let mut seen = BitVec::<u64>::repeat(false, stances);
             while let Some(stance) = pending.pop() {
-                if !std::mem::replace(&mut seen[stance], true) {
+                if !seen.replace(stance.index(), true) {
                     pending.extend(&edges[stance]);
                 }
             }
@@ -130,13 +130,14 @@ impl Board {
         let reached = spread(&onward, self.boxes.iter().map(start).collect());
         let finishes =
             spread(&back, self.goals.iter().flat_map(|&goal| self.sides.stances(goal)).collect());
-        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square)]) {
+        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square).index()]) {
             return Err(Settled::Stranded(self.position(square)));
         }
         let mut exits = vec![0; self.next.len()];
         for push in self.pushes() {
             let (before, after) = self.stances_of(push);
-            exits[push.from] |= u8::from(reached[before] && finishes[after]) << push.way;
+            exits[push.from] |=
+                u8::from(reached[before.index()] && finishes[after.index()]) << push.way;
         }
         Ok(exits)
     }
@@ -234,7 +235,7 @@ impl Board {
 
     #[inline(always)]
     pub fn is_goal(&self, square: Square) -> bool {
-        self.is_goal.as_raw_slice()[square.index() / 64] >> (square.index() % 64) & 1 == 1
+        self.is_goal.contains(square)
     }
 
     /// The goals that some box can reach, ascending. There are at least as many as boxes.
@@ -290,12 +291,11 @@ impl Board {
     /// The moves that make these pushes from the start, by a shortest walk to each. `None` if
     /// the player cannot get to one.
     pub fn moves(&self, pushes: &[Push]) -> Option<Vec<Direction>> {
-        let mut has_box = vec![false; self.next.len()];
-        self.boxes.iter().for_each(|&square| has_box[square] = true);
+        let mut boxes = SquareSet::new(self.floor(), &self.boxes);
         let (mut moves, mut player) = (Vec::new(), self.player);
         for &push in pushes {
             if player != self.stand(push) {
-                let distance = self.distances(&[self.stand(push)], |square| has_box[square]);
+                let distance = self.distances(&[self.stand(push)], |square| boxes.contains(square));
                 while player != self.stand(push) {
                     let nearer =
                         |&way: &Way| distance[self.next(player, way).index()] < distance[player];
@@ -305,7 +305,8 @@ impl Board {
                 }
             }
             moves.push(Direction::ALL[push.way as usize]);
-            has_box.swap(push.from.index(), self.target(push).index());
+            boxes.remove(push.from);
+            boxes.insert(self.target(push));
             player = push.from;
         }
         Some(moves)

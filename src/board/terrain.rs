@@ -1,6 +1,6 @@
 //! A board, with all that a search derives from it once.
 
-use super::{Board, Cost, Floor, Metric, Mover, Square, Symmetry, Walker, Zobrist};
+use super::{Board, Cost, Floor, Metric, Mover, Square, Symmetry, Walker};
 
 /// A state, spelt out. The boxes ascend.
 #[derive(
@@ -14,7 +14,7 @@ pub struct State {
 pub struct Terrain {
     pub board: Board,
     pub symmetry: Symmetry,
-    pub zobrist: Zobrist,
+
     pub metric: Metric,
     /// Where the last push of a route may leave the player.
     pub ends: Vec<Square>,
@@ -34,7 +34,7 @@ impl Terrain {
         });
         let mut ends: Vec<_> = last.map(|push| push.from).collect();
         ends.dedup();
-        let (symmetry, zobrist) = (Symmetry::of(&board, symmetric), Zobrist::new(&board));
+        let symmetry = Symmetry::of(&board, symmetric);
         let keeps_colours = symmetry.keeps_colours(&board);
         // A move changes the colour of the player's square, and a push that of one box's.
         let colours = |squares: &[Square]| {
@@ -48,16 +48,7 @@ impl Terrain {
         } else {
             (!spare).then(|| (colours(board.boxes()) + colours(board.goals())) % 2)
         };
-        Self {
-            floor: Floor::new(&board),
-            keeps_colours,
-            parity,
-            board,
-            symmetry,
-            zobrist,
-            metric,
-            ends,
-        }
+        Self { floor: Floor::new(&board), keeps_colours, parity, board, symmetry, metric, ends }
     }
 
     pub fn mover(&self) -> Mover<'_> {

@@ -26,6 +26,7 @@ const WIDTHS: [usize; 8] = [1, 2, 3, 4, 6, 8, 16, 32];
 /// The words of the widest bitboard. Taking an index modulo this spares a bounds check.
 const WORDS: usize = 64;
 
+/// The walk works on its words, even for one square: bitvec's calls for single bits are slower.
 type Bitboard = BitArray<[u64; WORDS]>;
 
 /// Where each square lies in the bitboards of one level.
@@ -79,10 +80,10 @@ pub struct Walker<'a> {
     /// The floor without the boxes.
     open: Bitboard,
     /// The squares that the next walk starts from, and those that it must find.
-    sources: [u64; WORDS],
-    wanted: [u64; WORDS],
+    sources: Bitboard,
+    wanted: Bitboard,
     /// What the last walk did not reach.
-    unreached: [u64; WORDS],
+    unreached: Bitboard,
     /// The last walk's distances in Gray code: for each word, each bit of its squares' distances.
     planes: Vec<[u64; PLANES]>,
     /// Whether it needed more than the shallow planes.
@@ -98,9 +99,9 @@ impl<'a> Walker<'a> {
             board,
             floor,
             open: floor.mask,
-            sources: [0; WORDS],
-            wanted: [0; WORDS],
-            unreached: [0; WORDS],
+            sources: Bitboard::ZERO,
+            wanted: Bitboard::ZERO,
+            unreached: Bitboard::ZERO,
             planes: vec![[0; PLANES]; floor.words],
             deep: false,
             queue: Vec::new(),
@@ -118,19 +119,19 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn toggle(&mut self, square: Square) {
         let (word, bit) = self.locate(square);
-        self.open.as_raw_mut_slice()[word] ^= 1 << bit;
+        self.open.data[word] ^= 1 << bit;
     }
 
     /// Asks the next walk to go on until it has found `square`.
     #[inline(always)]
     pub fn want(&mut self, square: Square) {
         let (word, bit) = self.locate(square);
-        self.wanted[word] |= 1 << bit;
+        self.wanted.data[word] |= 1 << bit;
     }
 
     /// Asks the next walk to find every square that it can.
     pub fn want_all(&mut self) {
-        self.wanted.fill(u64::MAX);
+        self.wanted.data.fill(u64::MAX);
     }
 
     /// Walks from the nearest of `players` until every wanted square is found or none can be.
@@ -138,7 +139,7 @@ impl<'a> Walker<'a> {
     pub fn walk(&mut self, players: &[Square]) {
         for &player in players {
             let (word, bit) = self.locate(player);
-            self.sources[word] |= 1 << bit;
+            self.sources.data[word] |= 1 << bit;
         }
         match self.floor.words {
             1 => self.flood::<1>(),
@@ -171,9 +172,9 @@ impl<'a> Walker<'a> {
     fn spread<const W: usize>(&mut self) {
         let (mut ring, mut wanted, mut unreached) = ([0; W], [0; W], [0; W]);
         for at in 0..W {
-            ring[at] = std::mem::take(&mut self.sources[at]);
-            wanted[at] = std::mem::take(&mut self.wanted[at]);
-            unreached[at] = self.open.as_raw_slice()[at] & !ring[at];
+            ring[at] = std::mem::take(&mut self.sources.data[at]);
+            wanted[at] = std::mem::take(&mut self.wanted.data[at]);
+            unreached[at] = self.open.data[at] & !ring[at];
         }
         let planes = &mut self.planes[..W];
         for word in planes.iter_mut() {
@@ -205,14 +206,14 @@ impl<'a> Walker<'a> {
             }
         }
         self.deep = steps >> SHALLOW != 0;
-        self.unreached[..W].copy_from_slice(&unreached);
+        self.unreached.data[..W].copy_from_slice(&unreached);
     }
 
     /// The fallback, square by square.
     #[inline(never)]
     fn crawl(&mut self, players: &[Square]) {
-        for (at, unreached) in self.unreached.iter_mut().enumerate() {
-            *unreached = self.open.as_raw_slice()[at] & !std::mem::take(&mut self.sources[at]);
+        for (at, unreached) in self.unreached.data.iter_mut().enumerate() {
+            *unreached = self.open.data[at] & !std::mem::take(&mut self.sources.data[at]);
         }
         self.queue.clear();
         self.queue.extend(players);
@@ -222,7 +223,7 @@ impl<'a> Walker<'a> {
             done += 1;
             for to in self.board.around(at) {
                 if to != self.board.wall() && !self.reached(to) {
-                    self.unreached[to.index() / 64] ^= 1 << (to.index() % 64);
+                    self.unreached.data[to.index() / 64] ^= 1 << (to.index() % 64);
                     self.distances[to] = self.distances[at] + 1;
                     self.queue.push(to);
                 }
@@ -234,7 +235,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn reached(&self, square: Square) -> bool {
         let (word, bit) = self.locate(square);
-        self.unreached[word] >> bit & 1 == 0
+        self.unreached.data[word] >> bit & 1 == 0
     }
 
     /// The length of the last walk to a square that it [`reached`](Self::reached).

@@ -107,7 +107,9 @@ impl AnyRoute<'_> {
         loop {
             let written = Blob::write(dir, old, |out| portfolio.save(out));
             match written.and_then(|new| commit(dir, record, control, portfolio, Some(new))) {
-                Err(StoreError::Full(..)) => dir.remove_unlisted(old.map(Blob::listed).as_slice())?,
+                Err(StoreError::Full(..)) => {
+                    dir.remove_unlisted(old.map(Blob::listed).as_slice())?
+                }
                 other => return other,
             }
             commit(dir, record, control, portfolio, None)?;

@@ -81,12 +81,12 @@ impl Blob {
         file.ok_or_else(|| StoreError::damaged(&path, "its checksum does not match"))
     }
 
-    /// Its number and length, as a sweep of the directory takes them.
+    /// Its number and length, as `Directory::remove_unlisted` takes them.
     pub fn listed(self) -> (u32, u64) {
         (self.pack, self.bytes)
     }
 
-    /// The table of a manifest that has this pack, and no layers.
+    /// The table of a manifest that has this pack, and no buckets.
     pub fn table(self) -> Vec<u8> {
         [&1_u32.to_le_bytes()[..], &self.pack.to_le_bytes(), &self.bytes.to_le_bytes()].concat()
     }

@@ -1,6 +1,6 @@
 //! A short forward A* in memory, deepest first among equals.
 //!
-//! Where the bound is exact, the layers would fill with ties, and this walks straight to the end.
+//! Where the bound is exact, the buckets would fill with ties, and this walks straight to the end.
 //! A successor waits under its parent's estimate, and is evaluated only when its turn comes.
 
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use ahash::AHashMap;
 use super::control::{Control, Halt};
 use super::probe_log::ProbeLog;
 use crate::board::SearchDirection::Forward;
-use crate::board::{Metric, Push, Square, Terrain};
+use crate::board::{Metric, Push, Square, Terrain, zobrist};
 use crate::bound::{Bounds, Evaluator};
 
 pub struct Probed {
@@ -57,7 +57,7 @@ pub fn probe(
     control: &Control,
 ) -> Probed {
     log.begin(bounds.fingerprint());
-    let (board, zobrist, count) = (&terrain.board, &terrain.zobrist, terrain.board.boxes().len());
+    let (board, count) = (&terrain.board, terrain.board.boxes().len());
     let (mut mover, mut evaluator, mut reaches) =
         (terrain.mover(), Evaluator::new(bounds), Vec::new());
     let settled = |route, nodes: &[Node]| Probed {
@@ -77,7 +77,7 @@ pub fn probe(
         parent: 0,
         push: Push { from: board.player(), way: 0 },
         cost: 0,
-        hash: zobrist.boxes(board.boxes()),
+        hash: zobrist::boxes(board.boxes()),
         player: board.wall(),
     };
     let (mut nodes, mut boxes) = (vec![root], board.boxes().to_vec());
@@ -129,11 +129,12 @@ pub fn probe(
                 mover.touching(player, &mut reaches);
                 player = reaches.iter().fold(player, |least, side| least.min(side.push.from));
             }
-            let hash = parent.hash ^ zobrist.shift(push.from, board.target(push));
-            debug_assert_eq!(hash, zobrist.boxes(mover.boxes()));
+            let hash =
+                parent.hash ^ zobrist::toggle(push.from) ^ zobrist::toggle(board.target(push));
+            debug_assert_eq!(hash, zobrist::boxes(mover.boxes()));
             // The hash only finds a candidate. On a collision the state is expanded once more.
-            let twin =
-                *closed.entry(hash ^ zobrist.player(player)).or_insert(nodes.len() as u32) as usize;
+            let twin = *closed.entry(hash ^ zobrist::player(player)).or_insert(nodes.len() as u32)
+                as usize;
             if nodes.get(twin).is_none_or(|twin_node| {
                 twin_node.player != player || boxes[twin * count..][..count] != *mover.boxes()
             }) {

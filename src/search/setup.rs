@@ -34,7 +34,7 @@ pub struct Setup {
     pub probes: bool,
     /// How many times over the work counts towards stronger tables.
     pub haste: u64,
-    /// The work at which tables first grow. Before that, refiling would cost more than they save.
+    /// The work at which tables first grow. Before that, rebucketing costs more than they save.
     pub first_growth: u64,
     /// The work from which it pays to start threads.
     pub alone_work: u64,
@@ -113,7 +113,7 @@ impl Setup {
         self.spare_memory(tables).min(work.max(least) as usize)
     }
 
-    /// What a search that has no layers may spend: everything.
+    /// What a search that has no buckets may spend: everything.
     pub fn whole_limits(&self) -> Limits {
         Limits { states: u64::MAX, memory: self.store_memory + self.shared_memory as usize }
     }

@@ -26,8 +26,9 @@ pub struct DuplicateTable<const N: usize> {
     hits: [u32; GROUP],
 }
 
+/// Mixes the words of a key. Its Zobrist hash would need its boxes, which take far longer to read.
 #[inline(always)]
-fn hash<const N: usize>(key: &Key<N>) -> u64 {
+pub fn hash<const N: usize>(key: &Key<N>) -> u64 {
     key.iter()
         .fold(0_u64, |hash, word| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }

@@ -37,6 +37,8 @@ pub use block::Codec;
 pub use budget::Budget;
 pub use directory::{Directory, Name};
 pub use disk::{Disk, RealDisk};
+#[cfg(feature = "internals")]
+pub use duplicates::hash as hash_key;
 pub use error::{Result, Shortage, StoreError};
 pub use job::Job;
 pub use key::{BucketId, Key, Span};

@@ -6,7 +6,7 @@ use super::ledger::Ledger;
 use super::search::Search;
 use super::successors::{Step, Stepper};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Cost, Keys, State, Terrain};
+use crate::board::{Cost, Keys, State, Terrain, zobrist};
 use crate::bound::Bounds;
 use crate::cpu;
 use crate::search::scheduler::{Meeting, Tally};
@@ -104,10 +104,12 @@ impl<'a, const N: usize> Expander<'a, N> {
                 {
                     continue;
                 }
-                let (zobrist, boxes) = (&self.terrain.zobrist, self.stepper.boxes());
-                let hash = zobrist.boxes(boxes) ^ zobrist.player(player);
+
+                let hash = zobrist::boxes(self.stepper.boxes()) ^ zobrist::player(player);
                 if hash <= self.threshold {
-                    self.tally.samples.offer(hash, State { boxes: boxes.to_vec(), player });
+                    self.tally
+                        .samples
+                        .offer(hash, State { boxes: self.stepper.boxes().to_vec(), player });
                     self.threshold = self.threshold.min(self.tally.samples.threshold());
                 }
                 if self.rechecks[direction] && self.stepper.holds_pattern(direction) {

@@ -16,7 +16,7 @@ use crate::board::{Push, Square};
 use crate::search::shared::layout::split;
 use crate::search::shared::macro_move::MacroMove;
 use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Room, Table};
+use crate::search::shared::table::{ByZobrist, Full, Room, Table};
 
 /// A state keeps this many macro moves at first. It lists more when they are used up.
 const BATCH: usize = 6;
@@ -50,7 +50,7 @@ struct Node {
 pub struct Tree {
     pub guide: Guide,
     room: Room,
-    pub states: Table,
+    pub states: Table<Square, ByZobrist>,
     #[serde(with = "reserved")]
     nodes: Vec<Node>,
     #[serde(with = "reserved")]
@@ -137,7 +137,7 @@ impl Tree {
     fn is_known(&mut self, workspace: &Workspace, spent: u32) -> bool {
         workspace.layout.key(&mut self.key);
         self.states
-            .find(&self.key)
+            .find_hashed(&self.key, workspace.layout.hash())
             .is_some_and(|id| workspace.ceiling.is_none() || self.nodes[id as usize].spent <= spent)
     }
 
@@ -151,7 +151,7 @@ impl Tree {
         spent: u32,
     ) -> Result<Turn, Full> {
         self.room.reserve(&mut self.nodes, 1)?;
-        let (id, _) = self.states.add(&self.key, &mut self.room)?;
+        let (id, _) = self.states.add_hashed(&self.key, workspace.layout.hash(), &mut self.room)?;
         let first = self.offers.len() as u32;
         let node = Node { parent, macro_move, weight, spent, waiting: first..first, listed: 0 };
         match self.nodes.get_mut(id as usize) {

@@ -1,7 +1,7 @@
 //! One position at a time: its boxes, and the area that the player can walk in.
 
 use super::macro_move::MacroMove;
-use crate::board::{Board, Floor, SearchDirection, Square, Walker};
+use crate::board::{Board, Floor, SearchDirection, Square, Walker, zobrist};
 
 /// A state is stored as its boxes, ascending, and then the first square of the player's area.
 pub fn split(key: &[Square]) -> (&[Square], Square) {
@@ -15,6 +15,8 @@ pub struct Layout<'a> {
     walker: Walker<'a>,
     boxes: Vec<Square>,
     has_box: Vec<bool>,
+    /// The Zobrist hash of the boxes.
+    hash: u64,
     /// The first square of the area that the last walk covered.
     area: Square,
 }
@@ -26,6 +28,7 @@ impl<'a> Layout<'a> {
             walker: Walker::new(board, floor),
             boxes: Vec::new(),
             has_box: vec![false; board.floor() + 1],
+            hash: 0,
             area: Square::default(),
         }
     }
@@ -36,6 +39,7 @@ impl<'a> Layout<'a> {
             self.has_box[square] ^= true;
             self.walker.toggle(square);
         }
+        self.hash = zobrist::boxes(boxes);
         self.boxes.clear();
         self.boxes.extend_from_slice(boxes);
     }
@@ -54,6 +58,7 @@ impl<'a> Layout<'a> {
             Ok(at) => _ = self.boxes.remove(at),
             Err(at) => self.boxes.insert(at, square),
         }
+        self.hash ^= zobrist::toggle(square);
         self.has_box[square] ^= true;
         self.walker.toggle(square);
     }
@@ -84,6 +89,12 @@ impl<'a> Layout<'a> {
         key.clear();
         key.extend_from_slice(&self.boxes);
         key.push(self.area);
+    }
+
+    /// The Zobrist hash of the state whose key [`key`](Self::key) writes.
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        self.hash ^ zobrist::player(self.area)
     }
 
     #[inline(always)]

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::marker::PhantomData;
 
 use ahash::RandomState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zerocopy::{Immutable, IntoBytes};
 
 use super::snapshot::reserved;
-use crate::board::Square;
+use crate::board::{Square, zobrist};
 
 /// The allowance is spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,12 +96,46 @@ impl<'de, T: Deserialize<'de> + Ord> Deserialize<'de> for Queue<T> {
     }
 }
 
+/// How a [`Table`] hashes its keys.
+pub trait KeyHash<W> {
+    fn of(key: &[W]) -> u64;
+}
+
+/// For keys that are built afresh each time.
+#[derive(Default)]
+pub struct ByBytes;
+
+impl<W: IntoBytes + Immutable> KeyHash<W> for ByBytes {
+    #[inline]
+    fn of(key: &[W]) -> u64 {
+        const HASHER: RandomState = RandomState::with_seeds(
+            0x243f_6a88_85a3_08d3,
+            0x1319_8a2e_0370_7344,
+            0xa409_3822_299f_31d0,
+            0x082e_fa98_ec4e_6c89,
+        );
+        HASHER.hash_one(key.as_bytes())
+    }
+}
+
+/// For states, whose keys are the boxes and then the player.
+#[derive(Default)]
+pub struct ByZobrist;
+
+impl KeyHash<Square> for ByZobrist {
+    #[inline]
+    fn of(key: &[Square]) -> u64 {
+        key.split_last()
+            .map_or(0, |(&player, boxes)| zobrist::boxes(boxes) ^ zobrist::player(player))
+    }
+}
+
 /// Numbers distinct keys from 0. Keys are compared in full: the hash only chooses a slot.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(from = "Unindexed<W>")]
 #[serde(bound(serialize = "W: Serialize"))]
-#[serde(bound(deserialize = "W: Deserialize<'de> + Copy + IntoBytes + Immutable"))]
-pub struct Table<W = Square> {
+#[serde(bound(deserialize = "W: Deserialize<'de> + Copy + IntoBytes + Immutable, H: KeyHash<W>"))]
+pub struct Table<W = Square, H = ByBytes> {
     #[serde(with = "reserved")]
     words: Vec<W>,
     /// Where each key ends in `words`.
@@ -109,6 +144,8 @@ pub struct Table<W = Square> {
     /// A key's hash and its number plus one, or zeros.
     #[serde(serialize_with = "count_slots")]
     slots: Vec<(u32, u32)>,
+    #[serde(skip)]
+    hash: PhantomData<H>,
 }
 
 /// A table as it is stored. The hashes differ between processors, so they are computed again.
@@ -126,17 +163,18 @@ fn count_slots<S: Serializer>(slots: &[(u32, u32)], to: S) -> Result<S::Ok, S::E
     to.serialize_u32(slots.len() as u32)
 }
 
-impl<W: Copy + IntoBytes + Immutable> From<Unindexed<W>> for Table<W> {
+impl<W: Copy + IntoBytes + Immutable, H: KeyHash<W>> From<Unindexed<W>> for Table<W, H> {
     fn from(Unindexed { words, ends, slots }: Unindexed<W>) -> Self {
-        let mut table = Self { words, ends, slots: vec![(0, 0); slots as usize] };
+        let mut table =
+            Self { words, ends, slots: vec![(0, 0); slots as usize], hash: PhantomData };
         for id in 0..table.len() {
-            table.place((hash(table.key(id).as_bytes()), id + 1));
+            table.place((H::of(table.key(id)) as u32, id + 1));
         }
         table
     }
 }
 
-impl<W: Copy + IntoBytes + Immutable> Table<W> {
+impl<W: Copy + IntoBytes + Immutable, H: KeyHash<W>> Table<W, H> {
     pub fn len(&self) -> u32 {
         self.ends.len() as u32
     }
@@ -156,16 +194,35 @@ impl<W: Copy + IntoBytes + Immutable> Table<W> {
 
     #[inline]
     pub fn find(&self, key: &[W]) -> Option<u32> {
-        if self.slots.is_empty() { None } else { self.probe(key, hash(key.as_bytes())).ok() }
+        self.find_hashed(key, H::of(key))
+    }
+
+    /// The same, for a caller that has kept the key's hash up to date.
+    #[inline]
+    pub fn find_hashed(&self, key: &[W], hash: u64) -> Option<u32> {
+        debug_assert_eq!(hash, H::of(key));
+        if self.slots.is_empty() { None } else { self.probe(key, hash as u32).ok() }
     }
 
     /// The key's number, and whether it is new.
     #[inline]
     pub fn add(&mut self, key: &[W], room: &mut Room) -> Result<(u32, bool), Full> {
+        self.add_hashed(key, H::of(key), room)
+    }
+
+    /// The same, for a caller that has kept the key's hash up to date.
+    #[inline]
+    pub fn add_hashed(
+        &mut self,
+        key: &[W],
+        hash: u64,
+        room: &mut Room,
+    ) -> Result<(u32, bool), Full> {
+        debug_assert_eq!(hash, H::of(key));
         if 3 * self.ends.len() >= 2 * self.slots.len() {
             self.rehash(room)?;
         }
-        let hash = hash(key.as_bytes());
+        let hash = hash as u32;
         let slot = match self.probe(key, hash) {
             Ok(id) => return Ok((id, false)),
             Err(slot) => slot,
@@ -216,24 +273,13 @@ impl<W: Copy + IntoBytes + Immutable> Table<W> {
     }
 }
 
-#[inline]
-fn hash(key: &[u8]) -> u32 {
-    const HASHER: RandomState = RandomState::with_seeds(
-        0x243f_6a88_85a3_08d3,
-        0x1319_8a2e_0370_7344,
-        0xa409_3822_299f_31d0,
-        0x082e_fa98_ec4e_6c89,
-    );
-    HASHER.hash_one(key) as u32
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_table_fills_its_room_and_then_keeps_what_it_has() {
-        let (mut table, mut room) = (Table::default(), Room::new(100_000));
+        let (mut table, mut room) = (Table::<u16>::default(), Room::new(100_000));
         let key = |id: u32| vec![id as u16; 1 + id as usize % 5];
         let count = (0..).find(|&id| table.add(&key(id), &mut room) != Ok((id, true))).unwrap();
         let bytes =

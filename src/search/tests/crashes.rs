@@ -95,7 +95,7 @@ impl Disk for Watched {
     }
 }
 
-/// Runs a spilling search with a checkpoint after every wave. Returns its report and its wrecks.
+/// Runs a spilling search with a checkpoint after every batch. Returns its report and its wrecks.
 fn wrecks(
     level: &Level,
     options: &Options,
@@ -179,7 +179,7 @@ fn a_search_filed_under_other_bounds_is_refiled() {
     for (at, wreck) in
         wrecks(&level, &options, |setup| setup.haste = 300).1.iter().enumerate().step_by(3)
     {
-        // With no memory for tables, every bound that filed the layers is gone.
+        // With no memory for tables, every bound that chose the buckets is gone.
         let report = go_on(&level, &options, restore(wreck).path(), |setup| {
             (setup.probes, setup.table_memory) = (false, 0)
         });
