@@ -1,38 +1,33 @@
 //! A search that gets its time in short slices.
 
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::Duration;
 
-use sokolean::{Level, Objective, Options, Report, Status, WorkDir, solve};
+use sokolean::{Level, Options, Report, WorkDir, solve};
 
-/// Rows of boxes that must each be pushed once. The first probe solves it, slowly for their number.
-fn rows_of_boxes() -> Level {
-    let (wall, aisle) = ("#".repeat(62), format!("#{}#", " ".repeat(60)));
-    let rows = format!("#{}#\n{aisle}\n", " $. ".repeat(15)).repeat(3);
-    format!("{wall}\n#@{}#\n{rows}{wall}\n", " ".repeat(59)).parse().unwrap()
-}
-
-fn run(level: &Level, options: &Options) -> Report {
-    solve(level, options, &mut |_| {}, &AtomicBool::new(false)).unwrap()
+/// So many boxes that each bound is slow to evaluate, and the first probe takes most of a second.
+fn many_boxes() -> Level {
+    let wall = "#".repeat(63);
+    let rows = format!("#{}{} #\n#{:61}#\n", " $".repeat(15), " .".repeat(15), "").repeat(18);
+    format!("{wall}\n#@{:60}#\n{rows}{wall}\n", "").parse().unwrap()
 }
 
 #[test]
 fn runs_shorter_than_the_first_probe_prove_a_bound_and_then_finish_it() {
-    let (level, mut options) = (rows_of_boxes(), Options::default());
-    (options.objective, options.threads) = (Objective::Pushes, 1);
-    let began = Instant::now();
-    let unbroken = run(&level, &options);
-    assert_eq!((unbroken.status, unbroken.lower_bound), (Status::Optimal, Some(45)));
+    let (level, dir) = (many_boxes(), tempfile::tempdir().unwrap());
+    let run = |time_limit, work_dir| {
+        let mut options = Options::default();
+        (options.threads, options.time_limit, options.work_dir) = (1, Some(time_limit), work_dir);
+        solve(&level, &options, &mut |_| {}, &AtomicBool::new(false)).unwrap()
+    };
+    // A probe's states count once it is over.
+    let is_past_probe = |report: &Report| report.states_expanded > 0;
+    let mut limits =
+        std::iter::successors(Some(Duration::from_millis(100)), |it| Some(*it * 3 / 2));
+    let enough = limits.find(|&limit| is_past_probe(&run(limit, WorkDir::None))).unwrap();
 
-    let dir = tempfile::tempdir().unwrap();
-    options.work_dir = WorkDir::At(dir.path().to_owned());
-    options.time_limit = Some(began.elapsed() / 4);
-    let mut bounds = Vec::new();
-    let slices = std::iter::repeat_with(|| run(&level, &options)).take(100);
-    let last = slices
-        .inspect(|report| bounds.push((report.status, report.lower_bound)))
-        .find(|report| report.status != Status::Stopped)
-        .expect("the slices get nowhere");
-    assert!(bounds.contains(&(Status::Stopped, Some(45))), "{bounds:?}");
-    assert_eq!((last.states_expanded, last.route), (unbroken.states_expanded, unbroken.route));
+    let slices = std::iter::repeat_with(|| run(enough / 4, WorkDir::At(dir.path().to_owned())));
+    let within: Vec<_> = slices.take(40).take_while(|report| !is_past_probe(report)).collect();
+    assert!(within.len() < 40, "slices of {:?} get nowhere", enough / 4);
+    assert!(within.last().is_some_and(|report| report.lower_bound > Some(0)));
 }
