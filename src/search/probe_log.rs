@@ -9,7 +9,7 @@ const LONGEST: usize = 1 << 16;
 
 /// The bound of each step in turn, or `None` for a dead one.
 ///
-/// The steps follow from the bounds alone, and evaluating them is nearly all of a probe's time. So
+/// The steps follow from the bounds alone, and evaluating them is most of a probe's time. So
 /// a probe that was cut short catches up by taking them again, with the answers from here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProbeLog {
@@ -37,6 +37,10 @@ impl ProbeLog {
 
     pub fn is_empty(&self) -> bool {
         self.answers.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.answers.len()
     }
 
     pub fn is_full(&self) -> bool {

@@ -7,7 +7,7 @@ use super::search::Search;
 use crate::board::{Metric, SearchDirection, Terrain};
 use crate::bound::{self, Bounds, Forecast};
 use crate::build_limits::BuildLimits;
-use crate::search::control::Limits;
+use crate::search::control::{Halt, Limits};
 use crate::search::flow::{Flow, Proof};
 use crate::search::probe::{self, Probed};
 use crate::search::probe_log::ProbeLog;
@@ -147,13 +147,16 @@ pub fn probe(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Pro
     if !ledger.is_plain() && setup.probes && work >= ledger.scheduler().due().probe {
         let (extra, ceiling) = (work / PROBE_SHARE, ledger.ceiling());
         let memory = setup.probe_memory(bounds.bytes(), work);
+        let logged = ledger.probe_log().len();
         let Probed { route, at_least, expanded, halted } =
             probe::probe(terrain, bounds, extra, ceiling, memory, ledger.probe_log(), control);
         route.inspect(|pushes| ledger.offer(pushes));
         at_least.inspect(|&bound| ledger.raise_bound(bound));
+        // More runs like this one would get no further than the log, so then the probe is over.
+        let log = ledger.probe_log();
+        let is_behind = halted == Some(Halt::TimeLimit) && logged > 0 && log.len() == logged;
         outcome = match (halted, at_least) {
-            (Some(halt), _) if !ledger.probe_log().is_full() => return Err(halt.into()),
-            // Short runs would never get further than the log, so this is all of it.
+            (Some(halt), _) if !log.is_full() && !is_behind => return Err(halt.into()),
             (Some(halt), _) => Err(halt.into()),
             (None, Some(_)) => Ok(Proof::Incomplete),
             (None, None) => Ok(Proof::Complete),
