@@ -15,6 +15,7 @@ mod level;
 mod render;
 mod route;
 mod search;
+mod slices;
 mod store;
 #[cfg(test)]
 mod testing;

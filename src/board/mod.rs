@@ -26,7 +26,7 @@ pub use outline::Settled;
 pub use sides::Sides;
 pub use square_set::SquareSet;
 pub use step::{Mover, Reach};
-pub use symmetry::Symmetry;
+pub use symmetry::{Image, Symmetry};
 pub use terrain::{State, Terrain};
 pub use units::{Cost, Metric, SearchDirection, Square, Stance};
 pub use walk::{Floor, Walker};

@@ -51,6 +51,10 @@ impl Terrain {
         Self { floor: Floor::new(&board), keeps_colours, parity, board, symmetry, metric, ends }
     }
 
+    pub fn floor(&self) -> &Floor {
+        &self.floor
+    }
+
     pub fn mover(&self) -> Mover<'_> {
         Mover::new(&self.board, &self.floor)
     }

@@ -129,6 +129,12 @@ impl<'a> Assignment<'a> {
         self.total
     }
 
+    /// For each target, the place of its box and a price. No box has a target that is cheaper than its
+    /// own, with the prices added.
+    pub fn holders_and_prices(&self) -> impl Iterator<Item = (u16, i32)> {
+        self.holder.iter().zip(self.price.as_flattened()).map(|(&holder, &price)| (holder, -price))
+    }
+
     /// The least total if the box on `from` were on `to`. The assigned boxes stay as they are.
     #[inline(never)]
     pub fn moved<P: Into<u16>>(&mut self, from: P, to: P) -> i32 {

@@ -1,5 +1,7 @@
 //! The tables in use, built from a configuration within a limit on memory.
 
+use std::io::{self, Read, Write};
+
 use super::config::{BoundConfig, is_sound};
 use super::list::{Cursors, Listed, Tables, for_each_bound};
 use super::lower_bound::{Inputs, LowerBound};
@@ -43,6 +45,37 @@ impl<'a> Bounds<'a> {
             bounds.build_what_fits::<B>(limits);
         });
         (limits.go_on)().then_some(bounds)
+    }
+
+    /// Writes the tables that are dear to build.
+    pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&[self.patterns.is_some().into()])?;
+        self.patterns.iter().flatten().try_for_each(|patterns| patterns.store(out))?;
+        for_each_bound!(B => if let Some(bound) = self.get::<B>() {
+            bound.store(out)?;
+        });
+        Ok(())
+    }
+
+    /// The bounds of a configuration, from what `store` wrote for it.
+    pub fn load(
+        terrain: &'a Terrain,
+        config: &BoundConfig,
+        limits: BuildLimits,
+        from: &mut dyn Read,
+    ) -> Option<Self> {
+        let (board, mut has_patterns) = (&terrain.board, [0]);
+        let mut bounds =
+            Self { terrain, config: config.clone(), tables: Tables::default(), patterns: None };
+        from.read_exact(&mut has_patterns).ok()?;
+        if has_patterns != [0] {
+            bounds.patterns = Some([Patterns::load(board, from)?, Patterns::load(board, from)?]);
+        }
+        for_each_bound!(B => if B::is_wanted(bounds.settings::<B>()) {
+            let tables = B::load(bounds.settings::<B>(), &bounds.inputs(limits), from)?;
+            *B::tables_mut(&mut bounds.tables) = Some(tables);
+        });
+        Some(bounds)
     }
 
     pub fn config(&self) -> &BoundConfig {
@@ -110,6 +143,19 @@ impl<'a> Bounds<'a> {
         true
     }
 
+    /// Builds tables in place of those that were removed. Returns whether it succeeded.
+    pub(super) fn rebuild<B: Listed>(
+        &mut self,
+        old: &Removed<B>,
+        settings: &B::Settings,
+        limits: BuildLimits,
+    ) -> bool {
+        let Some(old) = &old.tables else { return self.build::<B>(settings, limits) };
+        let Some(tables) = old.rebuild(settings, &self.inputs(limits)) else { return false };
+        self.restore(Removed { tables: Some(tables), settings: settings.clone() });
+        true
+    }
+
     pub(super) fn remove<B: Listed>(&mut self) -> Removed<B> {
         let settings = B::settings_mut(&mut self.config.bounds);
         let removed =
@@ -127,6 +173,10 @@ impl<'a> Bounds<'a> {
 
     pub(super) fn note_rejection<B: Listed>(&mut self, tried: &B::Settings) {
         B::note_rejection(B::settings_mut(&mut self.config.bounds), tried);
+    }
+
+    pub(super) fn note_gain<B: Listed>(&mut self, gain: f64) {
+        B::note_gain(B::settings_mut(&mut self.config.bounds), gain);
     }
 
     pub(super) fn set_recheck(&mut self, direction: SearchDirection, wanted: bool) {

@@ -68,8 +68,19 @@ impl<'a> Evaluator<'a> {
     /// Whether the mover, having just made `push` or (backward) undone it, is in a deadlock.
     #[inline(always)]
     pub fn is_dead(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
-        let has_box = |square| mover.has_box(square);
-        self.deadlocks.is_dead(&Successor { push, direction, boxes: mover.boxes(), has_box })
+        self.is_dead_among(mover.boxes(), |square| mover.has_box(square), push, direction)
+    }
+
+    /// The same for some of the boxes, in any order.
+    #[inline(always)]
+    pub fn is_dead_among(
+        &mut self,
+        boxes: &[Square],
+        has_box: impl Fn(Square) -> bool,
+        push: Push,
+        direction: SearchDirection,
+    ) -> bool {
+        self.deadlocks.is_dead(&Successor { push, direction, boxes, has_box })
     }
 
     /// Whether the state holds a pattern that any earlier step may have made. That can be so if it

@@ -108,4 +108,5 @@ lower_bounds! {
     tour::Tour,
     round_trip::RoundTrip,
     pattern_database::PatternDatabase,
+    occupancy::Occupancy,
 }

@@ -1,6 +1,7 @@
 //! What a lower bound must provide: shared tables, and a cursor into them for each thread.
 
 use std::fmt::Debug;
+use std::io::{self, Read, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,6 +30,8 @@ pub struct Growth<'a> {
     pub terrain: &'a Terrain,
     /// States expanded and steps tried so far. One unit is roughly the time of one successor.
     pub work: u64,
+    /// By what share the work grows when the proved bound rises by one.
+    pub slope: f64,
     /// Typical states of each direction, to tune for. The result is measured on others.
     pub samples: [&'a [State]; 2],
     /// Whether another table has just changed, so that every state will be rebucketed anyway.
@@ -74,6 +77,21 @@ pub trait LowerBound: Sized + Sync {
     /// `None` if it is given up, or if the bound is of no use on this board.
     fn build(settings: &Self::Settings, inputs: &Inputs) -> Option<Self>;
 
+    /// The same as `build`, but it may reuse these tables. Only for [`Trial::AgainstOld`].
+    fn rebuild(&self, settings: &Self::Settings, inputs: &Inputs) -> Option<Self> {
+        Self::build(settings, inputs)
+    }
+
+    /// Writes what is dear to build again. A cheap bound leaves this and `load` as they are.
+    fn store(&self, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The same as `build`, from what `store` wrote for these settings.
+    fn load(settings: &Self::Settings, inputs: &Inputs, _: &mut dyn Read) -> Option<Self> {
+        Self::build(settings, inputs)
+    }
+
     /// The bytes that the tables hold.
     fn bytes(&self) -> u64;
 
@@ -117,6 +135,9 @@ pub trait LowerBound: Sized + Sync {
 
     /// Notes in the settings that stay in use that `tried` did not pay.
     fn note_rejection(_kept: &mut Self::Settings, _tried: &Self::Settings) {}
+
+    /// Notes in the settings that replaced others how much they gained, as a logarithm.
+    fn note_gain(_: &mut Self::Settings, _gain: f64) {}
 
     /// Whether settings from a manifest are within the range that `build` can take.
     fn is_plausible(_: &Self::Settings, _: &Terrain) -> bool {

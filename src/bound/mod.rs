@@ -17,6 +17,7 @@ mod tests;
 // The bounds.
 mod corridors;
 mod matching;
+mod occupancy;
 mod pattern_database;
 mod round_trip;
 mod tour;

@@ -3,6 +3,7 @@
 //! Taking the other boxes away turns every step into moves that are still legal and cost the same,
 //! so each subset's cost is consistent, and so is the greatest. "Never" is a deadlock.
 
+use std::io::{self, Read, Write};
 use std::sync::atomic::AtomicU16;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use crate::board::{Board, Cost, Metric, Mover, Ranks, Square, Stance, Terrain, b
 use crate::build_limits::BuildLimits;
 use crate::cpu;
 use crate::deadlock::Patterns;
+use crate::slices;
 
 /// The most boxes in a subset.
 const MAX_SIZE: usize = Ranks::MAX;
@@ -181,6 +183,15 @@ impl LowerBound for PatternDatabase {
 
     fn build(settings: &Settings, inputs: &Inputs) -> Option<Self> {
         Self::new(inputs.terrain, settings.size, inputs.patterns, inputs.limits)
+    }
+
+    fn store(&self, out: &mut dyn Write) -> io::Result<()> {
+        slices::write(out, &self.terms)?;
+        slices::write(out, &self.cells)
+    }
+
+    fn load(settings: &Settings, _: &Inputs, from: &mut dyn Read) -> Option<Self> {
+        Some(Self { size: settings.size, terms: slices::read(from)?, cells: slices::read(from)? })
     }
 
     fn bytes(&self) -> u64 {

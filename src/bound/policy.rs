@@ -20,13 +20,16 @@ use crate::deadlock::Patterns;
 const PATTERN_COST: f64 = 1.3;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
+/// After a gain this large the samples are no longer typical, so nothing more is tuned for them.
+const LEAP: f64 = 2.0;
 /// The share of states that must hold a pattern to pay for checking each for one.
 const RECHECKING: f64 = 0.1;
 /// The share that the matching adds to the time for each state.
 const MATCHING_OVERHEAD: f64 = 0.3;
 
-/// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
-pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) {
+/// Builds what the search can now afford, and returns roughly the logarithm of how many times less
+/// work that leaves. If the build is given up, the bounds must not be used again.
+pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) -> f64 {
     let terrain = bounds.terrain();
     grow_patterns(bounds, forecast, limits);
     let alive = SearchDirection::BOTH
@@ -36,19 +39,27 @@ pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) {
         .each_ref()
         .map(|samples| samples.split_at(RoundTrip::sample_count(terrain).min(samples.len() / 2)));
     let samples = halves.map(|half| half.0);
-    let mut growth = Growth { terrain, work: forecast.work, samples, rebucketing: false };
+    let mut growth =
+        Growth { terrain, work: forecast.work, slope: forecast.slope, samples, rebucketing: false };
     let forecast = Forecast { samples: halves.map(|half| half.1), ..forecast };
 
+    let before = forecast.strength(bounds);
     type Grow = fn(&mut Bounds, &Growth, Forecast, BuildLimits) -> bool;
     for grow in for_each_bound!(B => grow_bound::<B> as Grow).into_iter().rev() {
-        growth.rebucketing |= grow(bounds, &growth, forecast, limits);
+        let has_grown = grow(bounds, &growth, forecast, limits);
+        growth.rebucketing |= has_grown;
+        if has_grown && forecast.gain(&forecast.strength(bounds), &before) > LEAP {
+            break;
+        }
     }
-    if growth.rebucketing && (limits.go_on)() {
-        for_each_bound!(B => {
-            review::<B>(bounds, forecast);
-            review_matching_beside::<B>(bounds, forecast);
-        });
+    if !growth.rebucketing || !(limits.go_on)() {
+        return 0.0;
     }
+    for_each_bound!(B => {
+        review::<B>(bounds, forecast);
+        review_matching_beside::<B>(bounds, forecast);
+    });
+    forecast.gain(&forecast.strength(bounds), &before)
 }
 
 /// Tries a bound's first proposal that fits. Returns whether it is now in use.
@@ -89,13 +100,15 @@ fn replace_if_better<B: Listed>(
     limits: BuildLimits,
 ) -> bool {
     let (weak, old) = (forecast.strength(bounds), bounds.remove::<B>());
-    let pays = bounds.build::<B>(proposal, limits)
-        && forecast.gain(&forecast.strength(bounds), &weak) > least_gain;
-    if !pays {
+    let is_built = bounds.rebuild::<B>(&old, proposal, limits);
+    let gain = if is_built { forecast.gain(&forecast.strength(bounds), &weak) } else { 0.0 };
+    if gain > least_gain {
+        bounds.note_gain::<B>(gain);
+    } else {
         bounds.restore(old);
         bounds.note_rejection::<B>(proposal);
     }
-    pays
+    gain > least_gain
 }
 
 /// Drops a bound if it saves less time than it takes.

@@ -5,6 +5,8 @@
 //! a matching would cost. What is left is a table look-up for each box, so many sets of heights and
 //! prices run side by side in SIMD lanes, each tuned for another state. The greatest counts.
 
+use std::io::{self, Read, Write};
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,7 @@ use super::relaxed::Relaxed;
 use super::tune::{BATCH, Tuning, tune};
 use crate::board::{Board, Cost, Metric, Mover, SearchDirection, Square, Stance, State, Terrain};
 use crate::build_limits::BuildLimits;
+use crate::slices;
 
 /// How many sets of heights and prices each direction has.
 const LANES: usize = 32;
@@ -173,6 +176,17 @@ impl LowerBound for RoundTrip {
         Some(Self::new(inputs.terrain, &relaxed, [samples, backward], *rounds, inputs.limits))
     }
 
+    fn store(&self, out: &mut dyn Write) -> io::Result<()> {
+        slices::write(out, &[self.scale])?;
+        slices::write(out, &self.stances)?;
+        slices::write(out, &self.squares)
+    }
+
+    fn load(_: &Settings, _: &Inputs, from: &mut dyn Read) -> Option<Self> {
+        let scale = slices::read(from)?.pop()?;
+        Some(Self { scale, stances: slices::read(from)?, squares: slices::read(from)? })
+    }
+
     fn bytes(&self) -> u64 {
         ((self.stances.len() + self.squares.len()) * size_of::<Sums>()) as u64
     }
@@ -191,7 +205,12 @@ impl LowerBound for RoundTrip {
         // A round takes time in step with the floor, and the rounds needed grow with its width.
         let (terrain, floor) = (growth.terrain, growth.terrain.board.floor());
         let (enough, affordable) = (80 * floor.isqrt(), 3 * growth.work as usize / floor);
-        let patience = if growth.rebucketing { 2 } else { 8 };
+        let patience = match (growth.rebucketing, Self::is_wanted(current) || current.tuned_at == 0)
+        {
+            (true, true) => 2,
+            (false, true) => 8,
+            (_, false) => 32,
+        };
         if affordable < enough / 3 || growth.work < current.tuned_at * patience {
             return Vec::new();
         }
@@ -207,6 +226,10 @@ impl LowerBound for RoundTrip {
 
     fn weaker(settings: &Settings) -> Settings {
         Settings { tuned_at: settings.tuned_at, ..Settings::default() }
+    }
+
+    fn overhead(&self, _: &Terrain) -> Option<f64> {
+        Some(0.05)
     }
 
     fn note_rejection(kept: &mut Settings, tried: &Settings) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::corridors::{self, Corridors};
 use super::list::{Listed, for_each_bound};
-use super::lower_bound::Growth;
+use super::lower_bound::{Growth, LowerBound};
 use super::matching::{self, Matching};
 use super::pattern_database::{self, PatternDatabase};
 use super::round_trip::{self, RoundTrip};
@@ -21,7 +21,7 @@ use crate::testing::{Drawn, Space, for_all, levels};
 const LIMITS: BuildLimits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
 
 /// Calls `check` for random levels, with the exhaustive search's states in the board's numbers.
-fn for_levels(
+pub(super) fn for_levels(
     metric: Metric,
     cases: u32,
     mut check: impl FnMut(&Terrain, &Space, &[Option<State>], &str),
@@ -154,13 +154,13 @@ fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2]
     informed
 }
 
-fn is_consistent(metric: Metric, config: impl Fn(&[Option<State>]) -> BoundConfig) {
+pub(super) fn is_consistent(metric: Metric, config: impl Fn(&[Option<State>]) -> BoundConfig) {
     let informed = check_consistency(metric, 500, &|_, states| config(states));
     assert!(informed[0] > 1000 && informed[1] > 1000, "the bound says too little: {informed:?}");
 }
 
 /// A configuration with one bound.
-fn only<B: Listed>(settings: B::Settings) -> BoundConfig {
+pub(super) fn only<B: Listed>(settings: B::Settings) -> BoundConfig {
     let mut config = BoundConfig::default();
     *B::settings_mut(&mut config.bounds) = settings;
     config
@@ -174,7 +174,7 @@ fn with_database(size: usize) -> BoundConfig {
     only::<PatternDatabase>(pattern_database::Settings { size, rejected: 0 })
 }
 
-fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
+pub(super) fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
     states.iter().flatten().step_by(step).take(8).cloned().collect()
 }
 
@@ -185,8 +185,13 @@ fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
         for &metric in B::METRICS {
             let informed = check_consistency(metric, 150, &|terrain, states| {
                 let (samples, initial) = (some_states(states, 5), B::initial(terrain));
-                let growth =
-                    Growth { terrain, work: 1 << 20, samples: [&samples; 2], rebucketing: true };
+                let growth = Growth {
+                    terrain,
+                    work: 1 << 20,
+                    slope: 0.5,
+                    samples: [&samples; 2],
+                    rebucketing: true,
+                };
                 only::<B>(B::proposals(&initial, &growth).into_iter().next().unwrap_or(initial))
             });
             assert!(informed[0] > 0, "the {} bound is never built, or is always zero", B::NAME);
@@ -360,4 +365,40 @@ fn patterns_of_every_box_find_every_deadlock() {
         }
     });
     assert!(found > 1000, "only {found} deadlocks");
+}
+
+/// A load that builds anything anew is given up, so the dear tables must really come from the bytes.
+#[test]
+fn stored_tables_load_without_being_built() {
+    for_levels(Moves, 40, |terrain, _, states, _| {
+        let (samples, mut config) = (some_states(states, 5), BoundConfig::initial(terrain, true));
+        let growth = Growth {
+            terrain,
+            work: 1 << 18,
+            slope: 0.5,
+            samples: [&samples; 2],
+            rebucketing: true,
+        };
+        for_each_bound!(B => {
+            let settings = B::settings_mut(&mut config.bounds);
+            B::proposals(settings, &growth).into_iter().take(1).for_each(|next| *settings = next);
+        });
+        config.patterns = terrain.board.boxes().len().min(3);
+        let (built, mut bytes) = (Bounds::new(terrain, &config, LIMITS).unwrap(), Vec::new());
+        built.store(&mut bytes).unwrap();
+        let never = BuildLimits { go_on: &|| false, ..LIMITS };
+        let loaded = Bounds::load(terrain, built.config(), never, &mut &bytes[..]).unwrap();
+        assert_eq!((loaded.fingerprint(), loaded.bytes()), (built.fingerprint(), built.bytes()));
+        let (mut evaluators, mut mover) = ([&built, &loaded].map(Evaluator::new), terrain.mover());
+        for state in states.iter().flatten().take(300) {
+            mover.place(&state.boxes);
+            let [built, loaded] = evaluators.each_mut().map(|evaluator| {
+                (
+                    evaluator.of(&mover, state.player),
+                    evaluator.holds_pattern(&mut mover, state.player, Forward),
+                )
+            });
+            assert_eq!(built, loaded);
+        }
+    });
 }

@@ -5,7 +5,10 @@
 //! boxes only get in the way, so the same holds in any state that contains the pattern. This covers
 //! each corral and each frozen group of up to that many boxes.
 
+use std::io::{self, Read, Write};
+
 use crate::board::{Board, Push, Ranks, Square};
+use crate::slices;
 
 const WORDS: usize = 4;
 
@@ -92,6 +95,19 @@ impl Patterns {
             }
         }
         found.into_iter().fold(0, |any, word| any | word) != 0
+    }
+
+    pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
+        slices::write(out, &self.rows)?;
+        slices::write(out, &self.first_group)
+    }
+
+    pub fn load(board: &Board, from: &mut dyn Read) -> Option<Self> {
+        Some(Self {
+            rows: slices::read(from)?,
+            height: board.live() + 2,
+            first_group: slices::read(from)?,
+        })
     }
 
     pub fn bytes(&self) -> usize {

@@ -38,7 +38,14 @@ impl IncumbentSearch<'_> {
     /// Shortens the best route, if there is one. Returns the states spent.
     pub fn optimize(&mut self, limits: Limits) -> (u64, Flow) {
         let Some(pushes) = self.pushes() else { return (0, Ok(())) };
-        let optimized = optimize(self.board, pushes, self.record.objective, limits, self.control);
+        let optimized = optimize(
+            self.board,
+            pushes,
+            self.record.objective,
+            self.record.lower_bound,
+            limits,
+            self.control,
+        );
         self.record.offer(self.level, self.board, &optimized.route);
         (optimized.states, optimized.halted.map_or(Ok(()), |halt| Err(halt.into())))
     }

@@ -1,6 +1,7 @@
 //! Finding and proving routes.
 
 mod any;
+mod beam;
 mod blob;
 mod bookmark;
 mod control;
@@ -9,6 +10,7 @@ mod flow;
 mod incumbent;
 mod optimize;
 mod options;
+mod penalty;
 mod plausible;
 mod probe;
 mod probe_log;

@@ -38,6 +38,12 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
     first_fault([
         ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
         ("count of work", counted),
+        (
+            "aspiration",
+            scheduler
+                .aspiration()
+                .is_none_or(|it| it.ceiling < MOST_COST && record.best().is_some()),
+        ),
         ("width of bands", scheduler.band_bits() <= MOST_BAND_BITS),
         ("list of layers", !scheduler.has_begun() || !table.is_empty()),
         ("turn", scheduler.window().is_none_or(|window| is_turn(window, record))),

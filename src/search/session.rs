@@ -24,7 +24,7 @@ const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box 
 pub struct Session<'a> {
     level: &'a Level,
     control: &'a Control<'a>,
-    record: Record,
+    pub(super) record: Record,
     /// `None` if the level is settled without a search.
     pub plan: Option<(Terrain, Setup)>,
     dir: Option<Directory>,

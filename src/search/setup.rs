@@ -13,6 +13,16 @@ const PROGRAM: u64 = 6 << 20;
 /// The least that the store and the tables can do with.
 const SMALLEST: u64 = 11 << 20;
 
+/// When a search sets itself a ceiling below its best route.
+#[derive(Clone, Copy, Debug)]
+pub struct Aspiring {
+    /// A search with less work is too small to gain from one.
+    pub first_work: u64,
+    /// The logarithm of how many times the work should grow under one ceiling. The share of the work
+    /// that is done twice is then about one over that many.
+    pub growth: f64,
+}
+
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub threads: usize,
@@ -31,7 +41,9 @@ pub struct Setup {
     /// Whether to give up as soon as the search needs more than [`EASY_MEMORY`].
     pub easy_only: bool,
     // The rest lets tests on tiny levels reach every part of the engine.
+    /// Whether the probe, the beam search and the search for penalties run.
     pub probes: bool,
+    pub aspiring: Aspiring,
     /// How many times over the work counts towards stronger tables.
     pub haste: u64,
     /// The work at which tables first grow. Before that, rebucketing costs more than they save.
@@ -73,6 +85,7 @@ impl Setup {
             checkpoint_every: options.checkpoint_every,
             easy_only: false,
             probes: true,
+            aspiring: Aspiring { first_work: 100_000, growth: 2.3 },
             haste: 1,
             first_growth: 20_000,
             alone_work: 30_000,

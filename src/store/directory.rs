@@ -12,6 +12,7 @@ use super::manifest::Manifest;
 
 const MANIFEST: &str = "sokolean.manifest";
 const DRAFT: &str = "sokolean.manifest.new";
+const TABLES: &str = "sokolean.tables";
 const LOCK: &str = "sokolean.lock";
 /// Kept free under the cap, for the directory itself and for rounding to blocks.
 const SLACK: u64 = 16 << 10;
@@ -20,6 +21,7 @@ const SLACK: u64 = 16 << 10;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Name {
     Pack(u32),
+    Tables,
     Draft,
     Manifest,
     Lock,
@@ -29,6 +31,7 @@ impl Name {
     pub fn text(self) -> String {
         match self {
             Self::Pack(number) => format!("sokolean-{number:06}.pack"),
+            Self::Tables => TABLES.to_owned(),
             Self::Draft => DRAFT.to_owned(),
             Self::Manifest => MANIFEST.to_owned(),
             Self::Lock => LOCK.to_owned(),
@@ -39,7 +42,7 @@ impl Name {
         let number = text
             .strip_prefix("sokolean-")
             .and_then(|rest| rest.strip_suffix(".pack")?.parse().ok());
-        [Self::Draft, Self::Manifest, Self::Lock]
+        [Self::Tables, Self::Draft, Self::Manifest, Self::Lock]
             .into_iter()
             .chain(number.map(Self::Pack))
             .find(|name| name.text() == text)
@@ -260,6 +263,7 @@ impl Directory {
                 packs.binary_search_by_key(&name, |pack| Name::Pack(pack.0)).map(|at| packs[at].1);
             match (name, listed) {
                 (Name::Manifest | Name::Lock, _) => {}
+                (Name::Tables, _) if !packs.is_empty() => {}
                 (_, Err(_)) => self.remove(name, bytes)?,
                 (_, Ok(length)) if length < bytes => {
                     let file = self.file(name);

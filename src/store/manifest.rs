@@ -16,7 +16,9 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 use super::error::{Result, StoreError};
 
 const MAGIC: &[u8; 8] = b"sokolean";
-const VERSION: u32 = 1;
+/// Format 2 has the layout of format 1. Its head may hold an aspiration, and a release that ignored
+/// that would prove too much.
+const VERSION: u32 = 2;
 
 /// What every format begins with.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -54,9 +56,9 @@ impl Manifest {
             Header::ref_from_prefix(body).ok().filter(|(header, _)| header.magic == *MAGIC);
         let (version, rest) =
             header.map(|(header, rest)| (header.version.get(), rest)).ok_or_else(damaged)?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             let reason = format!(
-                "it has format {version}, and this sokolean reads format {VERSION}; use a newer sokolean"
+                "it has format {version}, and this sokolean reads up to format {VERSION}; use a newer sokolean"
             );
             return Err(StoreError::refused(file.parent().unwrap_or(file), reason));
         }

@@ -81,6 +81,10 @@ impl<const N: usize> Store<N> {
         self.contents.media().packs().map(Packs::dir)
     }
 
+    pub fn dir_mut(&mut self) -> Option<&mut Directory> {
+        self.contents.media_mut().packs_mut().map(Packs::dir_mut)
+    }
+
     pub fn into_dir(self) -> Option<Directory> {
         self.contents.into_dir()
     }

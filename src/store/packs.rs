@@ -78,6 +78,10 @@ impl Packs {
         &self.dir
     }
 
+    pub fn dir_mut(&mut self) -> &mut Directory {
+        &mut self.dir
+    }
+
     pub fn into_dir(self) -> Directory {
         self.dir
     }

@@ -6,7 +6,7 @@ use super::ledger::Ledger;
 use super::search::Search;
 use super::successors::{Step, Stepper};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Cost, Keys, State, Terrain, zobrist};
+use crate::board::{Cost, Keys, Metric, State, Terrain, zobrist};
 use crate::bound::Bounds;
 use crate::cpu;
 use crate::search::scheduler::{Meeting, Tally};
@@ -18,6 +18,8 @@ pub struct Expander<'a, const N: usize> {
     terrain: &'a Terrain,
     keys: &'a Keys<'a, N>,
     plain: bool,
+    /// Whether to prune by PI-corrals, which could lose the route of fewest moves.
+    corrals: bool,
     /// Whether each direction checks a state for all deadlock patterns before expanding it.
     rechecks: [bool; 2],
     stepper: Stepper<'a, N>,
@@ -35,6 +37,7 @@ impl<'a, const N: usize> Expander<'a, N> {
             terrain,
             keys,
             plain: search.ledger.is_plain(),
+            corrals: terrain.metric == Metric::Pushes,
             rechecks: bounds.config().rechecks,
             stepper: Stepper::new(terrain, keys, bounds),
             tally: Tally::default(),
@@ -114,6 +117,9 @@ impl<'a, const N: usize> Expander<'a, N> {
                 }
                 if self.rechecks[direction] && self.stepper.holds_pattern(direction) {
                     continue;
+                }
+                if direction == Forward && self.corrals {
+                    self.stepper.keep_to_corral();
                 }
             }
             self.tally.expanded += 1;

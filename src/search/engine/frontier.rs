@@ -106,6 +106,10 @@ impl<'a, const N: usize> Frontier<'a, N> {
         self.store.dir()
     }
 
+    pub fn dir_mut(&mut self) -> Option<&mut Directory> {
+        self.store.dir_mut()
+    }
+
     pub fn into_dir(self) -> Option<Directory> {
         self.store.into_dir()
     }

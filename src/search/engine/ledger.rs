@@ -93,6 +93,17 @@ impl<'a> Ledger<'a> {
         self.record.best().map(|best| best - self.record.lower_bound)
     }
 
+    /// Roughly the logarithm of how many times more work the buckets need to reach the best route, or
+    /// without one the lower bound.
+    pub fn distance(&self) -> f64 {
+        let (scheduler, aim) = (self.scheduler(), self.record.best().unwrap_or(self.lower_bound()));
+        f64::from(aim.saturating_sub(scheduler.frontier_bound())) * scheduler.slope()
+    }
+
+    pub fn lower_bound(&self) -> u32 {
+        self.record.lower_bound
+    }
+
     pub fn has_route(&self) -> bool {
         self.record.best().is_some()
     }
@@ -108,9 +119,15 @@ impl<'a> Ledger<'a> {
         i64::from(self.record.lower_bound) > self.ceiling()
     }
 
+    /// The aspiration's ceiling, while it is the lower one.
+    pub fn aspired(&self) -> Option<u32> {
+        let aspired = self.scheduler().aspiration().map(|aspiration| aspiration.ceiling);
+        aspired.filter(|&aspired| i64::from(aspired) < self.ceiling())
+    }
+
     /// The filter for one direction, given the least open priority of the other.
     pub fn filter(&self, opposite: i64) -> Filter {
-        let ceiling = self.ceiling();
+        let ceiling = self.aspired().map_or(self.ceiling(), i64::from);
         Filter { classes: self.classes(), ceiling, top: 2 * ceiling - opposite }
     }
 

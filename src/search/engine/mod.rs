@@ -11,8 +11,10 @@ mod ledger;
 mod maintenance;
 mod meet;
 mod rebucket;
+mod restart;
 mod search;
 mod successors;
+mod table_file;
 mod trace;
 
 pub use ledger::Problem;
@@ -44,6 +46,7 @@ fn run<'a, const N: usize>(
         expand::first_states(search, bounds)?;
     }
     loop {
+        search.save_tables(bounds)?;
         // 1. If the bounds or the bands have changed, move every state to its new bucket.
         rebucket::stale_buckets(search, bounds)?;
         if let Some(window) = search.ledger.scheduler().window() {
@@ -55,8 +58,17 @@ fn run<'a, const N: usize>(
             let least_open = search.least_open_priority(window.direction);
             search.ledger.scheduler_mut().close_window(least_open);
         }
-        // 4. Stop when no route can be cheaper than the best, or when a direction has nothing open.
-        let Some(least) = raise_bound(search) else { return Ok(()) };
+        // 4. Stop when no route can be cheaper than the best. If only the aspiration has been ruled
+        //    out, begin again under a higher one.
+        let least = raise_bound(search);
+        if search.ledger.is_proved() || least.is_none() && search.ledger.aspired().is_none() {
+            return Ok(());
+        }
+        let Some(least) = least else {
+            restart::under_higher_aspiration(search, bounds)?;
+            continue;
+        };
+        restart::aspire(search.problem, &mut search.ledger);
         discard_hopeless(search, least);
         // 5. Do what maintenance is due. When none is, choose the next window.
         if let Some(task) = maintenance::due(search) {
@@ -70,13 +82,20 @@ fn run<'a, const N: usize>(
     }
 }
 
-/// Proves what the least open priorities allow. Returns them, or `None` if the search is over.
+/// Proves what the least open priorities allow. Returns them, or `None` if there is no route left to
+/// find under the filter's ceiling.
 fn raise_bound<const N: usize>(search: &mut Search<N>) -> Option<[i64; 2]> {
     let bidirectional = search.ledger.classes().bidirectional;
-    let forward = search.least_open_priority(Forward)?;
-    let backward = if bidirectional { search.least_open_priority(Backward)? } else { 0 };
-    search.ledger.raise_bound(((forward + backward + 1) / 2).max(0) as u32);
-    (!search.ledger.is_proved()).then_some([forward, backward])
+    let backward = if bidirectional { search.least_open_priority(Backward) } else { Some(0) };
+    let least = search.least_open_priority(Forward).zip(backward).map(<[i64; 2]>::from);
+    let half = least.map(|[forward, backward]| ((forward + backward + 1) / 2).max(0) as u32);
+    // The states of dearer routes than the aspiration were not stored.
+    let ledger = &mut search.ledger;
+    if let Some(bound) = half.into_iter().chain(ledger.aspired().map(|aspired| aspired + 1)).min() {
+        ledger.raise_bound(bound);
+        ledger.scheduler_mut().note_frontier_bound(bound);
+    }
+    least.filter(|_| i64::from(ledger.lower_bound()) <= ledger.filter_by_cost().ceiling)
 }
 
 /// Drops the open buckets that cannot give a better route than the best.
@@ -160,6 +179,7 @@ fn run_or_save<'a, const N: usize>(
     if let Err(Break::Halted(halt)) = outcome {
         search.ledger.note_stop(halt.reason());
         search.checkpoint()?;
+        bounds.iter().try_for_each(|bounds| search.save_tables(bounds))?;
     }
     outcome
 }
@@ -175,7 +195,11 @@ fn build_and_run<'a, const N: usize>(
     let limits =
         BuildLimits { memory: setup.table_memory, parallel, go_on: &|| control.check().is_ok() };
     if bounds.is_none() {
-        *bounds = Bounds::new(terrain, search.ledger.bound_config(), limits);
+        let config = search.ledger.bound_config();
+        let stored = search.frontier.dir().filter(|dir| dir.is_locked());
+        let stored = stored.and_then(|dir| table_file::load(dir, terrain, config, limits));
+        search.has_unsaved_tables = stored.is_none();
+        *bounds = stored.or_else(|| Bounds::new(terrain, config, limits));
     }
     control.check()?;
     let bounds = bounds.as_mut().expect("only a halt gives the tables up");

@@ -17,11 +17,12 @@ use crate::store::Key;
 /// Wider bands than this would hold every difference anyway.
 pub const MOST_BAND_BITS: u32 = 12;
 
-/// Notes which bounds are in use. If they are new, every bucket is stale, and the bands get this width.
+/// Notes which bounds are in use. If they or the width of the bands are new, every bucket is stale.
 pub fn adopt<const N: usize>(search: &mut Search<N>, bounds: &Bounds, band_bits: u32) {
     search.ledger.set_bound_config(bounds.config());
     let fingerprint = bounds.fingerprint();
-    if fingerprint != search.ledger.scheduler().fingerprint() {
+    let scheduler = search.ledger.scheduler();
+    if (fingerprint, band_bits) != (scheduler.fingerprint(), scheduler.band_bits()) {
         search.ledger.scheduler_mut().reclassify(fingerprint, band_bits);
         search.frontier.mark_stale();
     }
@@ -40,11 +41,16 @@ pub fn widen_bands<const N: usize>(search: &mut Search<N>) {
 
 /// Rebuckets the states of the stale buckets, less those that no better route passes through.
 pub fn stale_buckets<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
-    let (problem, keys, filter) = (search.problem, search.keys, search.ledger.filter_by_cost());
+    let (problem, keys) = (search.problem, search.keys);
     // Stronger bounds spread the states over more buckets, perhaps far more.
     let most_buckets = 2 * problem.setup.most_buckets.max(search.frontier.bucket_count() / 4 * 3);
     let mut steppers = Vec::new();
     for (direction, list, stale) in List::with_stale() {
+        // A meeting above the aspiration is traced too, so the closed states on its way must stay.
+        let mut filter = search.ledger.filter_by_cost();
+        if list == List::Closed {
+            filter.ceiling = search.ledger.ceiling();
+        }
         loop {
             let buckets: Vec<_> = search.frontier.buckets(direction, stale).take(256).collect();
             if buckets.is_empty() {

@@ -5,8 +5,11 @@ use std::time::Duration;
 use super::bucket::{Bucket, List};
 use super::frontier::{Frontier, Visit};
 use super::ledger::{Ledger, Problem};
+use super::table_file;
 use crate::board::{Keys, SearchDirection};
+use crate::bound::Bounds;
 use crate::search::flow::{Break, Flow};
+use crate::search::setup::Setup;
 use crate::store::Result;
 
 /// The longest that a search goes before it starts threads.
@@ -22,6 +25,8 @@ pub struct Search<'a, const N: usize> {
     pub ledger: Ledger<'a>,
     /// When the last checkpoint was taken, in this run's time.
     saved_at: Duration,
+    /// Whether the tables in use are whole, and not yet in the work directory.
+    pub has_unsaved_tables: bool,
 }
 
 impl<'a, const N: usize> Search<'a, N> {
@@ -31,7 +36,14 @@ impl<'a, const N: usize> Search<'a, N> {
         frontier: Frontier<'a, N>,
         ledger: Ledger<'a>,
     ) -> Self {
-        Self { problem, keys, frontier, ledger, saved_at: problem.control.elapsed() }
+        Self {
+            problem,
+            keys,
+            frontier,
+            ledger,
+            saved_at: problem.control.elapsed(),
+            has_unsaved_tables: false,
+        }
     }
 
     pub fn least_open_priority(&self, direction: SearchDirection) -> Option<i64> {
@@ -106,6 +118,16 @@ impl<'a, const N: usize> Search<'a, N> {
             })?;
         }
         self.saved_at = self.problem.control.elapsed();
+        Ok(())
+    }
+
+    /// Stores the tables, if they were dear and the search has begun to use its work directory.
+    pub fn save_tables(&mut self, bounds: &Bounds) -> Result<()> {
+        let is_due = self.has_unsaved_tables && self.ledger.work() > Setup::EASY_WORK;
+        if let Some(dir) = self.frontier.dir_mut().filter(|dir| is_due && dir.is_locked()) {
+            self.has_unsaved_tables = false;
+            table_file::save(dir, self.problem.terrain, bounds)?;
+        }
         Ok(())
     }
 

@@ -3,6 +3,8 @@
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Cost, Keys, Metric, Mover, Push, Reach, Square, State, Stem, Terrain};
 use crate::bound::{Bounds, Estimates, Evaluator};
+use crate::search::shared::corral::Corrals;
+use crate::search::shared::layout::Layout;
 use crate::store::{Key, Name, Result, StoreError};
 
 #[cold]
@@ -31,6 +33,10 @@ pub struct Stepper<'a, const N: usize> {
     players: Vec<Square>,
     firsts: Vec<Reach>,
     seconds: Vec<Reach>,
+    /// If there are any, only the boxes on these squares are pushed.
+    urgent: Vec<Square>,
+    layout: Layout<'a>,
+    corrals: Corrals,
     /// How many pushes and pulls it has tried.
     tried: u64,
 }
@@ -48,6 +54,9 @@ impl<'a, const N: usize> Stepper<'a, N> {
             players,
             firsts,
             seconds,
+            urgent: Vec::new(),
+            layout: Layout::new(&terrain.board, terrain.floor()),
+            corrals: Corrals::default(),
             tried: 0,
         }
     }
@@ -72,6 +81,7 @@ impl<'a, const N: usize> Stepper<'a, N> {
 
     #[inline(always)]
     fn enter(&mut self, player: Square) {
+        self.urgent.clear();
         self.players.clear();
         self.players.push(player);
         self.mover.place(&self.boxes);
@@ -101,6 +111,20 @@ impl<'a, const N: usize> Stepper<'a, N> {
     #[inline(always)]
     pub fn holds_pattern(&mut self, direction: SearchDirection) -> bool {
         self.evaluator.holds_pattern(&mut self.mover, self.players[0], direction)
+    }
+
+    /// Keeps the pushes of the state just entered to those of a PI-corral, if it has one. Only for
+    /// pushes, and only forward.
+    #[inline(never)]
+    pub fn keep_to_corral(&mut self) {
+        let board = &self.terrain.board;
+        self.layout.load(&self.boxes);
+        self.layout.walk(self.players[0]);
+        self.corrals.survey(&self.layout);
+        let urgent = self.corrals.urgent(&self.layout, board.goals().len() == board.boxes().len());
+        if urgent.len() < self.boxes.len() {
+            self.urgent.extend_from_slice(urgent);
+        }
     }
 
     /// The key of the state, in which the player is beside a box.
@@ -139,6 +163,9 @@ impl<'a, const N: usize> Stepper<'a, N> {
             Forward => self.mover.pushes(&self.players, &mut self.firsts),
             Backward if walks_after => self.mover.arrivals(self.players[0], &mut self.firsts),
             Backward => self.mover.landings(&self.players, &mut self.firsts),
+        }
+        if direction == Forward && !self.urgent.is_empty() {
+            self.firsts.retain(|reach| self.urgent.contains(&reach.push.from));
         }
         self.tried += self.firsts.len() as u64;
         for at in 0..self.firsts.len() {

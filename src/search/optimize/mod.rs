@@ -73,11 +73,13 @@ struct Optimizer<'a> {
 }
 
 /// Shortens a route that solves the board, in pushes if that is the objective and else in moves.
-/// Unless it is halted, the result depends on the arguments alone.
+/// It stops at a route that costs `at_least`. Unless it is halted, the result depends on the arguments
+/// alone.
 pub fn optimize(
     board: &Board,
     route: Vec<Push>,
     objective: Objective,
+    at_least: u32,
     limits: Limits,
     control: &Control,
 ) -> Optimized {
@@ -92,7 +94,7 @@ pub fn optimize(
         return Optimized { route, states: 0, halted: Some(halt) };
     }
     drop(route);
-    let halted = optimizer.widen().err();
+    let halted = optimizer.widen(at_least).err();
     Optimized { route: optimizer.pushes(), states: optimizer.states, halted }
 }
 
@@ -105,6 +107,12 @@ impl<'a> Optimizer<'a> {
     fn new(board: &'a Board, prices: Prices, limits: Limits, control: &'a Control<'a>) -> Self {
         let (geometry, rng) = (Geometry::new(board), fastrand::Rng::with_seed(0));
         Self { geometry, control, prices, route: Vec::new(), limits, rng, states: 0 }
+    }
+
+    /// The route's moves or pushes, whichever it is shortened in.
+    fn cost(&self) -> u32 {
+        let walks = self.route.iter().filter(|_| self.prices != Prices::PUSHES);
+        self.route.len() as u32 + walks.map(|step| step.walk).sum::<u32>()
     }
 
     fn pushes(&self) -> Vec<Push> {
@@ -134,7 +142,7 @@ impl<'a> Optimizer<'a> {
     }
 
     /// Lets the kinds take turns. When they stop paying, each search may be twice as large.
-    fn widen(&mut self) -> Result<(), Halt> {
+    fn widen(&mut self, at_least: u32) -> Result<(), Halt> {
         let board = self.geometry.board;
         let boxes = board.boxes().len();
         let kind = |prices, (boxes, radius)| Kind {
@@ -158,12 +166,12 @@ impl<'a> Optimizer<'a> {
                     return Ok(());
                 }
             }
-            if self.prices == Prices::PUSHES && self.start_afresh(AFRESH * size)? {
+            if self.prices == Prices::PUSHES && self.start_afresh(AFRESH * size, at_least)? {
                 return Ok(());
             }
             let mut fruitless = 0;
             while fruitless < PATIENCE {
-                if self.states >= self.limits.states {
+                if self.states >= self.limits.states || self.cost() <= at_least {
                     return Ok(());
                 }
                 let kind = kinds.iter_mut().min_by_key(|kind| kind.due).expect("there are kinds");
@@ -186,16 +194,19 @@ impl<'a> Optimizer<'a> {
 
     /// Looks for whole new routes with fewer pushes, as long as it finds them. Returns whether it
     /// has shown that there is none.
-    fn start_afresh(&mut self, states: u64) -> Result<bool, Halt> {
-        while self.states < self.limits.states {
+    fn start_afresh(&mut self, states: u64, at_least: u32) -> Result<bool, Halt> {
+        // The bound is often exact, and the tightest ceiling prunes the most.
+        let mut tight = Some(at_least + 1).filter(|&tight| at_least > 0 && tight + 2 < self.cost());
+        while self.states < self.limits.states && self.cost() > at_least {
             let limits =
                 Limits { states: states.min(self.limits.states - self.states), ..self.limits };
-            let (pushes, seed) = (self.route.len() as u32, self.rng.u32(..8));
-            let found = undercut(&self.geometry, pushes, seed, limits, self.control);
+            let (was_tight, pushes) = (tight.is_some(), tight.take().unwrap_or(self.cost()));
+            let found = undercut(&self.geometry, pushes, self.rng.u32(..8), limits, self.control);
             self.states += found.states;
             match found.outcome {
                 Outcome::Route(route) if route.len() < self.route.len() => self.measure(&route)?,
                 Outcome::Halted(halt) => return Err(halt),
+                _ if was_tight => {}
                 other => return Ok(other == Outcome::Unsolvable),
             }
         }

@@ -5,42 +5,7 @@ use std::sync::atomic::AtomicBool;
 use super::*;
 use crate::level::Level;
 use crate::search::quick::{Outcome, find};
-use crate::search::shared::testing::{AMPLE, DEPOT, boards, control, level, on_threads, replay};
-use crate::testing::Space;
-
-/// A long way round: a random walk that keeps the level solvable, until it is solved.
-fn ramble(board: &Board, space: &Space, rng: &mut fastrand::Rng) -> Vec<Push> {
-    let costs = space.costs_to_finish(true);
-    let square = |state: usize| {
-        board.squares().find(|&square| board.position(square) == space.states[state].0).unwrap()
-    };
-    let (mut pushes, mut state) = (Vec::new(), 0);
-    for count in 0.. {
-        let moves = &space.moves[space.moves.partition_point(|step| step.0 < state)..];
-        let is_open = |to: usize| costs[to].is_some() && (count < 150 || costs[to] < costs[state]);
-        let open: Vec<_> = moves
-            .iter()
-            .take_while(|step| step.0 == state)
-            .filter(|step| is_open(step.1))
-            .collect();
-        let Some(&(_, to, is_push)) = rng.choice(open).filter(|_| costs[state] != Some(0)) else {
-            break;
-        };
-        let way = board.around(square(state)).iter().position(|&next| next == square(to)).unwrap();
-        pushes.extend(is_push.then_some(Push { from: square(to), way: way as u8 }));
-        state = to;
-    }
-    pushes
-}
-
-fn rambles(count: u64) -> impl Iterator<Item = (Level, Board, Space, Vec<Push>)> {
-    let mut rng = fastrand::Rng::with_seed(1);
-    boards(count).filter_map(move |(level, board)| {
-        let space = Some(Space::of(&level)).filter(|space| !space.solved.is_empty())?;
-        let route = ramble(&board, &space, &mut rng);
-        Some((level, board, space, route))
-    })
-}
+use crate::search::shared::testing::{AMPLE, DEPOT, control, level, on_threads, rambles, replay};
 
 fn cost(level: &Level, board: &Board, route: &[Push], objective: Objective) -> u32 {
     let moves = replay(level, board, route);
@@ -52,7 +17,7 @@ fn a_small_level_gets_its_shortest_route_and_no_more_effort() {
     let mut shortened = 0;
     for (level, board, space, route) in rambles(300) {
         for objective in [Objective::Moves, Objective::Pushes] {
-            let result = optimize(&board, route.clone(), objective, AMPLE, &control());
+            let result = optimize(&board, route.clone(), objective, 0, AMPLE, &control());
             let [before, after] =
                 [&route, &result.route].map(|route| cost(&level, &board, route, objective));
             assert_eq!(
@@ -95,11 +60,23 @@ fn a_large_level_is_shortened_alike_on_any_number_of_threads() {
     let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
     let limits = Limits { states: 40_000, ..AMPLE };
     let run =
-        |control: &Control| optimize(&board, route.clone(), Objective::Moves, limits, control);
+        |control: &Control| optimize(&board, route.clone(), Objective::Moves, 0, limits, control);
     let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(&control())));
     assert_eq!(one, three);
     assert!(replay(&level, &board, &one.route) < replay(&level, &board, &route));
 
     let stopped = run(&Control::new(&AtomicBool::new(true), None));
     assert_eq!((stopped.route, stopped.halted), (route, Some(Halt::Asked)));
+}
+
+#[test]
+fn it_stops_at_a_route_that_meets_the_bound() {
+    let level = level(DEPOT);
+    let board = Board::new(&level).unwrap();
+    let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
+    let (moves, limits) =
+        (replay(&level, &board, &route) as u32, Limits { states: 200_000, ..AMPLE });
+    let run =
+        |at_least| optimize(&board, route.clone(), Objective::Moves, at_least, limits, &control());
+    assert!(run(moves).states * 4 < run(0).states);
 }

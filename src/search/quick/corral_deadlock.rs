@@ -6,10 +6,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::corral::Corrals;
 use crate::board::SearchDirection::Forward;
 use crate::board::{Board, Floor, Push, Square};
 use crate::deadlock::{Detector, Successor};
+use crate::search::shared::corral::Corrals;
 use crate::search::shared::layout::Layout;
 use crate::search::shared::macro_move::MacroMove;
 use crate::search::shared::snapshot::reserved;

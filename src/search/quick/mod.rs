@@ -3,7 +3,6 @@
 mod bipartite;
 mod ceiling;
 mod cells;
-mod corral;
 mod corral_deadlock;
 mod features;
 mod guide;

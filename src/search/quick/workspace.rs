@@ -2,10 +2,10 @@
 
 use super::bipartite::BipartiteDeadlocks;
 use super::ceiling::Ceiling;
-use super::corral::Corrals;
 use super::corral_deadlock::CorralDeadlocks;
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Push, Square};
+use crate::search::shared::corral::Corrals;
 use crate::search::shared::geometry::Geometry;
 use crate::search::shared::layout::{Layout, split};
 use crate::search::shared::macro_move::{MacroMove, MoveGenerator};

@@ -3,16 +3,20 @@
 //! It rests on totals alone, never on a clock or on one thread's share, so it is the same for any
 //! thread count. It is stored, so a resumed search goes on exactly as an unbroken one would.
 
+mod aspiration;
 mod pace;
 mod samples;
+mod trend;
 
 use serde::{Deserialize, Serialize};
 
+pub use aspiration::Aspiration;
 pub use samples::Samples;
 
 use crate::board::Cost;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use pace::Pace;
+use trend::Trend;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,9 +30,11 @@ pub struct Scheduler {
     #[serde(rename = "grain")]
     band_bits: u32,
     window: Option<Window>,
+    aspiration: Option<Aspiration>,
     /// A route that has been seen, but not yet traced.
     meeting: Option<Meeting>,
     paces: [Pace; 2],
+    trend: Trend,
     #[serde(flatten)]
     due: Due,
     samples: [Samples; 2],
@@ -44,6 +50,16 @@ pub struct Due {
     pub probe: u64,
     #[serde(rename = "hunt_at")]
     pub incumbent_search: u64,
+    pub beam: u64,
+    pub penalties: u64,
+    pub beams_run: u32,
+    /// Whether the tables were growing when the last run stopped.
+    pub growth_was_cut: bool,
+}
+
+impl Due {
+    /// More work than any search does.
+    pub const NEVER: u64 = 1 << 55;
 }
 
 /// One direction's turn: it expands all its open buckets below a priority, and then looks for their
@@ -97,6 +113,35 @@ impl Scheduler {
         self.begun = true;
     }
 
+    pub fn aspiration(&self) -> Option<Aspiration> {
+        self.aspiration
+    }
+
+    /// A lower ceiling is sound at any time, so it does nothing if there is one.
+    pub fn set_first_aspiration(&mut self, first: Option<Aspiration>) {
+        self.aspiration = self.aspiration.or(first);
+    }
+
+    /// The highest lower bound that the buckets have proved.
+    pub fn frontier_bound(&self) -> u32 {
+        self.trend.bound()
+    }
+
+    pub fn note_frontier_bound(&mut self, bound: u32) {
+        self.trend.note(bound, self.work());
+    }
+
+    /// Like `slope`, but it also sees a priority that takes many turns.
+    pub fn steepest_slope(&self) -> f64 {
+        self.slope().max(self.trend.slope(self.work()))
+    }
+
+    /// Notes that every state has been discarded. Only now may the aspiration rise.
+    pub fn restart(&mut self, aspiration: Option<Aspiration>) {
+        (self.begun, self.window, self.aspiration) = (false, None, aspiration);
+        self.paces.iter_mut().for_each(Pace::forget_density);
+    }
+
     /// States expanded and steps tried, in both directions.
     pub fn work(&self) -> u64 {
         self.work_in(Forward) + self.work_in(Backward)
@@ -120,8 +165,14 @@ impl Scheduler {
 
     /// Every count of work that it holds.
     pub fn counts(&self) -> impl Iterator<Item = u64> {
-        let Due { growth, probe, incumbent_search } = self.due;
-        self.paces.into_iter().flat_map(Pace::counts).chain([growth, probe, incumbent_search])
+        let Due { growth, probe, incumbent_search, beam, penalties, .. } = self.due;
+        let due = [growth, probe, incumbent_search, beam, penalties];
+        self.paces
+            .into_iter()
+            .flat_map(Pace::counts)
+            .chain(due)
+            .chain(self.trend.counts())
+            .chain(self.aspiration.map(|it| it.work))
     }
 
     pub fn meeting(&self) -> Option<&Meeting> {

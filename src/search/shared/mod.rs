@@ -1,5 +1,6 @@
-//! What the quick search and the optimizer share: positions, macro moves and tables of states.
+//! What the searches in memory share: positions, corrals, macro moves and tables of states.
 
+pub mod corral;
 pub mod geometry;
 pub mod layout;
 pub mod macro_move;

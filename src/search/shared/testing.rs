@@ -6,6 +6,7 @@ use crate::board::{Board, Push};
 use crate::game::Game;
 use crate::level::{Collection, Level};
 use crate::search::control::{Control, Limits};
+use crate::testing::Space;
 use crate::testing::random_level;
 
 /// Three rooms and a store.
@@ -50,4 +51,39 @@ pub fn boards(count: u64) -> impl Iterator<Item = (Level, Board)> {
     (0..count)
         .map(random_level)
         .filter_map(|level| Board::new(&level).ok().map(|board| (level, board)))
+}
+
+/// A long way round: a random walk that keeps the level solvable, until it is solved.
+fn ramble(board: &Board, space: &Space, rng: &mut fastrand::Rng) -> Vec<Push> {
+    let costs = space.costs_to_finish(true);
+    let square = |state: usize| {
+        board.squares().find(|&square| board.position(square) == space.states[state].0).unwrap()
+    };
+    let (mut pushes, mut state) = (Vec::new(), 0);
+    for count in 0.. {
+        let moves = &space.moves[space.moves.partition_point(|step| step.0 < state)..];
+        let is_open = |to: usize| costs[to].is_some() && (count < 150 || costs[to] < costs[state]);
+        let open: Vec<_> = moves
+            .iter()
+            .take_while(|step| step.0 == state)
+            .filter(|step| is_open(step.1))
+            .collect();
+        let Some(&(_, to, is_push)) = rng.choice(open).filter(|_| costs[state] != Some(0)) else {
+            break;
+        };
+        let way = board.around(square(state)).iter().position(|&next| next == square(to)).unwrap();
+        pushes.extend(is_push.then_some(Push { from: square(to), way: way as u8 }));
+        state = to;
+    }
+    pushes
+}
+
+/// Random levels that can be solved, each with a poor route.
+pub fn rambles(count: u64) -> impl Iterator<Item = (Level, Board, Space, Vec<Push>)> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    boards(count).filter_map(move |(level, board)| {
+        let space = Some(Space::of(&level)).filter(|space| !space.solved.is_empty())?;
+        let route = ramble(&board, &space, &mut rng);
+        Some((level, board, space, route))
+    })
 }

@@ -1,6 +1,8 @@
 //! Random levels against an exhaustive move-by-move search.
 
 use super::*;
+use crate::search::setup::Aspiring;
+use crate::search::shared::testing::rambles;
 use crate::search::{Objective, Status, solve_if_easy};
 use crate::testing::{Drawn, Space, for_all, levels};
 
@@ -23,10 +25,14 @@ fn agrees_with_exhaustive_search(objective: Objective) {
     for_all(cases(), (levels(), 0..40_u64), |(Drawn(level), alone_work)| {
         let optimum = Space::of(&level).costs_to_finish(objective == Objective::Moves)[0];
         *if optimum.is_some() { &mut solvable } else { &mut unsolvable } += 1;
-        // As users run it; plain; the engine alone; and those with every table at once.
-        for (plain, probes, haste) in
-            [(false, true, 1), (true, true, 1), (false, false, 1), (false, false, 2000)]
-        {
+        // As users run it; plain; the engine alone; and both ways with every table at once.
+        for (plain, probes, haste) in [
+            (false, true, 1),
+            (true, true, 1),
+            (false, false, 1),
+            (false, false, 2000),
+            (false, true, 2000),
+        ] {
             let context = format!("plain {plain}, probes {probes}, haste {haste}");
             let options = Options { objective, plain, threads: 1, ..Options::default() };
             let vary = |setup: &mut Setup| (setup.probes, setup.haste) = (probes, haste);
@@ -47,7 +53,7 @@ fn agrees_with_exhaustive_search(objective: Objective) {
             );
             spilled += usize::from(squeezed.peak_disk_bytes > 4000);
 
-            if probes {
+            if probes && haste == 1 {
                 let easy = solve_if_easy(&level, &options, &stop).expect("these levels are easy");
                 assert_eq!(
                     (easy.route, easy.states_expanded),
@@ -83,4 +89,30 @@ fn wide_bands_lose_no_route() {
             });
         assert_eq!(cost(&report.unwrap()), Space::of(&level).costs_to_finish(true)[0],);
     });
+}
+
+/// The search begins with a poor route, and nothing but the buckets can better it. The narrowest
+/// margin makes it begin again as often as it can.
+#[test]
+fn aspirations_lose_no_route() {
+    let mut restarted = 0;
+    for (level, board, space, route) in rambles(cases().into()) {
+        for objective in [Objective::Moves, Objective::Pushes] {
+            let optimum = space.costs_to_finish(objective == Objective::Moves)[0];
+            let options = Options { objective, threads: 1, ..Options::default() };
+            let [aspiring, direct] = [0, u64::MAX].map(|first_work| {
+                let stop = AtomicBool::new(false);
+                let control = Control::new(&stop, None);
+                let mut session = Session::new(&level, &options, &control).unwrap();
+                let setup = &mut session.plan.as_mut().unwrap().1;
+                (setup.probes, setup.aspiring) = (false, Aspiring { first_work, growth: 1e-9 });
+                session.record.offer(&level, &board, &route);
+                let report = session.run(&options, Arc::new(Unsynced), &mut |_| {}).unwrap();
+                assert_eq!(cost(&report), optimum, "{objective:?}\n{level}");
+                report.states_expanded
+            });
+            restarted += usize::from(aspiring > direct);
+        }
+    }
+    assert!(restarted > 30, "only {restarted} searches began again");
 }

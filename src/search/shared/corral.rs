@@ -7,8 +7,8 @@
 //! and then the rest as before. It is enough to try the boundary's pushes. This is PI-corral
 //! pruning.
 
+use super::layout::Layout;
 use crate::board::Square;
-use crate::search::shared::layout::Layout;
 
 /// How many corrals are tried as the seed of a PI-corral.
 const SEEDS: usize = 12;
@@ -141,5 +141,59 @@ impl Corrals {
         if !std::mem::replace(&mut self.on_boundary[square], true) {
             self.boundary.push(square);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Floor;
+    use crate::search::shared::testing::boards;
+    use crate::testing::Space;
+
+    /// In every state that has a route, some push that is kept begins one with the fewest pushes.
+    #[test]
+    fn pruning_keeps_a_route_of_fewest_pushes() {
+        let mut pruned = 0;
+        for (level, board) in boards(500) {
+            let (space, floor) = (Space::of(&level), Floor::new(&board));
+            let (costs, fill) =
+                (space.costs_to_finish(false), board.goals().len() == board.boxes().len());
+            let (mut layout, mut corrals) = (Layout::new(&board, &floor), Corrals::default());
+            let square = |at| board.squares().find(|&square| board.position(square) == at);
+            let moves_from = |state: usize| {
+                let moves = &space.moves[space.moves.partition_point(|step| step.0 < state)..];
+                moves.iter().take_while(move |step| step.0 == state)
+            };
+            for (state, (player, boxes)) in space.states.iter().enumerate() {
+                let Some(cost @ 1..) = costs[state] else { continue };
+                let mut boxes: Vec<_> = boxes.iter().filter_map(|&at| square(at)).collect();
+                boxes.sort_unstable();
+                layout.load(&boxes);
+                layout.walk(square(*player).unwrap());
+                corrals.survey(&layout);
+                let urgent = corrals.urgent(&layout, fill);
+                if urgent.len() == boxes.len() {
+                    continue;
+                }
+                let (mut area, mut best) = (vec![state], Vec::new());
+                for at in 0.. {
+                    let Some(&here) = area.get(at) else { break };
+                    for &(_, to, is_push) in moves_from(here) {
+                        if is_push && costs[to] == Some(cost - 1) {
+                            best.push(square(space.states[to].0).unwrap());
+                        } else if !is_push && !area.contains(&to) {
+                            area.push(to);
+                        }
+                    }
+                }
+                assert!(
+                    best.iter().any(|from| urgent.contains(from)),
+                    "{boxes:?}, {player:?}\n{level}"
+                );
+                pruned += usize::from(best.iter().any(|from| !urgent.contains(from)));
+            }
+        }
+        assert!(pruned > 100, "it pruned a best push in only {pruned} states");
     }
 }

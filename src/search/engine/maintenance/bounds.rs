@@ -1,0 +1,73 @@
+//! The searches in memory that can raise the lower bound past the buckets'.
+
+use super::{allowance, boost, if_cut_short, weight};
+use crate::bound::Bounds;
+use crate::search::control::{Halt, Limits};
+use crate::search::engine::ledger::{Ledger, Problem};
+use crate::search::flow::{Flow, Proof};
+use crate::search::penalty;
+use crate::search::probe::{self, Probed};
+use crate::search::probe_log::ProbeLog;
+use crate::search::scheduler::Due;
+
+/// The work that earns one state of the probe, and of the search for penalties.
+const PROBE_SHARE: u64 = 200;
+const PENALTY_SHARE: u64 = 100;
+/// What one of the latter's states takes, roughly.
+const PENALTY_BYTES: u64 = 250;
+
+/// Runs a short A* in memory, unless that is not due. If it is halted, the next run goes on with it.
+pub fn probe(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
+    let Problem { terrain, setup, control, .. } = problem;
+    let (work, mut outcome) = (ledger.work(), Ok(Proof::Incomplete));
+    if !ledger.is_plain() && setup.probes && work >= ledger.scheduler().due().probe {
+        let (extra, ceiling) = (work / PROBE_SHARE, ledger.ceiling());
+        let memory = setup.probe_memory(bounds.bytes(), work);
+        let logged = ledger.probe_log().len();
+        let Probed { route, at_least, expanded, halted } =
+            probe::probe(terrain, bounds, extra, ceiling, memory, ledger.probe_log(), control);
+        route.inspect(|pushes| ledger.offer(pushes));
+        at_least.inspect(|&bound| ledger.raise_bound(bound));
+        // More runs like this one would get no further than the log, so then the probe is over.
+        let log = ledger.probe_log();
+        let is_behind = halted == Some(Halt::TimeLimit) && logged > 0 && log.len() == logged;
+        outcome = match (halted, at_least) {
+            (Some(halt), _) if !log.is_full() && !is_behind => return Err(halt.into()),
+            (Some(halt), _) => Err(halt.into()),
+            (None, Some(_)) => Ok(Proof::Incomplete),
+            (None, None) => Ok(Proof::Complete),
+        };
+        ledger.count_expanded(expanded);
+        *ledger.probe_log() = ProbeLog::default();
+    }
+    // It comes again just after the tables have next grown.
+    let due = ledger.scheduler_mut().due_mut();
+    due.probe = due.growth.max(setup.first_growth).max(work) + 1;
+    outcome
+}
+
+/// Raises the bound on pushes by searching groups of boxes.
+pub fn penalties(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
+    let Problem { terrain, control, .. } = problem;
+    let (work, least) = (ledger.work(), penalty::least_work(&terrain.board));
+    if work < least {
+        ledger.scheduler_mut().due_mut().penalties = least;
+        return Ok(Proof::Incomplete);
+    }
+    ledger.scheduler_mut().due_mut().penalties = if_cut_short(work);
+    let states = work * weight(problem) * boost(ledger) / PENALTY_SHARE;
+    let memory = allowance(problem, ledger, bounds, PENALTY_BYTES.saturating_mul(states))?;
+    let found = penalty::bound(terrain, bounds, Limits { states, memory }, work, control)?;
+    ledger.count_expanded(found.states);
+    let best = ledger.gap().map(|gap| ledger.lower_bound() + gap);
+    assert!(
+        best.is_none() || found.at_least.is_some() && found.at_least <= best,
+        "a bound passes a route"
+    );
+    let Some(at_least) = found.at_least else { return Ok(Proof::Complete) };
+    ledger.raise_bound(at_least);
+    let keeps_up = at_least >= ledger.scheduler().frontier_bound();
+    let next = work * if keeps_up { 2 } else { 8 };
+    ledger.scheduler_mut().due_mut().penalties = if found.is_final { Due::NEVER } else { next };
+    Ok(Proof::Incomplete)
+}

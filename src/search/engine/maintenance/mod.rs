@@ -1,0 +1,134 @@
+//! What is done between turns as a search grows: wider bands, stronger tables, other ways to raise the
+//! bound, and the search for a route to prune by. Each is due at a count of work, never at a time.
+
+mod bounds;
+mod routes;
+mod tables;
+
+pub use bounds::probe;
+
+use super::ledger::{Ledger, Problem};
+use super::search::Search;
+use super::{rebucket, restart};
+use crate::board::Metric;
+use crate::bound::Bounds;
+use crate::build_limits::BuildLimits;
+use crate::search::flow::{Flow, Proof};
+use crate::search::scheduler::Due;
+use crate::search::setup::Setup;
+
+/// The work at which a level counts as hard, and a route is sought before the proof.
+const HARD: u64 = 3_000_000;
+/// New bounds that leave this power of e less work are better served by beginning again.
+const RESTART_GAIN: f64 = 2.0;
+/// While the buckets would need this power of e more work to matter, the other searches get `BOOST`
+/// times their share. That ends at a work of some minutes, by when they have had their chance.
+const HOPELESS: f64 = 3.0;
+const BOOST: u64 = 6;
+const BOOSTED_WORK: u64 = 1 << 25;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Maintenance {
+    /// The buckets are too many.
+    WidenBands,
+    /// A beam search follows it.
+    GrowTables,
+    Probe,
+    Penalties,
+    /// The *incumbent* is the best route so far.
+    SeekIncumbent,
+}
+
+/// The first task that is due.
+pub fn due<const N: usize>(search: &Search<N>) -> Option<Maintenance> {
+    let (ledger, problem) = (&search.ledger, search.problem);
+    if ledger.is_plain() {
+        return None;
+    } else if search.frontier.bucket_count() > tables::most_buckets(problem.setup, ledger)
+        && rebucket::can_widen_bands(search)
+    {
+        return Some(Maintenance::WidenBands);
+    }
+    let (due, first) = (ledger.scheduler().due(), problem.setup.first_growth);
+    let penalises = problem.terrain.metric == Metric::Pushes && problem.setup.probes;
+    let hard = HARD / weight(problem) / if penalises { boost(ledger) } else { 1 };
+    let tasks = [
+        (Maintenance::GrowTables, due.growth.max(first)),
+        (Maintenance::Probe, due.probe),
+        (Maintenance::Penalties, if penalises { due.penalties.max(first) } else { Due::NEVER }),
+        (Maintenance::SeekIncumbent, due.incumbent_search.max(hard)),
+    ];
+    // That the end is near is only a guess, so it puts a task off and does not rule it out.
+    let patience = if ledger.has_route() && ledger.distance() < 0.8 { 2 } else { 1 };
+    tasks.into_iter().find_map(|(task, due)| {
+        (due < Due::NEVER && ledger.work() >= patience * due).then_some(task)
+    })
+}
+
+pub fn perform<const N: usize>(
+    task: Maintenance,
+    search: &mut Search<N>,
+    bounds: &mut Bounds,
+    limits: BuildLimits,
+) -> Flow<Proof> {
+    let problem = search.problem;
+    match task {
+        Maintenance::WidenBands => {
+            problem.give_up_if_easy()?;
+            rebucket::widen_bands(search);
+        }
+        Maintenance::GrowTables => {
+            // A growth that is cut short leaves tables that must not be stored.
+            let was_unsaved = std::mem::take(&mut search.has_unsaved_tables);
+            let gain = tables::grow(problem, &mut search.ledger, bounds, limits)?;
+            search.has_unsaved_tables =
+                was_unsaved || bounds.config() != search.ledger.bound_config();
+            let buckets = search.frontier.bucket_count();
+            let band_bits = tables::choose_band_bits(problem, &search.ledger, bounds, buckets)?;
+            rebucket::adopt(search, bounds, band_bits);
+            if gain > RESTART_GAIN {
+                restart::under_new_bounds(search, bounds)?;
+            }
+            // A better route spares the rebucketing many states.
+            routes::beam(problem, &mut search.ledger, bounds, limits.parallel)?;
+        }
+        Maintenance::Probe => return probe(problem, &mut search.ledger, bounds),
+        Maintenance::Penalties => return bounds::penalties(problem, &mut search.ledger, bounds),
+        Maintenance::SeekIncumbent => {
+            problem.give_up_if_easy()?;
+            let work = search.ledger.work();
+            search.ledger.scheduler_mut().due_mut().incumbent_search = if_cut_short(work);
+            if search.frontier.dir().is_some_and(|dir| dir.is_locked()) {
+                search.checkpoint()?;
+            }
+            return routes::seek_incumbent(problem, &mut search.ledger, bounds);
+        }
+    }
+    Ok(Proof::Incomplete)
+}
+
+/// When a task that cannot be resumed is next due, should it be cut short now. The proof gets on a
+/// little first, so that runs which are all shorter than the task still get somewhere.
+fn if_cut_short(work: u64) -> u64 {
+    work + work / 4
+}
+
+/// The memory for a search that wants so many bytes. Early on it gets no more than an easy search has,
+/// so that it goes the same way in one.
+fn allowance(problem: Problem, ledger: &Ledger, bounds: &Bounds, wanted: u64) -> Flow<usize> {
+    let is_early = ledger.work() <= Setup::EASY_WORK;
+    if !is_early {
+        problem.give_up_if_easy()?;
+    }
+    Ok(problem.setup.probe_memory(bounds.bytes(), if is_early { 0 } else { wanted }))
+}
+
+/// How many times longer than usual a unit of work takes, roughly: each box adds to it.
+fn weight(problem: Problem) -> u64 {
+    (problem.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
+}
+
+fn boost(ledger: &Ledger) -> u64 {
+    let hopeless = ledger.distance() > HOPELESS && ledger.work() < BOOSTED_WORK;
+    if hopeless { BOOST } else { 1 }
+}

@@ -1,0 +1,68 @@
+//! The searches for a route to prune by.
+
+use super::{allowance, boost, if_cut_short, weight};
+use crate::board::Metric;
+use crate::board::SearchDirection::{Backward, Forward};
+use crate::bound::Bounds;
+use crate::search::beam::Beam;
+use crate::search::control::Limits;
+use crate::search::engine::ledger::{Ledger, Problem};
+use crate::search::flow::{Flow, Proof};
+
+/// The work from which beam searches run, and that earns one state in each direction.
+const FIRST_BEAM: u64 = 80_000;
+const BEAM_SHARE: u64 = 300;
+/// With more boxes a beam seldom finds the order to fill the goals in, so it is tried less often.
+const FEW_BOXES: usize = 10;
+/// The work that earns one state of the quick search and of the optimizer.
+const FIND_SHARE: u64 = 5;
+const OPTIMIZE_SHARE: u64 = 100;
+/// The bound on pushes is often exact, and then a route that meets it is the whole proof.
+const OPTIMIZE_PUSHES_SHARE: u64 = 12;
+
+/// Runs a beam search in each direction, if one is due.
+pub fn beam(problem: Problem, ledger: &mut Ledger, bounds: &Bounds, parallel: bool) -> Flow {
+    let Problem { terrain, setup, control, .. } = problem;
+    let (work, ceiling, length) = (ledger.work(), ledger.ceiling(), ledger.lower_bound().max(1));
+    let is_due = work >= ledger.scheduler().due().beam.max(FIRST_BEAM);
+    let memory = allowance(problem, ledger, bounds, 4 * work)? / 2;
+    let width = (work / BEAM_SHARE / u64::from(length)) as usize;
+    let width = width.min(Beam::widest(terrain, length, memory));
+    if !is_due || width == 0 || terrain.metric != Metric::Moves || !setup.probes {
+        return Ok(());
+    }
+    let due = ledger.scheduler_mut().due_mut();
+    (due.beam, due.beams_run) = (if_cut_short(work), due.beams_run.wrapping_add(1));
+    let beam = Beam { terrain, bounds, width, attempt: due.beams_run, ceiling, memory };
+    let has_spare_goals = terrain.board.goals().len() > terrain.board.boxes().len();
+    let forward = || beam.search(Forward, control);
+    let backward = || if has_spare_goals { Ok(None) } else { beam.search(Backward, control) };
+    let routes = if parallel { rayon::join(forward, backward) } else { (forward(), backward()) };
+    [&routes.0, &routes.1].into_iter().flatten().flatten().for_each(|pushes| ledger.offer(pushes));
+    routes.0.and(routes.1)?;
+    let is_fruitless = ledger.ceiling() == ceiling;
+    if is_fruitless && (!ledger.has_route() || terrain.board.boxes().len() > FEW_BOXES) {
+        ledger.scheduler_mut().due_mut().beam = 3 * work;
+    }
+    Ok(())
+}
+
+/// Finds a route if there is none yet, and shortens the best.
+pub fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
+    let (work, memory) = (ledger.work(), problem.setup.spare_memory(bounds.bytes()));
+    let earned = work * weight(problem);
+    if !ledger.has_route() {
+        let states = earned * boost(ledger).div_ceil(3) / FIND_SHARE;
+        if ledger.incumbent_search().find(Limits { states, memory }).1? == Proof::Complete {
+            return Ok(Proof::Complete);
+        }
+    }
+    let share = match problem.terrain.metric {
+        Metric::Moves => OPTIMIZE_SHARE,
+        Metric::Pushes => OPTIMIZE_PUSHES_SHARE,
+    };
+    let states = earned * boost(ledger) / share;
+    ledger.incumbent_search().optimize(Limits { states, memory }).1?;
+    ledger.scheduler_mut().due_mut().incumbent_search = work / 2 * 5;
+    Ok(Proof::Incomplete)
+}

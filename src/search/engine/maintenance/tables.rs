@@ -1,0 +1,74 @@
+//! Stronger tables, and the width of bands that suits them.
+
+use crate::board::SearchDirection;
+use crate::bound::{self, Bounds, Forecast};
+use crate::build_limits::BuildLimits;
+use crate::search::engine::ledger::{Ledger, Problem};
+use crate::search::engine::rebucket::MOST_BAND_BITS;
+use crate::search::flow::Flow;
+use crate::search::setup::Setup;
+
+/// Bands are widened until the mean bucket stands for this much work, or the work grows by this
+/// share across one band.
+const FULL_BUCKET: f64 = 70.0;
+const WIDEST_GROWTH: f64 = 0.25;
+
+/// Returns roughly the logarithm of how many times less work the new tables leave.
+pub fn grow(
+    problem: Problem,
+    ledger: &mut Ledger,
+    bounds: &mut Bounds,
+    mut limits: BuildLimits,
+) -> Flow<f64> {
+    let (work, scheduler) = (ledger.work(), ledger.scheduler_mut());
+    if work <= Setup::EASY_WORK {
+        limits.memory = limits.memory.min(Setup::EASY_TABLES);
+    } else {
+        problem.give_up_if_easy()?;
+    }
+    let [forward, backward]: [Vec<_>; 2] = SearchDirection::BOTH
+        .map(|direction| scheduler.samples(direction).states().cloned().collect());
+    let forecast = Forecast { work, slope: scheduler.slope(), samples: [&forward, &backward] };
+    let gain = bound::grow(bounds, forecast, limits);
+    // A growth that is cut short comes first in the next run. If that too is too short for it, the
+    // search goes on with the tables that it has.
+    let (outcome, due) = (problem.control.check(), scheduler.due_mut());
+    due.growth_was_cut = outcome.is_err() && !due.growth_was_cut;
+    if !due.growth_was_cut {
+        due.growth = 2 * work;
+        scheduler.age_samples();
+    }
+    Ok(outcome.map(|()| gain)?)
+}
+
+/// The width of the bands. They narrow only when new bounds make every bucket stale anyway. Tiny
+/// buckets cost more to keep than to search, but a wide band hides a share of the work that grows with
+/// the slope.
+pub fn choose_band_bits(
+    problem: Problem,
+    ledger: &Ledger,
+    bounds: &Bounds,
+    buckets: usize,
+) -> Flow<u32> {
+    let (scheduler, old) = (ledger.scheduler(), ledger.scheduler().band_bits());
+    let buckets_at = |bits: u32| buckets as f64 * 2_f64.powi(old as i32 - bits as i32);
+    let suits = |&bits: &u32| {
+        buckets_at(bits) * FULL_BUCKET <= scheduler.work() as f64
+            || scheduler.slope() * f64::from(2 << bits) > WIDEST_GROWTH
+    };
+    let mut bits = (0..MOST_BAND_BITS).find(suits).unwrap_or(old);
+    if bounds.fingerprint() == scheduler.fingerprint() {
+        return Ok(bits.max(old));
+    }
+    while bits < old && 2.0 * buckets_at(bits) > most_buckets(problem.setup, ledger) as f64 {
+        // More memory might have allowed it.
+        problem.give_up_if_easy()?;
+        bits += 1;
+    }
+    Ok(bits)
+}
+
+/// A short search keeps to few buckets even in much memory, so that it can go on in little.
+pub fn most_buckets(setup: &Setup, ledger: &Ledger) -> usize {
+    setup.most_buckets.min(20_000 + ledger.work() as usize / 5000)
+}

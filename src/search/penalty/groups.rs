@@ -1,0 +1,133 @@
+//! Splits the boxes into groups whose penalties add up to as much as it can find.
+//!
+//! One search of all the boxes has the highest penalty, but it multiplies the states of conflicts that
+//! have nothing to do with each other. So the nearest groups are joined for as long as their searches
+//! end, and that is repeated with other ideas of nearness.
+
+use ahash::AHashMap;
+
+use super::subproblem::{Penalty, Subproblems};
+use crate::board::{Board, Square};
+use crate::search::control::Halt;
+
+/// All the boxes are first tried together, for this share of the states, and last for what is left.
+const FIRST_SHARE: u64 = 64;
+/// The share of the states that splitting may take, and that one of its searches may.
+const SPLIT_SHARE: u64 = 2;
+const SEARCH_SHARE: u64 = 8;
+/// Two groups are as near as their nearest boxes, plus this share of their boxes' mean distance.
+const SPREAD: f32 = 0.3;
+const MOST_SPLITS: usize = 12;
+
+/// The groups' penalties in total, or `None` if some group has no solution.
+pub fn best_sum(
+    board: &Board,
+    subproblems: &mut Subproblems,
+    boxes: &[Square],
+    states: u64,
+    seed: u64,
+) -> Result<Option<Penalty>, Halt> {
+    let Some(mut best) = subproblems.solve(boxes, states / FIRST_SHARE + 1)? else {
+        return Ok(None);
+    };
+    if best.is_final {
+        return Ok(Some(best));
+    }
+    let walks = |&from: &Square| {
+        let distances = board.distances(&[from], |_| false);
+        boxes.iter().map(|&to| f32::from(distances[to])).collect()
+    };
+    let mut splitter = Splitter {
+        boxes,
+        walks: boxes.iter().map(walks).collect(),
+        known: AHashMap::new(),
+        each: states / SEARCH_SHARE + 1,
+        rng: fastrand::Rng::with_seed(seed),
+    };
+    for split in 0..MOST_SPLITS {
+        if best.is_final || subproblems.states() >= states / SPLIT_SHARE {
+            break;
+        }
+        let noise = if split == 0 && seed.is_multiple_of(2) { 0.0 } else { 1.0 };
+        let Some(sum) = splitter.split(subproblems, states, noise)? else { return Ok(None) };
+        if sum.is_final || sum.penalty > best.penalty {
+            best = sum;
+        }
+    }
+    let left = states.saturating_sub(subproblems.states());
+    if best.is_final || left <= splitter.each {
+        return Ok(Some(best));
+    }
+    let whole = subproblems.solve(boxes, left)?;
+    Ok(whole.map(|whole| if whole.is_final || whole.penalty > best.penalty { whole } else { best }))
+}
+
+struct Splitter<'a> {
+    boxes: &'a [Square],
+    /// The length of the walk between each two boxes.
+    walks: Vec<Vec<f32>>,
+    /// The groups that have been searched, each as the numbers of its boxes.
+    known: AHashMap<Vec<usize>, Penalty>,
+    /// The states of one search.
+    each: u64,
+    rng: fastrand::Rng,
+}
+
+impl Splitter<'_> {
+    /// Joins groups, from single boxes on, until no two can be joined or the states have run out.
+    fn split(
+        &mut self,
+        subproblems: &mut Subproblems,
+        states: u64,
+        noise: f32,
+    ) -> Result<Option<Penalty>, Halt> {
+        let mut walks = self.walks.clone();
+        walks.iter_mut().flatten().for_each(|walk| *walk *= 1.0 + noise * self.rng.f32());
+        let spread = SPREAD * (1.0 + noise * (2.0 * self.rng.f32() - 0.9));
+        let distance = |a: &[usize], b: &[usize]| {
+            let walks = &walks;
+            let all = || a.iter().flat_map(|&from| b.iter().map(move |&to| walks[from][to]));
+            all().fold(f32::MAX, f32::min)
+                + spread * all().sum::<f32>() / (a.len() * b.len()) as f32
+        };
+        // The groups that may still grow, and the sum of those that may not.
+        let mut groups: Vec<_> = (0..self.boxes.len()).map(|at| (vec![at], 0)).collect();
+        let (mut settled, mut is_final) = (0, true);
+        while groups.len() > 1 && subproblems.states() < states {
+            let pairs = (1..groups.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+            let distances = pairs.map(|(a, b)| (distance(&groups[a].0, &groups[b].0), a, b));
+            let (_, a, b) = distances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two");
+            let mut pair = [groups.swap_remove(a), groups.swap_remove(b)];
+            let mut joined = [&pair[0].0[..], &pair[1].0].concat();
+            joined.sort_unstable();
+            let Some(found) = self.solve(subproblems, &joined)? else { return Ok(None) };
+            is_final &= found.is_final;
+            if found.is_final {
+                groups.push((joined, found.penalty));
+            } else if found.penalty > pair[0].1 + pair[1].1 {
+                settled += found.penalty;
+            } else {
+                pair.sort_by_key(|group| group.0.len());
+                let [smaller, larger] = pair;
+                settled += larger.1;
+                groups.push(smaller);
+            }
+        }
+        let penalty = settled + groups.iter().map(|group| group.1).sum::<i32>();
+        Ok(Some(Penalty { penalty, is_final: is_final && groups.len() == 1 }))
+    }
+
+    fn solve(
+        &mut self,
+        subproblems: &mut Subproblems,
+        group: &[usize],
+    ) -> Result<Option<Penalty>, Halt> {
+        if let Some(&known) = self.known.get(group) {
+            return Ok(Some(known));
+        }
+        let boxes: Vec<_> = group.iter().map(|&at| self.boxes[at]).collect();
+        let found = subproblems.solve(&boxes, self.each)?;
+        self.known.extend(found.map(|found| (group.to_vec(), found)));
+        Ok(found)
+    }
+}

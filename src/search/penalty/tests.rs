@@ -1,0 +1,65 @@
+//! The penalties against exhaustive search, on random levels.
+
+use super::*;
+use crate::board::Metric;
+use crate::bound::{BoundConfig, Evaluator};
+use crate::build_limits::BuildLimits;
+use crate::level::Level;
+use crate::search::shared::testing::control;
+use crate::testing::{Drawn, Space, for_all, levels};
+
+/// Positions of a level as levels of their own, each with its fewest pushes. Boxes get in each other's
+/// way mostly in those that are farthest from the finish.
+fn hard_positions(level: &Level) -> Vec<(Level, Option<u32>)> {
+    let space = Space::of(level);
+    let costs = space.costs_to_finish(false);
+    let mut states: Vec<_> = (0..costs.len()).collect();
+    states.sort_by_key(|&state| costs[state]);
+    let chosen = states.iter().rev().step_by(7).take(8).chain(states.first());
+    let position = |&state: &usize| {
+        let (player, mut boxes) = space.states[state].clone();
+        boxes.sort_by_key(|&(x, y)| (y, x));
+        (Level::from_parts(level.tiles().clone(), boxes, vec![player], None, true), costs[state])
+    };
+    chosen.map(position).collect()
+}
+
+/// Few states split the boxes into groups, and cut the searches short. With patterns, every rule is
+/// in use at once.
+#[test]
+fn penalties_never_pass_the_optimum() {
+    let cases = std::env::var("SOKOLEAN_SEEDS").map_or(800, |count| count.parse().unwrap());
+    let (mut raised, mut raised_early, mut refuted) = (0, 0, 0);
+    for_all(cases, (levels(), 0..4_usize, 0..100_u64), |(Drawn(level), patterns, seed)| {
+        for (level, optimum) in hard_positions(&level) {
+            let Ok(board) = Board::new(&level) else { continue };
+            let terrain = &Terrain::new(board, Metric::Pushes, true);
+            let patterns = patterns.min(terrain.board.boxes().len());
+            let config = BoundConfig { patterns, ..BoundConfig::initial(terrain, true) };
+            let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+            let (bounds, mut mover) =
+                (Bounds::new(terrain, &config, limits).unwrap(), terrain.mover());
+            mover.place(terrain.board.boxes());
+            let matching = Evaluator::new(&bounds).of(&mover, terrain.board.player());
+            let Some([matching, _]) = matching else { continue };
+            for states in [3, 12, 40, 100_000] {
+                let limits = Limits { states, memory: 1 << 26 };
+                let found = bound(terrain, &bounds, limits, seed, &control()).unwrap();
+                let context = format!("{states} states: {found:?}, {optimum:?}\n{level}");
+                let Some(at_least) = found.at_least else {
+                    assert!(optimum.is_none(), "it is called unsolvable: {context}");
+                    refuted += 1;
+                    continue;
+                };
+                let is_between = |optimum| (matching.get()..=optimum).contains(&at_least);
+                assert!(optimum.is_none_or(is_between), "{context}");
+                let count = if found.is_final { &mut raised } else { &mut raised_early };
+                *count += usize::from(optimum.is_some() && at_least > matching.get());
+            }
+        }
+    });
+    assert!(
+        raised > 100 && raised_early > 50 && refuted > 50,
+        "{raised} raised, {raised_early} raised by searches cut short, {refuted} refuted"
+    );
+}
