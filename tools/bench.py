@@ -129,6 +129,8 @@ class Bench:
         self.faults = 0
         self.seconds = self.rival_seconds = 0.0
         self.cost = self.optimum = self.rival_solved = 0
+        self.routes = self.bounds = self.routeless = 0
+        self.open_stored = self.open_expanded = 0
         self.ratios: list[float] = []
 
     def median(self, measure: Callable[[], Run]) -> Run:
@@ -204,6 +206,13 @@ class Bench:
         )
         print(row + (self.rival(case, record, seconds) if self.arguments.rival else ""), flush=True)
         self.statuses[record["status"]] += 1
+        if cost is not None and record["lower_bound"] is not None:
+            self.routes += cost
+            self.bounds += record["lower_bound"]
+        if record["status"] == "stopped":
+            self.routeless += cost is None
+            self.open_stored += record["states_stored"]
+            self.open_expanded += record["states_expanded"]
         if why := wrong_answer(case, record):
             self.fault(f"{case.name}: {why}")
         optimum, _ = case.optimum(record["objective"])
@@ -220,6 +229,10 @@ class Bench:
         print(f"\n{counts}; {self.faults} wrong; {self.seconds:.3f} s; {peak(self.largest)} MiB")
         if self.cost != self.optimum:
             print(f"routes: {self.cost / self.optimum:.4f} times the optimum, where it is known")
+        if self.open_expanded:
+            gap, stored = self.routes / max(self.bounds, 1), self.open_stored / self.open_expanded
+            print(f"routes: {gap:.4f} times their bounds; {self.routeless} levels without a route")
+            print(f"stopped levels: {stored:.2f} keys stored for each state expanded")
         if self.arguments.rival:
             times = self.rival_seconds / self.seconds
             print(

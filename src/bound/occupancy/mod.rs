@@ -151,8 +151,10 @@ impl LowerBound for Occupancy {
         Settings { lessons: settings.lessons.iter().skip(1).cloned().collect(), ..*settings }
     }
 
+    /// The samples are the states that it rates lowest, so they understate it. Once a second lane has
+    /// paid, it stays.
     fn overhead(&self, _: &Terrain) -> Option<f64> {
-        Some(0.05 * self.lanes.len() as f64)
+        (self.lanes.len() == 1).then_some(0.05)
     }
 
     fn note_rejection(kept: &mut Settings, tried: &Settings) {

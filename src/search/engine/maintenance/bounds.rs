@@ -55,7 +55,7 @@ pub fn penalties(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow
         return Ok(Proof::Incomplete);
     }
     ledger.scheduler_mut().due_mut().penalties = if_cut_short(work);
-    let states = work * weight(problem) * boost(ledger) / PENALTY_SHARE;
+    let states = work / PENALTY_SHARE * weight(problem) * boost(problem, ledger);
     let memory = allowance(problem, ledger, bounds, PENALTY_BYTES.saturating_mul(states))?;
     let found = penalty::bound(terrain, bounds, Limits { states, memory }, work, control)?;
     ledger.count_expanded(found.states);

@@ -23,7 +23,8 @@ const HARD: u64 = 3_000_000;
 const RESTART_GAIN: f64 = 2.0;
 /// While the buckets would need this power of e more work to matter, the other searches get `BOOST`
 /// times their share. That ends at a work of some minutes, by when they have had their chance.
-const HOPELESS: f64 = 3.0;
+const HOPELESS_MOVES: f64 = 8.0;
+const HOPELESS_PUSHES: f64 = 3.0;
 const BOOST: u64 = 6;
 const BOOSTED_WORK: u64 = 1 << 25;
 
@@ -51,7 +52,7 @@ pub fn due<const N: usize>(search: &Search<N>) -> Option<Maintenance> {
     }
     let (due, first) = (ledger.scheduler().due(), problem.setup.first_growth);
     let penalises = problem.terrain.metric == Metric::Pushes && problem.setup.probes;
-    let hard = HARD / weight(problem) / if penalises { boost(ledger) } else { 1 };
+    let hard = HARD / weight(problem) / if penalises { boost(problem, ledger) } else { 1 };
     let tasks = [
         (Maintenance::GrowTables, due.growth.max(first)),
         (Maintenance::Probe, due.probe),
@@ -128,7 +129,9 @@ fn weight(problem: Problem) -> u64 {
     (problem.terrain.board.boxes().len() as u64 / 4).clamp(1, 5)
 }
 
-fn boost(ledger: &Ledger) -> u64 {
-    let hopeless = ledger.distance() > HOPELESS && ledger.work() < BOOSTED_WORK;
+fn boost(problem: Problem, ledger: &Ledger) -> u64 {
+    let far =
+        if problem.terrain.metric == Metric::Moves { HOPELESS_MOVES } else { HOPELESS_PUSHES };
+    let hopeless = ledger.distance() > far && ledger.work() < BOOSTED_WORK;
     if hopeless { BOOST } else { 1 }
 }

@@ -1,6 +1,6 @@
 //! The searches for a route to prune by.
 
-use super::{allowance, boost, if_cut_short, weight};
+use super::{HARD, allowance, boost, if_cut_short, weight};
 use crate::board::Metric;
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::bound::Bounds;
@@ -15,8 +15,10 @@ const BEAM_SHARE: u64 = 300;
 /// With more boxes a beam seldom finds the order to fill the goals in, so it is tried less often.
 const FEW_BOXES: usize = 10;
 /// The work that earns one state of the quick search and of the optimizer.
-const FIND_SHARE: u64 = 5;
+const FIND_SHARE: u64 = 16;
 const OPTIMIZE_SHARE: u64 = 100;
+/// The longer there is no route, the more times its share the quick search gets.
+const MOST_URGENCY: u64 = 6;
 /// The bound on pushes is often exact, and then a route that meets it is the whole proof.
 const OPTIMIZE_PUSHES_SHARE: u64 = 12;
 
@@ -50,9 +52,10 @@ pub fn beam(problem: Problem, ledger: &mut Ledger, bounds: &Bounds, parallel: bo
 /// Finds a route if there is none yet, and shortens the best.
 pub fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
     let (work, memory) = (ledger.work(), problem.setup.spare_memory(bounds.bytes()));
-    let earned = work * weight(problem);
+    // A first route is poor, and says little about how far the proof is.
+    let (earned, boost) = (work * weight(problem), boost(problem, ledger));
     if !ledger.has_route() {
-        let states = earned * boost(ledger).div_ceil(3) / FIND_SHARE;
+        let states = earned / FIND_SHARE * (earned / HARD).clamp(boost.min(2), MOST_URGENCY);
         if ledger.incumbent_search().find(Limits { states, memory }).1? == Proof::Complete {
             return Ok(Proof::Complete);
         }
@@ -61,7 +64,7 @@ pub fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) ->
         Metric::Moves => OPTIMIZE_SHARE,
         Metric::Pushes => OPTIMIZE_PUSHES_SHARE,
     };
-    let states = earned * boost(ledger) / share;
+    let states = earned / share * boost;
     ledger.incumbent_search().optimize(Limits { states, memory }).1?;
     ledger.scheduler_mut().due_mut().incumbent_search = work / 2 * 5;
     Ok(Proof::Incomplete)
