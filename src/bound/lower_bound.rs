@@ -18,7 +18,7 @@ pub type Estimates = [Cost; 2];
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub terrain: &'a Terrain,
-    /// Whether the backward bound is used. If not, it may be left at zero.
+    /// Whether the backward bound is used. If not, its tables may be left out.
     pub bidirectional: bool,
     pub patterns: Option<&'a [Patterns; 2]>,
     pub limits: BuildLimits<'a>,
@@ -51,9 +51,10 @@ pub enum Trial {
 
 /// The tables of one bound, which all threads share.
 ///
-/// The bound must be zero at its own end of a route, and *consistent*: a step lowers the forward
-/// estimate, and raises the backward one, by no more than its cost. It must also be the same for all
-/// symmetric images of a state.
+/// The bound must be zero at its own end of a route, and *consistent*: each single move lowers the
+/// forward estimate, and raises the backward one, by no more than its cost. For pushes a walk is free,
+/// so the value is the same throughout the player's area. It must also be the same for all symmetric
+/// images of a state. Zero is always a valid estimate, in either direction.
 pub trait LowerBound: Sized + Sync {
     const NAME: &'static str;
     /// The metrics that it is sound for. It is never built for another.
@@ -110,6 +111,8 @@ pub trait LowerBound: Sized + Sync {
     const READS_PATTERNS: bool = false;
     /// Whether it counts every box's pushes, so that the matching may be dropped beside it.
     const COVERS_MATCHING: bool = false;
+    /// The name of a bound that does its job better. While that is in use, this one does not grow.
+    const YIELDS_TO: Option<&'static str> = None;
 
     /// The settings that a search begins with.
     fn initial(_: &Terrain) -> Self::Settings {

@@ -1,6 +1,6 @@
 //! Lower bounds on the cost from a state to either end of a route.
 //!
-//! A bound is a file that implements [`lower_bound::LowerBound`], and a line at the end of
+//! A bound is a file that implements [`lower_bound::LowerBound`], and a line in
 //! [`list`]. [`Bounds`] holds the tables of those in use, an [`Evaluator`] applies them, and
 //! [`policy`] decides which to build as the search grows.
 

@@ -8,7 +8,7 @@ use super::config::is_sound;
 use super::evaluator::Evaluator;
 use super::forecast::Forecast;
 use super::list::{Listed, for_each_bound};
-use super::lower_bound::{Growth, Trial};
+use super::lower_bound::{Growth, LowerBound, Trial};
 use super::matching::Matching;
 use super::round_trip::RoundTrip;
 use crate::board::SearchDirection::{self, Forward};
@@ -69,7 +69,8 @@ fn grow_bound<B: Listed>(
     forecast: Forecast,
     limits: BuildLimits,
 ) -> bool {
-    if !is_sound::<B>(growth.terrain) {
+    let in_use = for_each_bound!(Other => bounds.get::<Other>().map(|_| Other::NAME));
+    if !is_sound::<B>(growth.terrain) || B::YIELDS_TO.is_some() && in_use.contains(&B::YIELDS_TO) {
         return false;
     }
     for proposal in B::proposals(bounds.settings::<B>(), growth) {

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::lower_bound::{Cursor, Estimates, Growth, Inputs, LowerBound, Trial};
+use super::occupancy::Occupancy;
 use super::relaxed::Relaxed;
 use super::tune::{BATCH, Tuning, tune};
 use crate::board::{Board, Cost, Metric, Mover, SearchDirection, Square, Stance, State, Terrain};
@@ -153,6 +154,7 @@ impl LowerBound for RoundTrip {
     const METRICS: &'static [Metric] = &[Metric::Moves];
     const TRIAL: Trial = Trial::AgainstOld;
     const COVERS_MATCHING: bool = true;
+    const YIELDS_TO: Option<&'static str> = Some(Occupancy::NAME);
     type Settings = Settings;
     type Cursor<'a> = Charges<'a>;
 

@@ -96,8 +96,12 @@ fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2]
             let [ahead, behind] =
                 values[at].unwrap_or_else(|| panic!("{state:?} is called dead: {context}"));
             assert!(
-                ahead <= costs[at].unwrap() && (at != 0 || behind == 0),
-                "{state:?}: {context}"
+                ahead <= costs[at].unwrap(),
+                "{metric:?}: {ahead} is too high for {state:?}: {context}"
+            );
+            assert!(
+                at != 0 || behind == 0,
+                "{metric:?}: the start is {behind} from itself: {context}"
             );
             informed = [informed[0] + ahead, informed[1] + behind];
             for image in terrain.symmetry.images() {
@@ -127,7 +131,9 @@ fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2]
                 ([from, to].map(|at| values[at].unwrap()), u32::from(push || metric == Moves));
             assert!(
                 before[0] <= after[0] + cost && after[1] <= before[1] + cost,
-                "move {from} to {to}: {context}"
+                "{metric:?}: {before:?} at {:?}, but {after:?} at {:?}: {context}",
+                states[from],
+                states[to]
             );
             let [first, second] = [from, to].map(|at| states[at].as_ref().unwrap());
             for (direction, here, there, value) in
@@ -182,6 +188,7 @@ pub(super) fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
 #[test]
 fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
     fn check<B: Listed>() {
+        println!("checking the {} bound", B::NAME);
         for &metric in B::METRICS {
             let informed = check_consistency(metric, 150, &|terrain, states| {
                 let (samples, initial) = (some_states(states, 5), B::initial(terrain));

@@ -26,6 +26,8 @@ use lane::{EFFORTS, Lane, Lesson, Pair, add};
 const MOST_LANES: usize = 4;
 /// Each way to fill the goals is a sink of the program, so a level with more goes without.
 const MOST_ENDINGS: u64 = 40;
+/// Most levels are done sooner than a lane would pay.
+const FIRST_WORK: u64 = 80_000;
 /// The most that the first lane and each later one may cost, as a share of the search's work so far.
 const FIRST_SHARE: f64 = 2.5;
 const LATER_SHARE: f64 = 1.5;
@@ -127,8 +129,11 @@ impl LowerBound for Occupancy {
     fn proposals(current: &Settings, growth: &Growth) -> Vec<Settings> {
         let board = &growth.terrain.board;
         let promise = growth.slope * board.floor() as f64 / FULL_PROMISE;
-        let share = promise.min(1.0)
-            * if current.effort_tried.is_none() { FIRST_SHARE } else { LATER_SHARE };
+        let share = match current.effort_tried {
+            None if growth.work < FIRST_WORK => 0.0,
+            None => FIRST_SHARE * promise.clamp(0.25, 1.0),
+            Some(_) => LATER_SHARE * promise.min(1.0),
+        };
         let is_due =
             |effort| Some(effort) > current.effort_tried || growth.work >= current.next_lesson_at;
         let affordable =

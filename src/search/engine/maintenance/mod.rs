@@ -19,8 +19,10 @@ use crate::search::setup::Setup;
 
 /// The work at which a level counts as hard, and a route is sought before the proof.
 const HARD: u64 = 3_000_000;
-/// New bounds that leave this power of e less work are better served by beginning again.
+/// New bounds that leave this power of e less work are better served by beginning again, unless
+/// there is little to rebucket.
 const RESTART_GAIN: f64 = 2.0;
+const RESTART_WORK: u64 = 80_000;
 /// While the buckets would need this power of e more work to matter, the other searches get `BOOST`
 /// times their share. That ends at a work of some minutes, by when they have had their chance.
 const HOPELESS_MOVES: f64 = 8.0;
@@ -87,7 +89,7 @@ pub fn perform<const N: usize>(
             let buckets = search.frontier.bucket_count();
             let band_bits = tables::choose_band_bits(problem, &search.ledger, bounds, buckets)?;
             rebucket::adopt(search, bounds, band_bits);
-            if gain > RESTART_GAIN {
+            if gain > RESTART_GAIN && search.ledger.work() >= RESTART_WORK {
                 restart::under_new_bounds(search, bounds)?;
             }
             // A better route spares the rebucketing many states.

@@ -17,7 +17,10 @@ const FEW_BOXES: usize = 10;
 /// The work that earns one state of the quick search and of the optimizer.
 const FIND_SHARE: u64 = 16;
 const OPTIMIZE_SHARE: u64 = 100;
-/// The longer there is no route, the more times its share the quick search gets.
+/// On a gentle slope the buckets often find the route first, so the quick search gets half its share.
+/// On a steep one it gets more times its share, the longer there is no route.
+const GENTLE: f64 = 0.05;
+const STEEP: f64 = 0.1;
 const MOST_URGENCY: u64 = 6;
 /// The bound on pushes is often exact, and then a route that meets it is the whole proof.
 const OPTIMIZE_PUSHES_SHARE: u64 = 12;
@@ -55,7 +58,11 @@ pub fn seek_incumbent(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) ->
     // A first route is poor, and says little about how far the proof is.
     let (earned, boost) = (work * weight(problem), boost(problem, ledger));
     if !ledger.has_route() {
-        let states = earned / FIND_SHARE * (earned / HARD).clamp(boost.min(2), MOST_URGENCY);
+        let states = match ledger.scheduler().slope() {
+            ..GENTLE => earned / FIND_SHARE / 2,
+            STEEP.. => earned / FIND_SHARE * (earned / HARD).clamp(boost.min(2), MOST_URGENCY),
+            _ => earned / FIND_SHARE,
+        };
         if ledger.incumbent_search().find(Limits { states, memory }).1? == Proof::Complete {
             return Ok(Proof::Complete);
         }
