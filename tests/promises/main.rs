@@ -1,6 +1,6 @@
 //! What the library promises, and what every later version owes to released work directories.
 //!
-//! Those in `fixtures/work` were left by stopped runs of format 1. Never make them again: a change
+//! Those in `fixtures/work` were left by stopped runs of each format. Never make them again: a change
 //! that needs that would lose its users' searches.
 
 mod absurd;

@@ -39,3 +39,14 @@ fn a_plain_search_goes_on() {
 fn a_search_for_the_fewest_pushes_goes_on() {
     goes_on("v1-pushes", Objective::Pushes, (16, 809), 16);
 }
+
+/// These two optima are from release 0.1.0, which has neither aspirations nor the occupancy bound.
+#[test]
+fn a_search_under_an_aspiration_below_the_optimum_goes_on() {
+    goes_on("v2-aspiration", Objective::Moves, (115, 23_770), 125);
+}
+
+#[test]
+fn a_search_with_the_occupancy_bound_goes_on() {
+    goes_on("v2-occupancy", Objective::Moves, (189, 17_274), 190);
+}
