@@ -12,6 +12,7 @@ answer is wrong, or the solver fails or passes its --memory.
 
 import argparse
 import csv
+import os
 import re
 import shlex
 import statistics
@@ -65,7 +66,7 @@ def natural(file: Path) -> list[str]:
 
 
 def find_cases(arguments: argparse.Namespace, argument: str) -> list[Case]:
-    name, _, only = (argument, "", "") if Path(argument).exists() else argument.partition(":")
+    name, _, only = (argument, "", "") if os.path.exists(argument) else argument.partition(":")
     path = Path(name)
     expected = read_expected(arguments.expected, path)
     if path.is_dir():
