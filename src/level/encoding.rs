@@ -7,8 +7,6 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs::{ISO_8859_2, ISO_8859_4, ISO_8859_13};
 use encoding_rs::{WINDOWS_1250, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258};
 
-use super::source::Source;
-
 /// How many bytes are read at a time, and how many that are not UTF-8 the detector is shown.
 const SAMPLE: usize = 64 << 10;
 /// How many bytes are looked at for a byte order mark, a declaration or control codes.
@@ -20,7 +18,7 @@ const OTHER_LATIN: [&Encoding; 7] =
 
 /// The file's encoding. `None` stands for UTF-8 and Latin-1, which are told apart character by
 /// character, since files get pasted together and declarations outlive a re-saving.
-pub(super) fn of(source: &Source) -> io::Result<Option<&'static Encoding>> {
+pub(super) fn of(source: &(impl Read + Clone)) -> io::Result<Option<&'static Encoding>> {
     let found = match stated(&head(source)?) {
         Some(encoding) => encoding,
         None => detect(source.clone())?,
@@ -28,7 +26,7 @@ pub(super) fn of(source: &Source) -> io::Result<Option<&'static Encoding>> {
     Ok(Some(found).filter(|&found| found != UTF_8 && found != WINDOWS_1252))
 }
 
-pub(super) fn head(source: &Source) -> io::Result<Vec<u8>> {
+pub(super) fn head(source: &(impl Read + Clone)) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     source.clone().take(HEAD as u64).read_to_end(&mut head).map(|_| head)
 }
@@ -51,7 +49,7 @@ fn stated(head: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// The detector's guess, unless most bytes past ASCII are UTF-8: it would rule that out for one stray.
-fn detect(mut source: Source) -> io::Result<&'static Encoding> {
+fn detect(mut source: impl Read) -> io::Result<&'static Encoding> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     let (mut chunk, mut valid, mut invalid) = (Vec::new(), 0, 0);
     let mut shown = 0;
