@@ -60,6 +60,10 @@ impl Codec {
         Self { tail_bits, compressor: None, decompressor: None, tokens, tails, bits, frame }
     }
 
+    pub(super) fn tail_bits(&self) -> u32 {
+        self.tail_bits
+    }
+
     /// Appends the block of these keys to `out`.
     pub fn encode<const N: usize>(&mut self, keys: &[[u64; N]], out: &mut Vec<u8>) {
         let shift = self.tail_bits;

@@ -130,7 +130,7 @@ fn a_packet_takes_each_key_to_its_bucket() {
     let mut rng = fastrand::Rng::with_seed(1);
     let (narrow, wide) = (0x0180_0007_4000_0033, 0x8010_0000_c010_0001);
     for (keys, key_bits, id_bits) in
-        [(1, 9, 0), (9000, 5, 0x3_8000_0103), (9000, 20, narrow), (9000, 62, wide)]
+        [(1, 9, 0), (700, 40, wide), (9000, 5, 0x3_8000_0103), (9000, 20, narrow), (9000, 62, wide)]
     {
         let entry = |_| ([rng.u64(..1 << key_bits)], (rng.u64(..) & id_bits) + (5 << 31 | 6));
         let mut entries = Vec::from_iter((0..keys).map(entry));
