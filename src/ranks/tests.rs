@@ -1,5 +1,8 @@
 //! The exchange and the collective calls, on a network that delays and reorders messages.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
 use super::*;
 use crate::store::StoreError;
 
@@ -63,5 +66,31 @@ fn a_stream_reaches_all_and_may_be_left_unread() {
             assert!(bytes.starts_with(&read));
         }
         ranks.barrier().unwrap();
+    });
+}
+
+/// Every rank but the winner works until it is called off, so a fault leaves the test hanging.
+#[test]
+fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
+    let shares_done = [(); 40].map(|()| AtomicUsize::new(0));
+    threads::run(3, |ranks| {
+        for (round, shares_done) in shares_done.iter().enumerate() {
+            let (winner, is_over) =
+                (Some(round % 5).filter(|&rank| rank < 3), AtomicBool::new(false));
+            let work = |share_done: &dyn Fn()| {
+                let wins = winner == Some(ranks.rank());
+                if wins || winner.is_none() {
+                    std::thread::sleep(Duration::from_millis(5 * ranks.rank() as u64));
+                    shares_done.fetch_add(1, SeqCst);
+                    share_done();
+                }
+                while !wins && !is_over.load(SeqCst) {
+                    std::thread::yield_now();
+                }
+                assert_eq!(shares_done.load(SeqCst), if winner.is_some() { 1 } else { 3 });
+                wins
+            };
+            ranks.race(&|| is_over.store(true, SeqCst), work).unwrap();
+        }
     });
 }

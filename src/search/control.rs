@@ -45,6 +45,8 @@ pub struct Control<'a> {
     /// Set once the flag has been seen, or another rank's halt. Work is given up then, so clearing the
     /// flag must change nothing.
     halted: OnceLock<Halt>,
+    /// Whether the work in hand is no longer needed.
+    is_called_off: AtomicBool,
     ranks: &'a Ranks,
     began: Instant,
     time_limit: Option<Duration>,
@@ -57,6 +59,7 @@ impl<'a> Control<'a> {
         Self {
             stop,
             halted: OnceLock::new(),
+            is_called_off: AtomicBool::new(false),
             ranks: &ALONE,
             began: Instant::now(),
             time_limit,
@@ -77,6 +80,24 @@ impl<'a> Control<'a> {
     /// Whether to go on. It reads the clock, so ask about once a millisecond. Other ranks may get
     /// another answer for a moment.
     pub fn check(&self) -> Result<(), Halt> {
+        self.check_halt()?;
+        if self.is_called_off.load(Ordering::Relaxed) { Err(Halt::Asked) } else { Ok(()) }
+    }
+
+    /// Runs work that may be [called off](Self::call_off). To the work that looks like a halt, so only
+    /// a check afterwards tells whether there was one.
+    pub fn until_called_off<R>(&self, work: impl FnOnce() -> R) -> R {
+        let result = work();
+        self.is_called_off.store(false, Ordering::Relaxed);
+        result
+    }
+
+    /// Ends the work of [`until_called_off`](Self::until_called_off), and not the search.
+    pub fn call_off(&self) {
+        self.is_called_off.store(true, Ordering::Relaxed);
+    }
+
+    fn check_halt(&self) -> Result<(), Halt> {
         if let Some(&halt) = self.halted.get() {
             Err(halt)
         } else if self.stop.load(Ordering::Relaxed) {
@@ -90,7 +111,7 @@ impl<'a> Control<'a> {
 
     /// Tells the other ranks of this one's halt, or takes up theirs, so that long work ends on all.
     fn relay_halt(&self) {
-        if let Err(halt) = self.check() {
+        if let Err(halt) = self.check_halt() {
             self.ranks.sound_alarm(halt as u8);
         } else if let Some(alarm) = self.ranks.alarm() {
             let is_late = alarm == Halt::TimeLimit as u8;

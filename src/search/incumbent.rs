@@ -40,15 +40,15 @@ impl IncumbentSearch<'_> {
         }
     }
 
-    /// Shortens the best route, if there is one. Returns the states spent.
-    pub fn optimize(&mut self, limits: Limits) -> (u64, Flow) {
-        self.optimize_with(&[], limits)
+    /// The pushes of the best route.
+    pub fn best_pushes(&self) -> Option<Vec<Push>> {
+        self.pushes(&self.record.route(self.level)?)
     }
 
-    /// The same, with the help of other routes that solve the level.
-    pub fn optimize_with(&mut self, others: &[&Route], limits: Limits) -> (u64, Flow) {
-        let best = self.record.route(self.level).and_then(|route| self.pushes(&route));
-        let Some(best) = best else { return (0, Ok(())) };
+    /// Shortens the best route, if there is one, with the help of other routes that solve the level.
+    /// Returns the states spent.
+    pub fn optimize(&mut self, others: &[&Route], limits: Limits) -> (u64, Flow) {
+        let Some(best) = self.best_pushes() else { return (0, Ok(())) };
         let others = others.iter().filter_map(|route| self.pushes(route));
         let optimized = optimize(
             self.board,

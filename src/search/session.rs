@@ -267,7 +267,7 @@ impl<'a> Session<'a> {
             record.publish(control, None);
             if !record.is_answered() {
                 let optimized = IncumbentSearch { level, board, record, control }
-                    .optimize_with(others, setup.whole_limits());
+                    .optimize(others, setup.whole_limits());
                 (record.states_expanded, outcome) = optimized;
             }
         }

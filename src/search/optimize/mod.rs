@@ -57,6 +57,8 @@ pub struct Optimized {
     /// The states spent. They have been added to the progress.
     pub states: u64,
     pub halted: Option<Halt>,
+    /// Whether the route costs no more than the lower bound.
+    pub meets_bound: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +109,7 @@ pub fn optimize(
         route: routes.swap_remove(0),
         states: 0,
         halted: control.check().err(),
+        meets_bound: false,
     };
     let Some(division) = Division::new(board, &routes, limits.memory) else {
         return unchanged(routes);
@@ -137,7 +140,8 @@ pub fn optimize(
     };
     let halted = optimizer.run(objective.first() != objective).err();
     let route = optimizer.pool.best().iter().map(|step| step.push).collect();
-    Optimized { route, states: optimizer.states, halted }
+    let meets_bound = optimizer.pool.rank().0 <= optimizer.at_least;
+    Optimized { route, states: optimizer.states, halted, meets_bound }
 }
 
 impl<'a> Optimizer<'a> {

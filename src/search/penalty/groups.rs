@@ -2,7 +2,8 @@
 //!
 //! One search of all the boxes has the highest penalty, but it multiplies the states of conflicts that
 //! have nothing to do with each other. So the nearest groups are joined for as long as their searches
-//! end, and that is repeated with other ideas of nearness.
+//! end, and that is repeated with other ideas of nearness. The states that are left go to the largest
+//! group of the best split whose search did not end, and then to all the boxes.
 
 use ahash::AHashMap;
 
@@ -10,27 +11,32 @@ use super::subproblem::{Penalty, Subproblems};
 use crate::board::{Board, Square};
 use crate::search::control::Halt;
 
-/// All the boxes are first tried together, for this share of the states, and last for what is left.
+/// All the boxes are first tried together, for this share of the states.
 const FIRST_SHARE: u64 = 64;
 /// The share of the states that splitting may take, and that one of its searches may.
 const SPLIT_SHARE: u64 = 2;
-const SEARCH_SHARE: u64 = 8;
+const SEARCH_SHARE: u64 = 16;
 /// Two groups are as near as their nearest boxes, plus this share of their boxes' mean distance.
 const SPREAD: f32 = 0.3;
 const MOST_SPLITS: usize = 12;
 
-/// The groups' penalties in total, or `None` if some group has no solution.
+/// The numbers of some boxes, ascending, and their penalty.
+type Group = (Vec<usize>, i32);
+
+/// The groups' penalties in total, or `None` if some group has no solution. It stops at `enough`.
 pub fn best_sum(
     board: &Board,
     subproblems: &mut Subproblems,
     boxes: &[Square],
     states: u64,
+    enough: i32,
     seed: u64,
 ) -> Result<Option<Penalty>, Halt> {
-    let Some(mut best) = subproblems.solve(boxes, states / FIRST_SHARE + 1)? else {
+    let Some(mut best) = subproblems.solve(boxes, states / FIRST_SHARE + 1, enough)? else {
         return Ok(None);
     };
-    if best.is_final {
+    let is_last = |sum: Penalty| sum.is_final || sum.penalty >= enough;
+    if is_last(best) {
         return Ok(Some(best));
     }
     let walks = |&from: &Square| {
@@ -42,24 +48,40 @@ pub fn best_sum(
         walks: boxes.iter().map(walks).collect(),
         known: AHashMap::new(),
         each: states / SEARCH_SHARE + 1,
+        enough,
         rng: fastrand::Rng::with_seed(seed),
     };
+    let mut unfinished = None;
     for split in 0..MOST_SPLITS {
-        if best.is_final || subproblems.states() >= states / SPLIT_SHARE {
+        if is_last(best) || subproblems.states() >= states / SPLIT_SHARE {
             break;
         }
         let noise = if split == 0 && seed.is_multiple_of(2) { 0.0 } else { 1.0 };
-        let Some(sum) = splitter.split(subproblems, states, noise)? else { return Ok(None) };
-        if sum.is_final || sum.penalty > best.penalty {
-            best = sum;
+        let Some(split) = splitter.split(subproblems, states, noise)? else { return Ok(None) };
+        if split.sum.is_final || split.sum.penalty > best.penalty {
+            (best, unfinished) = (split.sum, split.unfinished);
         }
     }
-    let left = states.saturating_sub(subproblems.states());
-    if best.is_final || left <= splitter.each {
-        return Ok(Some(best));
+    // Each of these searches comes with the penalty of the boxes outside it.
+    let deeper = unfinished.map(|(group, own)| (splitter.squares(&group), best.penalty - own));
+    for (group, rest) in deeper.into_iter().chain([(boxes.to_vec(), 0)]) {
+        let left = states.saturating_sub(subproblems.states());
+        if is_last(best) || left <= splitter.each {
+            break;
+        }
+        let Some(found) = subproblems.solve(&group, left, enough - rest)? else { return Ok(None) };
+        let is_final = found.is_final && group.len() == boxes.len();
+        if is_final || rest + found.penalty > best.penalty {
+            best = Penalty { penalty: rest + found.penalty, is_final };
+        }
     }
-    let whole = subproblems.solve(boxes, left)?;
-    Ok(whole.map(|whole| if whole.is_final || whole.penalty > best.penalty { whole } else { best }))
+    Ok(Some(best))
+}
+
+struct Split {
+    sum: Penalty,
+    /// The largest of its groups whose search was cut short.
+    unfinished: Option<Group>,
 }
 
 struct Splitter<'a> {
@@ -70,6 +92,7 @@ struct Splitter<'a> {
     known: AHashMap<Vec<usize>, Penalty>,
     /// The states of one search.
     each: u64,
+    enough: i32,
     rng: fastrand::Rng,
 }
 
@@ -80,7 +103,7 @@ impl Splitter<'_> {
         subproblems: &mut Subproblems,
         states: u64,
         noise: f32,
-    ) -> Result<Option<Penalty>, Halt> {
+    ) -> Result<Option<Split>, Halt> {
         let mut walks = self.walks.clone();
         walks.iter_mut().flatten().for_each(|walk| *walk *= 1.0 + noise * self.rng.f32());
         let spread = SPREAD * (1.0 + noise * (2.0 * self.rng.f32() - 0.9));
@@ -90,44 +113,49 @@ impl Splitter<'_> {
             all().fold(f32::MAX, f32::min)
                 + spread * all().sum::<f32>() / (a.len() * b.len()) as f32
         };
-        // The groups that may still grow, and the sum of those that may not.
-        let mut groups: Vec<_> = (0..self.boxes.len()).map(|at| (vec![at], 0)).collect();
-        let (mut settled, mut is_final) = (0, true);
-        while groups.len() > 1 && subproblems.states() < states {
+        // The groups that may still grow. The sum also counts those that may not.
+        let mut groups: Vec<Group> = (0..self.boxes.len()).map(|at| (vec![at], 0)).collect();
+        let (mut sum, mut is_final, mut cut_short) = (0, true, Vec::new());
+        while groups.len() > 1 && subproblems.states() < states && sum < self.enough {
             let pairs = (1..groups.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
             let distances = pairs.map(|(a, b)| (distance(&groups[a].0, &groups[b].0), a, b));
             let (_, a, b) = distances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two");
             let mut pair = [groups.swap_remove(a), groups.swap_remove(b)];
             let mut joined = [&pair[0].0[..], &pair[1].0].concat();
             joined.sort_unstable();
-            let Some(found) = self.solve(subproblems, &joined)? else { return Ok(None) };
+            let rest = sum - pair[0].1 - pair[1].1;
+            let Some(found) = self.solve(subproblems, &joined, rest)? else { return Ok(None) };
             is_final &= found.is_final;
-            if found.is_final {
-                groups.push((joined, found.penalty));
-            } else if found.penalty > pair[0].1 + pair[1].1 {
-                settled += found.penalty;
+            if found.is_final || rest + found.penalty > sum {
+                sum = rest + found.penalty;
+                let list = if found.is_final { &mut groups } else { &mut cut_short };
+                list.push((joined, found.penalty));
             } else {
                 pair.sort_by_key(|group| group.0.len());
-                let [smaller, larger] = pair;
-                settled += larger.1;
+                let [smaller, _] = pair;
                 groups.push(smaller);
             }
         }
-        let penalty = settled + groups.iter().map(|group| group.1).sum::<i32>();
-        Ok(Some(Penalty { penalty, is_final: is_final && groups.len() == 1 }))
+        let sum = Penalty { penalty: sum, is_final: is_final && groups.len() == 1 };
+        Ok(Some(Split { sum, unfinished: cut_short.into_iter().max_by_key(|group| group.0.len()) }))
     }
 
+    /// `rest` is the penalty of the other groups.
     fn solve(
         &mut self,
         subproblems: &mut Subproblems,
         group: &[usize],
+        rest: i32,
     ) -> Result<Option<Penalty>, Halt> {
         if let Some(&known) = self.known.get(group) {
             return Ok(Some(known));
         }
-        let boxes: Vec<_> = group.iter().map(|&at| self.boxes[at]).collect();
-        let found = subproblems.solve(&boxes, self.each)?;
+        let found = subproblems.solve(&self.squares(group), self.each, self.enough - rest)?;
         self.known.extend(found.map(|found| (group.to_vec(), found)));
         Ok(found)
+    }
+
+    fn squares(&self, group: &[usize]) -> Vec<Square> {
+        group.iter().map(|&at| self.boxes[at]).collect()
     }
 }

@@ -9,6 +9,8 @@
 //! each push's cost that it needed, and the forward search gets the rest, so the two add up too
 //! (saturated cost partitioning; Seipp and Helmert, 2014). `docs/proof.md` has the argument.
 
+mod cores;
+mod free_ways;
 mod groups;
 mod prices;
 mod subproblem;
@@ -45,10 +47,12 @@ pub struct Penalised {
     pub states: u64,
 }
 
-/// Bounds the pushes from the start. The seed varies how the boxes are grouped.
+/// Bounds the pushes from the start, and stops once that passes `ceiling`. The seed varies how the
+/// boxes are grouped.
 pub fn bound(
     terrain: &Terrain,
     bounds: &Bounds,
+    ceiling: i64,
     limits: Limits,
     seed: u64,
     control: &Control,
@@ -64,7 +68,12 @@ pub fn bound(
         let mut subproblems = Subproblems::new(terrain, bounds, &priced, limits.memory, control);
         let left = limits.states.saturating_sub(result.states);
         let states = if direction == Backward { left / 3 } else { left };
-        let sum = groups::best_sum(board, &mut subproblems, &priced.firsts, states, seed)?;
+        let enough = match direction {
+            Backward => i32::MAX,
+            Forward => (ceiling * i64::from(PARTS) + 1 - total - priced.base)
+                .clamp(0, i32::MAX.into()) as i32,
+        };
+        let sum = groups::best_sum(board, &mut subproblems, &priced.firsts, states, enough, seed)?;
         result.states += subproblems.states();
         let Some(sum) = sum else { return Ok(result) };
         result.is_final &= sum.is_final;

@@ -5,21 +5,19 @@
 //! is left to search is the boxes that block each other.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 
 use ahash::AHashSet;
-use bitvec::vec::BitVec;
 
+use super::cores::Cores;
+use super::free_ways::FreeWays;
 use super::prices::{Priced, Step};
 use crate::board::SearchDirection::Forward;
-use crate::board::{Board, Square, Terrain, Walker};
+use crate::board::{Board, Square, Terrain};
 use crate::bound::{Bounds, Evaluator};
 use crate::search::control::{Control, Halt};
 use crate::search::shared::corral::Corrals;
 use crate::search::shared::layout::Layout;
-
-/// How many of the latest states that lost a box are kept, to skip others by.
-const CORES: usize = 300;
 
 /// What one search has shown.
 #[derive(Clone, Copy)]
@@ -65,12 +63,7 @@ impl<'a> Subproblems<'a> {
         control: &'a Control<'a>,
     ) -> Self {
         let board = &terrain.board;
-        let free_ways = FreeWays {
-            walker: terrain.walker(),
-            tried: vec![0; 4 * board.live()],
-            round: 0,
-            pending: Vec::new(),
-        };
+        let free_ways = FreeWays::new(terrain);
         let (evaluator, layout) = (Evaluator::new(bounds), Layout::new(board, terrain.floor()));
         let (corrals, needed) = (Corrals::default(), vec![0; 4 * board.live()]);
         Self {
@@ -98,9 +91,14 @@ impl<'a> Subproblems<'a> {
         &self.needed
     }
 
-    /// Searches, cheapest first, for at most `states` states. The boxes ascend. `None` if they
-    /// cannot be taken home.
-    pub fn solve(&mut self, group: &[Square], states: u64) -> Result<Option<Penalty>, Halt> {
+    /// Searches, cheapest first, for at most `states` states and until the penalty is `enough`. The
+    /// boxes ascend. `None` if they cannot be taken home.
+    pub fn solve(
+        &mut self,
+        group: &[Square],
+        states: u64,
+        enough: i32,
+    ) -> Result<Option<Penalty>, Halt> {
         let (Priced { direction, steps, players, .. }, last) = (self.priced, self.states + states);
         let root = |&player| {
             let (cost, count) = (Reverse(0), Reverse(group.len() as u16));
@@ -109,7 +107,7 @@ impl<'a> Subproblems<'a> {
         let mut open: BinaryHeap<_> = players.iter().map(root).collect();
         let (mut expanded, mut boxes) = (group.to_vec(), Vec::new());
         let (mut closed, mut key) = (AHashSet::<Box<[Square]>>::new(), Vec::new());
-        let mut cores = VecDeque::<(Vec<Square>, BitVec)>::new();
+        let mut cores = Cores::default();
         // The least cost at which each push was open to some state.
         let mut first_open = vec![i32::MAX; 4 * self.board.live()];
 
@@ -119,8 +117,9 @@ impl<'a> Subproblems<'a> {
             // Each list may be copied into one twice its size.
             let lists =
                 3 * (open.len() * size_of::<Open>() + 2 * expanded.len() + 20 * closed.len());
-            let held = closed.len() * (2 * group.len() + 24) + CORES * self.board.floor() / 4;
-            if self.states >= last || lists + held > self.memory.min(u32::MAX as usize) {
+            let held = closed.len() * (2 * group.len() + 24) + cores.bytes();
+            let is_full = lists + held > self.memory.min(u32::MAX as usize);
+            if self.states >= last || is_full || cost >= enough {
                 break (cost, false);
             }
             self.control.check()?;
@@ -129,12 +128,7 @@ impl<'a> Subproblems<'a> {
             layout.shift(next.from, next.to);
             layout.walk(next.player);
             layout.key(&mut key);
-            let is_within = |(core, area): &(Vec<Square>, BitVec)| {
-                core.len() < count
-                    && area[next.player.index()]
-                    && core.iter().all(|&square| layout.has_box(square))
-            };
-            if closed.contains(&key[..]) || cores.iter().rev().any(is_within) {
+            if closed.contains(&key[..]) || cores.cover(layout, next.player) {
                 continue;
             }
             closed.insert(key[..].into());
@@ -144,16 +138,11 @@ impl<'a> Subproblems<'a> {
             if layout.boxes().is_empty() {
                 break (cost, true);
             } else if layout.boxes().len() < count {
-                layout.walk(next.player);
                 layout.key(&mut key);
                 if !closed.insert(key[..].into()) {
                     continue;
                 }
-                if cores.len() == CORES {
-                    cores.pop_front();
-                }
-                let area = self.board.squares().map(|square| layout.reached(square)).collect();
-                cores.push_back((layout.boxes().to_vec(), area));
+                cores.add(layout);
             }
 
             let (parent, count) = (expanded.len() as u32, Reverse(layout.boxes().len() as u16));
@@ -197,74 +186,5 @@ impl<'a> Subproblems<'a> {
             *needed = (penalty - first_open[step.index()]).clamp(*needed, step.cost);
         }
         Ok(Some(Penalty { penalty, is_final }))
-    }
-}
-
-/// Finds the boxes that can go home for free while the others stand still. A mistake here could
-/// only weaken the bound.
-struct FreeWays<'a> {
-    walker: Walker<'a>,
-    /// For each push, the last round that tried it.
-    tried: Vec<u64>,
-    round: u64,
-    /// Squares of the box and the player.
-    pending: Vec<(Square, Square)>,
-}
-
-impl FreeWays<'_> {
-    fn take_away(&mut self, priced: &Priced, layout: &mut Layout, player: Square) {
-        layout.boxes().iter().for_each(|&square| self.walker.toggle(square));
-        // It goes round the boxes until each has failed since the last one left.
-        let (mut at, mut failed) = (0, 0);
-        while failed < layout.boxes().len() {
-            at %= layout.boxes().len();
-            let square = layout.boxes()[at];
-            self.walker.toggle(square);
-            if self.leads_home(priced, layout, square, player) {
-                layout.toggle(square);
-                failed = 0;
-            } else {
-                self.walker.toggle(square);
-                (at, failed) = (at + 1, failed + 1);
-            }
-        }
-        layout.boxes().iter().for_each(|&square| self.walker.toggle(square));
-    }
-
-    /// The walker holds every box but the one on `first`.
-    fn leads_home(
-        &mut self,
-        priced: &Priced,
-        layout: &Layout,
-        first: Square,
-        player: Square,
-    ) -> bool {
-        self.round += 1;
-        self.pending.clear();
-        self.pending.push((first, player));
-        while let Some((square, player)) = self.pending.pop() {
-            if priced.is_home[layout.board.sides().stance(square, player)] {
-                return true;
-            }
-            let is_clear = |square| square == first || !layout.has_box(square);
-            let mut free = [None; 4];
-            for (free, step) in free.iter_mut().zip(&priced.steps[square]) {
-                let is_new = step.cost == 0 && self.tried[step.index()] != self.round;
-                if is_new && is_clear(step.to) && is_clear(step.stand) && is_clear(step.land) {
-                    self.walker.want(step.stand);
-                    *free = Some(step);
-                }
-            }
-            if free.iter().any(Option::is_some) {
-                self.walker.toggle(square);
-                self.walker.walk(&[player]);
-                self.walker.toggle(square);
-            }
-            for step in free.into_iter().flatten().filter(|step| self.walker.reached(step.stand)) {
-                self.tried[step.index()] = self.round;
-                self.pending.push((step.to, step.land));
-            }
-        }
-        false
     }
 }

@@ -24,7 +24,7 @@ fn hard_positions(level: &Level) -> Vec<(Level, Option<u32>)> {
 #[test]
 fn penalties_never_pass_the_optimum() {
     let cases = std::env::var("SOKOLEAN_SEEDS").map_or(800, |count| count.parse().unwrap());
-    let (mut raised, mut raised_early, mut refuted) = (0, 0, 0);
+    let (mut raised, mut raised_early, mut refuted, mut spared) = (0, 0, 0, 0);
     for_all(cases, (levels(), 0..4_usize, 0..100_u64), |(Drawn(level), patterns, seed)| {
         for (level, optimum) in hard_positions(&level) {
             let Ok(board) = Board::new(&level) else { continue };
@@ -39,7 +39,10 @@ fn penalties_never_pass_the_optimum() {
             let Some([matching, _]) = matching else { continue };
             for states in [3, 12, 40, 100_000] {
                 let limits = Limits { states, memory: 1 << 26 };
-                let found = bound(terrain, &bounds, limits, seed, &control()).unwrap();
+                let under = |ceiling: u32| {
+                    bound(terrain, &bounds, ceiling.into(), limits, seed, &control()).unwrap()
+                };
+                let found = under(u32::MAX);
                 let context = format!("{states} states: {found:?}, {optimum:?}\n{level}");
                 let Some(at_least) = found.at_least else {
                     assert!(optimum.is_none(), "it is called unsolvable: {context}");
@@ -48,13 +51,23 @@ fn penalties_never_pass_the_optimum() {
                 };
                 let is_between = |optimum| (matching.get()..=optimum).contains(&at_least);
                 assert!(optimum.is_none_or(is_between), "{context}");
+                if at_least > matching.get() {
+                    let early = under(at_least - 1);
+                    let is_enough =
+                        |bound| bound >= at_least && optimum.is_none_or(|it| bound <= it);
+                    assert!(
+                        early.at_least.is_some_and(is_enough),
+                        "{early:?} under a ceiling: {context}"
+                    );
+                    spared += usize::from(early.states < found.states);
+                }
                 let count = if found.is_final { &mut raised } else { &mut raised_early };
                 *count += usize::from(optimum.is_some() && at_least > matching.get());
             }
         }
     });
     assert!(
-        raised > 100 && raised_early > 50 && refuted > 50,
-        "{raised} raised, {raised_early} raised by searches cut short, {refuted} refuted"
+        raised > 100 && raised_early > 50 && refuted > 50 && spared > 50,
+        "{raised} raised, {raised_early} raised by searches cut short, {refuted} refuted, {spared} ended by a ceiling"
     );
 }

@@ -1,11 +1,11 @@
 //! The searches in memory that can raise the lower bound past the buckets'.
 
-use super::{allowance, boost, if_cut_short, weight};
+use super::{allowance, boost, if_cut_short, next_round, weight};
 use crate::bound::Bounds;
 use crate::search::control::{Halt, Limits};
 use crate::search::engine::ledger::{Ledger, Problem};
 use crate::search::flow::{Flow, Proof};
-use crate::search::penalty;
+use crate::search::penalty::{self, Penalised};
 use crate::search::probe::{self, Probed};
 use crate::search::probe_log::ProbeLog;
 use crate::search::scheduler::Due;
@@ -46,29 +46,55 @@ pub fn probe(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Pro
     outcome
 }
 
-/// Raises the bound on pushes by searching groups of boxes.
-pub fn penalties(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Proof> {
-    let Problem { terrain, control, .. } = problem;
-    let (work, least) = (ledger.work(), penalty::least_work(&terrain.board));
-    if work < least {
-        ledger.scheduler_mut().due_mut().penalties = least;
-        return Ok(Proof::Incomplete);
+/// A search of groups of boxes that raises the bound on pushes, and what it may spend.
+#[derive(Clone, Copy)]
+pub struct Penalties {
+    /// For all ranks together.
+    pub states: u64,
+    /// On each rank.
+    pub memory: usize,
+}
+
+impl Penalties {
+    /// The search that the work so far has earned, if any.
+    pub fn begin(problem: Problem, ledger: &mut Ledger, bounds: &Bounds) -> Flow<Option<Self>> {
+        let (work, least) = (ledger.work(), penalty::least_work(&problem.terrain.board));
+        ledger.scheduler_mut().due_mut().penalties =
+            if work < least { least } else { if_cut_short(work) };
+        if work < least {
+            return Ok(None);
+        }
+        let states = work / PENALTY_SHARE * weight(problem) * boost(problem, ledger);
+        let memory = allowance(problem, ledger, bounds, PENALTY_BYTES.saturating_mul(states))?;
+        Ok(Some(Self { states, memory }))
     }
-    ledger.scheduler_mut().due_mut().penalties = if_cut_short(work);
-    let states = problem.per_rank(work / PENALTY_SHARE * weight(problem) * boost(problem, ledger));
-    let memory = allowance(problem, ledger, bounds, PENALTY_BYTES.saturating_mul(states))?;
-    let seed = work + problem.ranks().rank() as u64;
-    let found = penalty::bound(terrain, bounds, Limits { states, memory }, seed, control)?;
-    ledger.count_expanded(found.states);
-    let best = ledger.best();
-    assert!(
-        best.is_none() || found.at_least.is_some() && found.at_least <= best,
-        "a bound passes a route"
-    );
-    let Some(at_least) = found.at_least else { return Ok(Proof::Complete) };
-    ledger.raise_bound(at_least);
-    let keeps_up = at_least >= ledger.scheduler().frontier_bound();
-    let next = work * if keeps_up { 2 } else { 8 };
-    ledger.scheduler_mut().due_mut().penalties = if found.is_final { Due::NEVER } else { next };
-    Ok(Proof::Incomplete)
+
+    /// Searches with one of so many parts of the states. Each rank groups the boxes in other ways.
+    pub fn search(
+        self,
+        problem: Problem,
+        ledger: &Ledger,
+        bounds: &Bounds,
+        parts: u64,
+    ) -> Result<Penalised, Halt> {
+        let limits = Limits { states: self.states / parts, memory: self.memory };
+        let seed = ledger.work() + problem.ranks().rank() as u64;
+        penalty::bound(problem.terrain, bounds, ledger.ceiling(), limits, seed, problem.control)
+    }
+
+    /// Raises the bound, and sets when the next search is due.
+    pub fn keep(ledger: &mut Ledger, found: &Penalised) -> Proof {
+        ledger.count_expanded(found.states);
+        let best = ledger.best();
+        assert!(
+            best.is_none() || found.at_least.is_some() && found.at_least <= best,
+            "a bound passes a route"
+        );
+        let Some(at_least) = found.at_least else { return Proof::Complete };
+        ledger.raise_bound(at_least);
+        let keeps_up = at_least >= ledger.scheduler().frontier_bound();
+        let next = if keeps_up { next_round(ledger.work()) } else { 8 * ledger.work() };
+        ledger.scheduler_mut().due_mut().penalties = if found.is_final { Due::NEVER } else { next };
+        Proof::Incomplete
+    }
 }

@@ -1,10 +1,13 @@
 //! What is done between turns as a search grows: wider bands, stronger tables, other ways to raise the
 //! bound, and the search for a route to prune by. Each is due at a count of work, never at a time.
 
+mod apart;
 mod bounds;
 mod routes;
 pub mod sharing;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use super::ledger::{Ledger, Problem};
 use super::search::Search;
@@ -15,6 +18,7 @@ use crate::build_limits::BuildLimits;
 use crate::search::flow::{Flow, Proof};
 use crate::search::scheduler::Due;
 use crate::search::setup::Setup;
+use bounds::Penalties;
 
 /// The work at which a level counts as hard, and a route is sought before the proof.
 const HARD: u64 = 3_000_000;
@@ -52,24 +56,44 @@ pub fn due<const N: usize>(search: &Search<N>, buckets: usize) -> Option<Mainten
         return Some(Maintenance::WidenBands);
     }
     let (due, first) = (ledger.scheduler().due(), problem.setup.first_growth);
-    let penalises = problem.terrain.metric == Metric::Pushes && problem.setup.probes;
-    let hard = HARD / weight(problem) / if penalises { boost(problem, ledger) } else { 1 };
-    // These two only raise the lower bound.
-    let unless_proved = |due| if ledger.seeks_only_ties() { Due::NEVER } else { due };
+    let hard = HARD / weight(problem) / if penalises(problem) { boost(problem, ledger) } else { 1 };
+    let incumbent_search = due.incumbent_search.max(hard);
+    // The search for an incumbent takes the penalties along.
+    let joins = ledger.has_route() && is_near(incumbent_search, ledger.work());
     let tasks = [
         (Maintenance::GrowTables, due.growth.max(first)),
-        (Maintenance::Probe, unless_proved(due.probe)),
+        (Maintenance::Probe, if ledger.seeks_only_ties() { Due::NEVER } else { due.probe }),
         (
-            Maintenance::Penalties,
-            if penalises { unless_proved(due.penalties.max(first)) } else { Due::NEVER },
+            if joins { Maintenance::SeekIncumbent } else { Maintenance::Penalties },
+            penalties_due(problem, ledger),
         ),
-        (Maintenance::SeekIncumbent, due.incumbent_search.max(hard)),
+        (Maintenance::SeekIncumbent, incumbent_search),
     ];
     // That the end is near is only a guess, so it puts a task off and does not rule it out.
     let patience = if ledger.has_route() && ledger.distance() < 0.8 { 2 } else { 1 };
     tasks.into_iter().find_map(|(task, due)| {
         (due < Due::NEVER && ledger.work() >= patience * due).then_some(task)
     })
+}
+
+fn penalises(problem: Problem) -> bool {
+    problem.terrain.metric == Metric::Pushes && problem.setup.probes
+}
+
+/// The work at which the penalties are due. Like the probe, they only raise the lower bound.
+fn penalties_due(problem: Problem, ledger: &Ledger) -> u64 {
+    let due = ledger.scheduler().due().penalties.max(problem.setup.first_growth);
+    if penalises(problem) && !ledger.seeks_only_ties() { due } else { Due::NEVER }
+}
+
+/// When the penalties and the search for an incumbent come again. Both keep this pace, to stay together.
+fn next_round(work: u64) -> u64 {
+    work / 2 * 5
+}
+
+/// Whether a task is due within half a round.
+fn is_near(due: u64, work: u64) -> bool {
+    due <= work / 5 * 8
 }
 
 /// Runs the probe, and shares what it has shown.
@@ -109,8 +133,8 @@ pub fn perform<'a, const N: usize>(
         }
         Maintenance::Probe => return shared_probe(problem, &mut search.ledger, bounds),
         Maintenance::Penalties => {
-            let outcome = bounds::penalties(problem, &mut search.ledger, bounds);
-            return sharing::results(problem, &mut search.ledger, outcome);
+            let penalties = Penalties::begin(problem, &mut search.ledger, bounds)?;
+            return apart::run(problem, &mut search.ledger, bounds, penalties, 0, false);
         }
         Maintenance::SeekIncumbent => {
             problem.give_up_if_easy()?;
@@ -120,7 +144,13 @@ pub fn perform<'a, const N: usize>(
             if search.frontier.is_on_disk() {
                 search.checkpoint()?;
             }
-            return routes::seek_incumbent(problem, &mut search.ledger, bounds, is_first);
+            return routes::seek_incumbent(
+                problem,
+                &mut search.ledger,
+                bounds,
+                is_first,
+                limits.parallel,
+            );
         }
     }
     Ok(Proof::Incomplete)

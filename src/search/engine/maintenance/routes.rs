@@ -1,6 +1,9 @@
 //! The searches for a route to prune by. Each rank searches in another way, and all take the best.
 
-use super::{allowance, boost, if_cut_short, sharing, weight};
+use super::bounds::Penalties;
+use super::{
+    allowance, apart, boost, if_cut_short, is_near, next_round, penalties_due, sharing, weight,
+};
 use crate::board::Metric;
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::bound::Bounds;
@@ -8,7 +11,7 @@ use crate::search::beam::Beam;
 use crate::search::control::Limits;
 use crate::search::engine::ledger::{Ledger, Problem};
 use crate::search::flow::{Flow, Proof};
-use crate::search::quick::{self, Outcome};
+use crate::search::quick::{self, Outcome, Portfolio};
 
 /// The work from which beam searches run, and that earns one state in each direction.
 const FIRST_BEAM: u64 = 80_000;
@@ -25,8 +28,6 @@ const STEEP: f64 = 0.1;
 const URGENCY: u64 = 8;
 /// The bound on pushes is often exact, and then a route that meets it is the whole proof.
 const OPTIMIZE_PUSHES_SHARE: u64 = 12;
-/// How often the ranks ask one another whether the quick search has found a route.
-const LOOKS: u64 = 16;
 
 /// Runs a beam search in each direction, if one is due. Ranks take the directions in turn.
 pub fn beam(problem: Problem, ledger: &mut Ledger, bounds: &Bounds, parallel: bool) -> Flow {
@@ -66,12 +67,14 @@ pub fn beam(problem: Problem, ledger: &mut Ledger, bounds: &Bounds, parallel: bo
     Ok(())
 }
 
-/// Finds a route if there is none yet, and shortens the best.
+/// Finds a route if there is none yet, and shortens the best. The penalties are sought meanwhile, if
+/// they are nearly due.
 pub fn seek_incumbent(
     problem: Problem,
     ledger: &mut Ledger,
     bounds: &Bounds,
     is_first: bool,
+    parallel: bool,
 ) -> Flow<Proof> {
     let (work, memory) = (ledger.work(), problem.setup.spare_memory(bounds.bytes()));
     // A first route is poor, and says little about how far the proof is.
@@ -92,32 +95,31 @@ pub fn seek_incumbent(
         Metric::Moves => OPTIMIZE_SHARE,
         Metric::Pushes => OPTIMIZE_PUSHES_SHARE,
     };
-    // The count of states is also the optimizer's seed.
-    let states = problem.per_rank(earned / share * boost) + problem.ranks().rank() as u64;
-    let outcome = ledger.incumbent_search().optimize(Limits { states, memory }).1;
-    _ = sharing::results(problem, ledger, outcome.map(|()| Proof::Incomplete))?;
-    ledger.scheduler_mut().due_mut().incumbent_search = work / 2 * 5;
-    Ok(Proof::Incomplete)
+    let joins = ledger.has_route() && is_near(penalties_due(problem, ledger), work);
+    let penalties = if joins { Penalties::begin(problem, ledger, bounds)? } else { None };
+    let proof = apart::run(problem, ledger, bounds, penalties, earned / share * boost, parallel)?;
+    ledger.scheduler_mut().due_mut().incumbent_search = next_round(work);
+    Ok(proof)
 }
 
-/// Runs the quick search. Each rank begins with other attempts, and all end soon after one does.
+/// Runs the quick search. Each rank begins with other attempts, and all end when one succeeds.
 fn find(problem: Problem, ledger: &mut Ledger, limits: Limits) -> Flow<Proof> {
-    let (ranks, board) = (problem.ranks(), &problem.terrain.board);
+    let (ranks, control) = (problem.ranks(), problem.control);
     if ranks.is_alone() {
         return ledger.incumbent_search().find(limits).1;
     }
-    let memory = ranks.min(Some(limits.memory))?.unwrap_or(0);
-    let outcome = quick::with_portfolio(board, memory, |mut portfolio| -> Flow<Outcome> {
+    let play = |mut portfolio: Portfolio| {
         portfolio.skip_to(vec![ranks.rank() as u32; quick::MOST_MEMBERS]);
-        for look in 1..=LOOKS {
-            let mut play = || portfolio.play_round(limits.states / LOOKS * look, problem.control);
-            let outcome = std::iter::repeat_with(&mut play).flatten().next();
-            let outcome = outcome.filter(|outcome| *outcome != Outcome::OutOfStates);
-            if ranks.any(outcome.is_some())? {
-                return Ok(outcome.unwrap_or(Outcome::OutOfStates));
-            }
-        }
-        Ok(Outcome::OutOfStates)
-    });
-    ledger.incumbent_search().keep(outcome.unwrap_or(Ok(Outcome::OutOfMemory))?)
+        std::iter::repeat_with(|| portfolio.play_round(limits.states, control)).flatten().next()
+    };
+    let mut settled = None;
+    let share = |share_done: &dyn Fn()| {
+        let outcome = quick::with_portfolio(&problem.terrain.board, limits.memory, play).flatten();
+        settled = outcome.filter(|it| matches!(it, Outcome::Route(_) | Outcome::Unsolvable));
+        share_done();
+        settled.is_some()
+    };
+    control.until_called_off(|| ranks.race(&|| control.call_off(), share))?;
+    let otherwise = || control.check().map_or_else(Outcome::Halted, |()| Outcome::OutOfStates);
+    ledger.incumbent_search().keep(settled.unwrap_or_else(otherwise))
 }

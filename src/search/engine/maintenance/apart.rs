@@ -1,0 +1,132 @@
+//! The optimizer and the search for penalties. Neither divides well, and neither needs the other's
+//! result, so they run side by side: on two threads, or each on half of the ranks.
+
+use super::bounds::Penalties;
+use super::sharing;
+use crate::board::Push;
+use crate::bound::Bounds;
+use crate::search::control::Limits;
+use crate::search::engine::ledger::{Ledger, Problem};
+use crate::search::flow::{Flow, Proof};
+use crate::search::optimize::{Optimized, optimize};
+use crate::search::penalty::Penalised;
+
+/// The optimizer needs this much memory to run beside the penalties on one machine.
+const OPTIMIZER_BYTES: usize = 48 << 20;
+/// It tries new routes only after some states, so no rank gets fewer than these unless all do.
+const LEAST_STATES: u64 = 400_000;
+/// More states than any run of it has the time for.
+const ENDLESS: u64 = 1 << 50;
+
+/// Runs the penalties, the optimizer with so many states, or both.
+pub fn run(
+    problem: Problem,
+    ledger: &mut Ledger,
+    bounds: &Bounds,
+    penalties: Option<Penalties>,
+    states: u64,
+    parallel: bool,
+) -> Flow<Proof> {
+    let route = ledger.incumbent_search().best_pushes();
+    let memory = problem.setup.spare_memory(bounds.bytes());
+    let tasks = Tasks { problem, ledger, bounds, penalties, route, memory };
+    let (penalised, optimized) = if problem.ranks().is_alone() {
+        tasks.alone(states, parallel)
+    } else {
+        tasks.race(states)?
+    };
+    optimized.iter().for_each(|optimized| ledger.offer(&optimized.route));
+    let proof = penalised.map_or(Proof::Incomplete, |found| Penalties::keep(ledger, &found));
+    let outcome = if proof == Proof::Complete { Ok(()) } else { problem.control.check() };
+    sharing::results(problem, ledger, outcome.map(|()| proof).map_err(Into::into))
+}
+
+struct Tasks<'a> {
+    problem: Problem<'a>,
+    ledger: &'a Ledger<'a>,
+    bounds: &'a Bounds<'a>,
+    penalties: Option<Penalties>,
+    route: Option<Vec<Push>>,
+    /// For both together.
+    memory: usize,
+}
+
+type Results = (Option<Penalised>, Option<Optimized>);
+
+impl Tasks<'_> {
+    /// At most one can close the gap alone. The other's result is then dropped, so that it does not
+    /// matter how far that had got.
+    fn alone(&self, states: u64, parallel: bool) -> Results {
+        let control = self.problem.control;
+        let beside = self.penalties.and_then(|it| self.memory.checked_sub(it.memory));
+        let beside = beside.filter(|&memory| memory >= OPTIMIZER_BYTES);
+        let penalise = || {
+            let penalised = self.penalise(1);
+            self.proves(penalised.as_ref()).then(|| control.call_off());
+            penalised
+        };
+        let optimize = || {
+            let memory = beside.unwrap_or(self.memory);
+            let optimized = self.optimize(None, Limits { states, memory });
+            meets_bound(optimized.as_ref()).then(|| control.call_off());
+            optimized
+        };
+        let (penalised, optimized) = control.until_called_off(|| match beside {
+            Some(_) if parallel => rayon::join(penalise, optimize),
+            _ => (penalise(), optimize()),
+        });
+        match (self.proves(penalised.as_ref()), meets_bound(optimized.as_ref())) {
+            (true, _) => (penalised, None),
+            (_, true) => (None, optimized),
+            _ => (penalised, optimized),
+        }
+    }
+
+    /// A rank that has done its share optimizes until all have.
+    fn race(&self, states: u64) -> Flow<Results> {
+        let (ranks, control, memory) = (self.problem.ranks(), self.problem.control, self.memory);
+        let (rank, size) = (ranks.rank() as u64, ranks.size() as u64);
+        let (mut penalised, mut optimized) = (None, None);
+        let optimizers = if self.penalties.is_some() { size / 2 } else { size };
+        let share = |share_done: &dyn Fn()| {
+            if self.penalties.is_some() && (rank % 2 == 0 || self.route.is_none()) {
+                penalised = self.penalise(size / 2);
+            } else if states > 0 {
+                // The count of states is also the optimizer's seed.
+                let states = (states / optimizers).max(states.min(LEAST_STATES)) + rank;
+                optimized = self.optimize(None, Limits { states, memory });
+            }
+            share_done();
+            if !self.proves(penalised.as_ref()) && !meets_bound(optimized.as_ref()) {
+                let states = ENDLESS + self.ledger.work() * size + rank;
+                optimized = self.optimize(optimized.as_ref(), Limits { states, memory });
+            }
+            self.proves(penalised.as_ref()) || meets_bound(optimized.as_ref())
+        };
+        control.until_called_off(|| ranks.race(&|| control.call_off(), share))?;
+        Ok((penalised, optimized))
+    }
+
+    /// Searches for penalties with one part of their states. `None` if that is cut short.
+    fn penalise(&self, parts: u64) -> Option<Penalised> {
+        self.penalties?.search(self.problem, self.ledger, self.bounds, parts).ok()
+    }
+
+    /// Begins with the best route, or with an earlier result.
+    fn optimize(&self, earlier: Option<&Optimized>, limits: Limits) -> Option<Optimized> {
+        let route =
+            earlier.map(|it| &it.route).or(self.route.as_ref()).filter(|_| limits.states > 0);
+        let (Problem { terrain, control, .. }, ledger) = (self.problem, self.ledger);
+        let (objective, at_least) = (ledger.objective(), ledger.lower_bound());
+        Some(optimize(&terrain.board, vec![route?.clone()], objective, at_least, limits, control))
+    }
+
+    fn proves(&self, penalised: Option<&Penalised>) -> bool {
+        let passes = |at_least| i64::from(at_least) > self.ledger.ceiling();
+        penalised.is_some_and(|found| found.at_least.is_none_or(passes))
+    }
+}
+
+fn meets_bound(optimized: Option<&Optimized>) -> bool {
+    optimized.is_some_and(|optimized| optimized.meets_bound)
+}

@@ -1,0 +1,72 @@
+//! The optimizer and the penalties side by side, on threads and on ranks.
+
+use std::time::Duration;
+
+use super::*;
+use crate::board::Push;
+use crate::level::Level;
+use crate::ranks::{ALONE, Ranks, threads};
+use crate::search::control::Control;
+use crate::search::session::Session;
+use crate::search::shared::testing::{DEPOT, GO_ON, level, on_threads, rambles};
+use crate::search::{Objective, Options, solve};
+
+/// The bound, the best route's pushes and moves, and the states that were counted.
+type Standing = (u32, (u32, u32), u64);
+
+/// One round with a route, in which the penalties and the optimizer have so many states.
+fn round(
+    (level, options, route): (&Level, &Options, Option<&[Push]>),
+    [penalties, optimizer]: [u64; 2],
+    ranks: &Ranks,
+    parallel: bool,
+) -> Standing {
+    let control = &Control::new(&GO_ON, Some(Duration::from_secs(120))).among(ranks);
+    let Session { plan, mut record, .. } = Session::new(level, options, control).unwrap();
+    let (terrain, setup) = &plan.unwrap();
+    let problem = Problem { level, terrain, setup, control };
+    let mut ledger = Ledger::new(problem, &mut record);
+    route.inspect(|route| ledger.offer(route));
+    let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+    let bounds = Bounds::new(terrain, ledger.bound_config(), limits).unwrap();
+    let penalties = Some(Penalties { states: penalties, memory: 1 << 26 });
+    let outcome = apart::run(problem, &mut ledger, &bounds, penalties, optimizer, parallel);
+    assert!(outcome.is_ok(), "it was halted");
+    (record.lower_bound, record.best_rank().unwrap(), record.states_expanded)
+}
+
+fn for_pushes() -> Options {
+    Options { objective: Objective::Pushes, memory: 1 << 30, ..Options::default() }
+}
+
+#[test]
+fn threads_change_nothing_and_ranks_end_level() {
+    let (options, mut closed) = (for_pushes(), 0);
+    for (level, _, space, route) in rambles(150) {
+        let (optimum, task) =
+            (space.costs_to_finish(false)[0], (&level, &options, Some(&route[..])));
+        let one = on_threads(1, || round(task, [200, 3000], &ALONE, false));
+        assert_eq!(on_threads(2, || round(task, [200, 3000], &ALONE, true)), one, "{level}");
+        let all = threads::run(3, |ranks| round(task, [200, 3000], ranks, false));
+        assert!(all.iter().all(|it| (it.0, it.1) == (all[0].0, all[0].1)), "{all:?}\n{level}");
+        for (bound, (pushes, _), _) in [one, all[0]] {
+            assert!((bound..=pushes).contains(&optimum.unwrap()), "{level}");
+            closed += usize::from(bound == pushes && route.len() > pushes as usize);
+        }
+    }
+    assert!(closed > 30, "both were needed in only {closed} rounds");
+}
+
+/// The optimizer is given days, and has nothing to find.
+#[test]
+fn penalties_that_close_the_gap_call_off_the_optimizer() {
+    let level = level(DEPOT);
+    let route = solve(&level, &for_pushes(), &mut |_| {}, &GO_ON).unwrap().route;
+    let pushes = route.as_ref().unwrap().pushes() as u32;
+    let options = Options { route, ..for_pushes() };
+    let run = |ranks: &Ranks, parallel| {
+        round((&level, &options, None), [1 << 20, 1 << 40], ranks, parallel).0
+    };
+    assert_eq!([false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel))), [pushes; 2]);
+    assert_eq!(threads::run(2, |ranks| run(ranks, false)), [pushes; 2]);
+}
