@@ -58,22 +58,33 @@ impl Tasks<'_> {
     /// matter how far that had got.
     fn alone(&self, states: u64, parallel: bool) -> Results {
         let control = self.problem.control;
-        let beside = self.penalties.and_then(|it| self.memory.checked_sub(it.memory));
-        let beside = beside.filter(|&memory| memory >= OPTIMIZER_BYTES);
+        // Side by side, the penalties get at most three quarters of the memory.
+        let part =
+            self.penalties.map(|it| Penalties { memory: it.memory.min(self.memory / 4 * 3), ..it });
+        let rest = self.memory - part.map_or(0, |it| it.memory);
+        let both_fit = part.is_some() && rest >= OPTIMIZER_BYTES;
+        let (penalties, memory) =
+            if both_fit { (part, rest) } else { (self.penalties, self.memory) };
         let penalise = || {
-            let penalised = self.penalise(1);
+            let penalised = self.penalise(penalties, 1);
             self.proves(penalised.as_ref()).then(|| control.call_off());
             penalised
         };
         let optimize = || {
-            let memory = beside.unwrap_or(self.memory);
             let optimized = self.optimize(None, Limits { states, memory });
             meets_bound(optimized.as_ref()).then(|| control.call_off());
             optimized
         };
-        let (penalised, optimized) = control.until_called_off(|| match beside {
-            Some(_) if parallel => rayon::join(penalise, optimize),
-            _ => (penalise(), optimize()),
+        let (penalised, optimized) = control.until_called_off(|| {
+            if both_fit && parallel {
+                rayon::join(penalise, optimize)
+            } else if self.ledger.work().is_multiple_of(2) {
+                (penalise(), optimize())
+            } else {
+                // Either may come first, so that runs which are too short for both starve neither.
+                let optimized = optimize();
+                (penalise(), optimized)
+            }
         });
         match (self.proves(penalised.as_ref()), meets_bound(optimized.as_ref())) {
             (true, _) => (penalised, None),
@@ -90,7 +101,7 @@ impl Tasks<'_> {
         let optimizers = if self.penalties.is_some() { size / 2 } else { size };
         let share = |share_done: &dyn Fn()| {
             if self.penalties.is_some() && (rank % 2 == 0 || self.route.is_none()) {
-                penalised = self.penalise(size / 2);
+                penalised = self.penalise(self.penalties, size / 2);
             } else if states > 0 {
                 // The count of states is also the optimizer's seed.
                 let states = (states / optimizers).max(states.min(LEAST_STATES)) + rank;
@@ -108,8 +119,8 @@ impl Tasks<'_> {
     }
 
     /// Searches for penalties with one part of their states. `None` if that is cut short.
-    fn penalise(&self, parts: u64) -> Option<Penalised> {
-        self.penalties?.search(self.problem, self.ledger, self.bounds, parts).ok()
+    fn penalise(&self, penalties: Option<Penalties>, parts: u64) -> Option<Penalised> {
+        penalties?.search(self.problem, self.ledger, self.bounds, parts).ok()
     }
 
     /// Begins with the best route, or with an earlier result.

@@ -95,7 +95,7 @@ pub fn seek_incumbent(
         Metric::Moves => OPTIMIZE_SHARE,
         Metric::Pushes => OPTIMIZE_PUSHES_SHARE,
     };
-    let joins = ledger.has_route() && is_near(penalties_due(problem, ledger), work);
+    let joins = ledger.gap() > Some(0) && is_near(penalties_due(problem, ledger), work);
     let penalties = if joins { Penalties::begin(problem, ledger, bounds)? } else { None };
     let proof = apart::run(problem, ledger, bounds, penalties, earned / share * boost, parallel)?;
     ledger.scheduler_mut().due_mut().incumbent_search = next_round(work);
