@@ -7,7 +7,8 @@ use super::list::{Cursors, Listed, Tables, for_each_bound};
 use super::lower_bound::{Inputs, LowerBound};
 use crate::board::{SearchDirection, Terrain};
 use crate::build_limits::BuildLimits;
-use crate::deadlock::{Patterns, find_patterns, search_bytes};
+use crate::deadlock::{Patterns, find_patterns_among, search_bytes};
+use crate::ranks::{ALONE, Ranks};
 
 /// Raise this whenever any bound's value may change, so that stored searches are rebucketed.
 const VERSION: u32 = 1;
@@ -40,7 +41,7 @@ impl<'a> Bounds<'a> {
         });
         let room = if config.pattern_room == 0 { u64::MAX } else { config.pattern_room };
         let mut sizes = (2..=config.patterns.min(Patterns::MAX_SIZE)).rev();
-        sizes.any(|size| bounds.build_patterns(size, room, limits));
+        sizes.any(|size| bounds.build_patterns(&ALONE, size, room, limits));
         for_each_bound!(B => if B::READS_PATTERNS {
             bounds.build_what_fits::<B>(limits);
         });
@@ -188,15 +189,21 @@ impl<'a> Bounds<'a> {
         Patterns::room(&self.terrain.board, size).min(limits.memory / 2)
     }
 
-    /// Replaces the patterns, if the larger ones fit. Returns whether it did.
-    pub(super) fn build_patterns(&mut self, size: usize, room: u64, limits: BuildLimits) -> bool {
+    /// Replaces the patterns, if the larger ones fit on all ranks. Returns whether it did.
+    pub(super) fn build_patterns(
+        &mut self,
+        ranks: &Ranks,
+        size: usize,
+        room: u64,
+        limits: BuildLimits,
+    ) -> bool {
         let scratch = search_bytes(&self.terrain.board, size);
         let room = room.min(self.pattern_room(size, limits));
-        if (self.bytes() - self.pattern_bytes() + room).saturating_add(scratch) > limits.memory {
-            return false;
-        }
+        let peak = (self.bytes() - self.pattern_bytes() + room).saturating_add(scratch);
+        let agreed = ranks.all_gather((peak <= limits.memory).then_some(room)).ok();
+        let Some(room) = agreed.and_then(|rooms| rooms.into_iter().min()?) else { return false };
         self.patterns = None;
-        self.patterns = find_patterns(self.terrain, size, room as usize, limits);
+        self.patterns = find_patterns_among(ranks, self.terrain, size, room as usize, limits);
         (self.config.patterns, self.config.pattern_room) = (size, room);
         true
     }

@@ -15,9 +15,12 @@ use crate::board::SearchDirection::{self, Forward};
 use crate::board::{State, binomial};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
+use crate::ranks::Ranks;
 
 /// The work for each box of each set that patterns are sought in.
 const PATTERN_COST: f64 = 1.3;
+/// The share of that which does not shrink with more ranks.
+const UNDIVIDED: f64 = 0.25;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
 /// After a gain this large the samples are no longer typical, so nothing more is tuned for them.
@@ -28,10 +31,12 @@ const RECHECKING: f64 = 0.1;
 const MATCHING_OVERHEAD: f64 = 0.3;
 
 /// Builds what the search can now afford, and returns roughly the logarithm of how many times less
-/// work that leaves. If the build is given up, the bounds must not be used again.
-pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) -> f64 {
+/// work that leaves. If the build is given up, the bounds must not be used again. The ranks find
+/// the patterns together, and each builds its own bounds.
+pub fn grow(bounds: &mut Bounds, forecast: Forecast, ranks: &Ranks, limits: BuildLimits) -> f64 {
     let terrain = bounds.terrain();
-    grow_patterns(bounds, forecast, limits);
+    let sizes = ranks.broadcast(0, || affordable_patterns(bounds, forecast, ranks.size(), limits));
+    sizes.into_iter().flatten().any(|size| bounds.build_patterns(ranks, size, u64::MAX, limits));
     let alive = SearchDirection::BOTH
         .map(|direction| choose_recheck(bounds, forecast.samples[direction], direction));
     // The bounds are measured on other states than they are tuned for.
@@ -136,23 +141,28 @@ fn drop_unless_it_pays<B: Listed>(bounds: &mut Bounds, overhead: f64, forecast: 
     }
 }
 
-/// Larger patterns pay where deadlocks are common.
-fn grow_patterns(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) {
+/// The sizes of patterns that are worth seeking, the largest first. They pay where deadlocks are common.
+fn affordable_patterns(
+    bounds: &Bounds,
+    forecast: Forecast,
+    ranks: usize,
+    limits: BuildLimits,
+) -> Vec<usize> {
     let (terrain, config) = (bounds.terrain(), bounds.config());
     // Patterns that were short of room are sought again once there is more.
     let cramped = 2 * config.pattern_room < bounds.pattern_room(config.patterns, limits);
     let sizes = (config.patterns + usize::from(!cramped)).max(2)
         ..=Patterns::MAX_SIZE.min(terrain.board.boxes().len() - 1);
-    let each = PATTERN_COST * terrain.symmetry.share_searched();
+    let share = UNDIVIDED + (1.0 - UNDIVIDED) / ranks as f64;
+    let each = PATTERN_COST * terrain.symmetry.share_searched() * share;
     let cost =
         |size| binomial(terrain.board.live(), size).saturating_mul(size as u64) as f64 * each;
     if sizes.is_empty() || cost(*sizes.start()) > forecast.work as f64 {
-        return;
+        return Vec::new();
     }
     let (dead, tried) = count_deadlocks(bounds, forecast);
     let allowance = forecast.work as f64 * f64::clamp(5.0 * dead / (tried + 1.0), 0.02, 1.0);
-    let mut affordable = sizes.rev().filter(|&size| cost(size) <= allowance);
-    affordable.any(|size| bounds.build_patterns(size, u64::MAX, limits));
+    sizes.rev().filter(|&size| cost(size) <= allowance).collect()
 }
 
 /// How many of the first samples' pushes lead to a known deadlock, and how many there are.

@@ -2,6 +2,7 @@
 //!
 //! A new rule is a file that implements [`DeadlockRule`], and a line in the list below.
 
+mod division;
 mod freeze;
 mod pattern_rule;
 mod patterns;
@@ -11,7 +12,7 @@ mod search;
 pub use freeze::Freeze;
 pub use patterns::Patterns;
 pub use rule::{Sources, Successor};
-pub use search::{find_patterns, search_bytes};
+pub use search::{find_patterns, find_patterns_among, search_bytes};
 
 use crate::board::{Board, Square};
 use rule::DeadlockRule;

@@ -7,15 +7,14 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::division::{Division, add};
 use super::patterns::{Pattern, Patterns, pattern};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::few::{Bits, Few, Set, Shift, beside, holds};
 use crate::board::{Board, Push, Ranks, Square, Terrain, Walker, binomial, choices};
 use crate::build_limits::BuildLimits;
 use crate::cpu;
-
-/// How many sets a thread takes at a time.
-const STRIDE: usize = 1024;
+use crate::ranks::{ALONE, Ranks as Team};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
@@ -35,6 +34,7 @@ struct DeadlockSearch<'a, const SIZE: usize> {
     solvable: Vec<AtomicU32>,
     found: [Mutex<Vec<Pattern>>; 2],
     limits: BuildLimits<'a>,
+    division: Division<'a>,
 }
 
 /// The memory that finding the patterns of one size takes.
@@ -50,6 +50,17 @@ pub fn find_patterns(
     room: usize,
     limits: BuildLimits,
 ) -> Option<[Patterns; 2]> {
+    find_patterns_among(&ALONE, terrain, size, room, limits)
+}
+
+/// The same, with the work divided. All of the team get the same result, or all give up.
+pub fn find_patterns_among(
+    team: &Team,
+    terrain: &Terrain,
+    size: usize,
+    room: usize,
+    limits: BuildLimits,
+) -> Option<[Patterns; 2]> {
     let board = &terrain.board;
     let mut lists = [Vec::new(), Vec::new()];
     let mut known = lists.each_mut().map(|list| Patterns::new(board, list, 0));
@@ -58,10 +69,10 @@ pub fn find_patterns(
         let most = room / 8 / size_of::<Pattern>();
         let found = lists.each_ref().map(|list| Vec::with_capacity(most - list.len()));
         let found = match size {
-            2 => search(Few::<2> { terrain, ranks }, &known, found, limits),
-            3 => search(Few::<3> { terrain, ranks }, &known, found, limits),
-            4 => search(Few::<4> { terrain, ranks }, &known, found, limits),
-            _ => search(Few::<5> { terrain, ranks }, &known, found, limits),
+            2 => search(Few::<2> { terrain, ranks }, &known, found, team, limits),
+            3 => search(Few::<3> { terrain, ranks }, &known, found, team, limits),
+            4 => search(Few::<4> { terrain, ranks }, &known, found, team, limits),
+            _ => search(Few::<5> { terrain, ranks }, &known, found, team, limits),
         }?;
         // Which patterns a full list holds depends on the threads, so it is of no use.
         if found.iter().any(|found| found.len() == found.capacity()) {
@@ -84,12 +95,16 @@ fn search<const SIZE: usize>(
     few: Few<SIZE>,
     known: &[Patterns; 2],
     found: [Vec<Pattern>; 2],
+    team: &Team,
     limits: BuildLimits,
 ) -> Option<[Vec<Pattern>; 2]> {
     let terrain = few.terrain;
-    let marks = || cpu::table(binomial(terrain.board.live(), SIZE) as usize, || AtomicU32::new(0));
+    let sets = binomial(terrain.board.live(), SIZE) as usize;
+    let marks = || cpu::table(sets, || AtomicU32::new(0));
+    let division = Division::new(team, sets);
     let (pending, reachable, solvable, found) = (marks(), marks(), marks(), found.map(Mutex::new));
-    let search = DeadlockSearch { few, known, pending, reachable, solvable, found, limits };
+    let search =
+        DeadlockSearch { few, known, pending, reachable, solvable, found, limits, division };
     let mut walker = terrain.walker();
     choices(terrain.board.boxes(), SIZE, |set| {
         let set = &std::array::from_fn(|at| set[at]);
@@ -100,27 +115,34 @@ fn search<const SIZE: usize>(
         }
     });
     search.run(Pass::Reach)?;
+    division.share_marks(&search.reachable)?;
     choices(terrain.board.goals(), SIZE, |set| {
         let rank = few.ranks.of(set);
         search.pending[rank].store(search.reachable[rank].load(Relaxed), Relaxed);
     });
     search.run(Pass::Solve)?;
+    division.share_marks(&search.solvable)?;
     for (pending, solvable) in search.pending.iter().zip(&search.solvable) {
         pending.store(solvable.load(Relaxed), Relaxed);
     }
     search.run(Pass::Check)?;
-    Some(search.found.map(|found| found.into_inner().expect("no thread panics")))
+    let mut found = search.found.map(|found| found.into_inner().expect("no thread panics"));
+    found.iter_mut().try_for_each(|found| division.share_patterns(found))?;
+    Some(found)
 }
 
 impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
     /// Visits pending states until there is none. The result is a fixed point, so the order of
     /// the visits does not matter.
     fn run(&self, pass: Pass) -> Option<()> {
-        let strides = self.pending.len().div_ceil(STRIDE);
+        let strides = self.pending.len().div_ceil(self.division.stride);
         for round in 0.. {
             let walker = || self.few.terrain.walker();
             let run = |walker: &mut _, stride| {
                 let stride = if round % 2 == 0 { stride } else { strides - 1 - stride };
+                if !self.division.owns(stride) {
+                    return Some(0);
+                }
                 self.visit_stride(pass, stride, round % 2 == 1, walker)
             };
             let visits: Option<usize> = if self.limits.parallel && strides > 1 {
@@ -129,11 +151,17 @@ impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
                 let mut walker = walker();
                 (0..strides).map(|stride| run(&mut walker, stride)).sum()
             };
-            if visits? == 0 {
+            // The check makes no state pending.
+            if self.division.total(visits)? == 0 || pass == Pass::Check {
                 break;
             }
+            self.division.hand_over(&self.pending, self.marks(pass))?;
         }
         Some(())
+    }
+
+    fn marks(&self, pass: Pass) -> &[AtomicU32] {
+        if pass == Pass::Reach { &self.reachable } else { &self.solvable }
     }
 
     #[inline(never)]
@@ -144,8 +172,9 @@ impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
         downward: bool,
         walker: &mut Walker,
     ) -> Option<usize> {
-        let (first, mut visits, mut set) = (stride * STRIDE, 0, [Square::default(); SIZE]);
-        let pending = &self.pending[first..self.pending.len().min(first + STRIDE)];
+        let (first, mut visits, mut set) =
+            (stride * self.division.stride, 0, [Square::default(); SIZE]);
+        let pending = &self.pending[first..self.pending.len().min(first + self.division.stride)];
         cpu::tuned(
             #[inline(always)]
             || {
@@ -191,7 +220,7 @@ impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
         let board = &self.few.terrain.board;
         if pass != Pass::Check {
             // Only the thread that has this stride writes these marks.
-            let marks = &if pass == Pass::Reach { &self.reachable } else { &self.solvable }[rank];
+            let marks = &self.marks(pass)[rank];
             let (mut players, mut count, marked) =
                 ([[Square::default(); 4]; SIZE], 0, marks.load(Relaxed));
             for slot in Bits(slots & !marked) {
@@ -245,9 +274,7 @@ impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
         for (number, image) in self.few.terrain.symmetry.images().iter().enumerate() {
             let set = self.few.image(&shift.set, number);
             let others = set.into_iter().filter(|&square| square != image.square(shift.moved));
-            if found.len() < found.capacity() {
-                found.push(pattern(image.push(shift.push), others));
-            }
+            add(&mut found, pattern(image.push(shift.push), others));
         }
     }
 }

@@ -1,11 +1,13 @@
-//! Bytes from one rank to all others, a piece at a time, so that nobody holds a second copy of them.
+//! Much data for all other ranks, a piece at a time, so that nobody holds a second copy of it.
 
 use std::io::{self, BufWriter, Cursor, Read, Write};
 
-use super::Ranks;
+use super::{Ranks, Wire};
 use crate::store::Result;
 
 const PIECE: usize = 64 << 10;
+/// The small items that all ranks together give to one piece.
+const ITEMS: usize = 8 << 10;
 
 /// The next piece. An empty one is the last. After a failure every call returns that failure.
 fn piece(ranks: &Ranks, from: usize, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -69,4 +71,22 @@ pub fn receive<R>(ranks: &Ranks, from: usize, read: impl FnOnce(&mut dyn Read) -
         receiver.next_piece()?;
     }
     Ok(result)
+}
+
+/// Hands the items of every other rank to `take`.
+pub fn pool<T: Wire>(
+    ranks: &Ranks,
+    mut items: impl Iterator<Item = T>,
+    mut take: impl FnMut(T),
+) -> Result<()> {
+    let each = ITEMS.div_ceil(ranks.size());
+    loop {
+        let mut pieces = ranks.all_gather(Vec::from_iter(items.by_ref().take(each)))?;
+        let is_last = pieces.iter().all(|piece| piece.len() < each);
+        pieces.swap_remove(ranks.rank());
+        pieces.into_iter().flatten().for_each(&mut take);
+        if is_last {
+            return Ok(());
+        }
+    }
 }

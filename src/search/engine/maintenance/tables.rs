@@ -36,10 +36,10 @@ pub fn grow<'a>(
         }
         samples
     });
-    // A table takes as long on many ranks as on one, so it is weighed against one rank's work.
+    // A bound's table takes as long on many ranks as on one, so it is weighed against one rank's work.
     let (slope, samples) = (scheduler.slope(), [&forward[..], &backward]);
     let forecast = Forecast { work: problem.per_rank(work), slope, samples };
-    let gain = bound::grow(bounds, forecast, limits);
+    let gain = bound::grow(bounds, forecast, ranks, limits);
     // A growth that is cut short comes first in the next run. If that too is too short for it, the
     // search goes on with the tables that it has.
     let (outcome, due) = (problem.check_all(), scheduler.due_mut());
@@ -49,11 +49,10 @@ pub fn grow<'a>(
         scheduler.age_samples();
     }
     outcome?;
-    // The gain does not count the patterns.
-    let all = ranks.all_gather((bounds.config().patterns, gain))?;
+    let all = ranks.all_gather(gain)?;
     let best = (0..all.len()).fold(0, |best, rank| if all[rank] > all[best] { rank } else { best });
     sharing::tables(problem, bounds, best, limits)?;
-    Ok(all[best].1)
+    Ok(all[best])
 }
 
 /// The width of the bands. They narrow only when new bounds make every bucket stale anyway. Tiny
