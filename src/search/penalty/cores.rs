@@ -50,3 +50,40 @@ impl Cores {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Floor;
+    use crate::search::shared::testing::boards;
+
+    #[test]
+    fn a_core_covers_just_the_states_with_more_boxes_and_the_player_in_its_area() {
+        let (mut rng, mut covered, mut shut_out) = (fastrand::Rng::with_seed(1), 0, 0);
+        for (level, board) in boards(300) {
+            let (floor, mut cores) = (Floor::new(&board), Cores::default());
+            let (mut layout, mut added) = (Layout::new(&board, &floor), Vec::new());
+            for turn in 0..30 {
+                let mut boxes = rng.choose_multiple(board.live_squares(), 1 + turn % 4);
+                boxes.sort_unstable();
+                let free = Vec::from_iter(board.squares().filter(|it| !boxes.contains(it)));
+                let Some(player) = rng.choice(free) else { continue };
+                layout.load(&boxes);
+                layout.walk(player);
+                let is_part = |core: &[Square]| {
+                    core.len() < boxes.len() && core.iter().all(|it| boxes.contains(it))
+                };
+                let parts = || added.iter().filter(|core: &&(Vec<_>, _)| is_part(&core.0));
+                let expected = parts().any(|(core, from)| {
+                    board.distances(&[*from], |square| core.contains(&square))[player] < u16::MAX
+                });
+                assert_eq!(cores.cover(&layout, player), expected, "{boxes:?}\n{level}");
+                covered += usize::from(expected);
+                shut_out += usize::from(!expected && parts().count() > 0);
+                cores.add(&layout);
+                added.push((boxes, player));
+            }
+        }
+        assert!(covered > 100 && shut_out > 20, "{covered} covered, {shut_out} shut out");
+    }
+}

@@ -8,16 +8,17 @@ use crate::level::Level;
 use crate::ranks::{ALONE, Ranks, threads};
 use crate::search::control::Control;
 use crate::search::session::Session;
-use crate::search::shared::testing::{DEPOT, GO_ON, level, on_threads, rambles};
+use crate::search::shared::testing::{GO_ON, level, on_threads, rambles};
 use crate::search::{Objective, Options, solve};
 
 /// The bound, the best route's pushes and moves, and the states that were counted.
 type Standing = (u32, (u32, u32), u64);
 
-/// One round with a route, in which the penalties and the optimizer have so many states.
+/// One round with a route and a bound, in which the penalties and the optimizer have so many states.
 fn round(
     (level, options, route): (&Level, &Options, Option<&[Push]>),
     [penalties, optimizer]: [u64; 2],
+    at_least: u32,
     ranks: &Ranks,
     parallel: bool,
 ) -> Standing {
@@ -27,6 +28,7 @@ fn round(
     let problem = Problem { level, terrain, setup, control };
     let mut ledger = Ledger::new(problem, &mut record);
     route.inspect(|route| ledger.offer(route));
+    ledger.raise_bound(at_least);
     let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
     let bounds = Bounds::new(terrain, ledger.bound_config(), limits).unwrap();
     let penalties = Some(Penalties { states: penalties, memory: 1 << 26 });
@@ -45,9 +47,9 @@ fn threads_change_nothing_and_ranks_end_level() {
     for (level, _, space, route) in rambles(150) {
         let (optimum, task) =
             (space.costs_to_finish(false)[0], (&level, &options, Some(&route[..])));
-        let one = on_threads(1, || round(task, [200, 3000], &ALONE, false));
-        assert_eq!(on_threads(2, || round(task, [200, 3000], &ALONE, true)), one, "{level}");
-        let all = threads::run(3, |ranks| round(task, [200, 3000], ranks, false));
+        let one = on_threads(1, || round(task, [200, 3000], 0, &ALONE, false));
+        assert_eq!(on_threads(2, || round(task, [200, 3000], 0, &ALONE, true)), one, "{level}");
+        let all = threads::run(3, |ranks| round(task, [200, 3000], 0, ranks, false));
         assert!(all.iter().all(|it| (it.0, it.1) == (all[0].0, all[0].1)), "{all:?}\n{level}");
         for (bound, (pushes, _), _) in [one, all[0]] {
             assert!((bound..=pushes).contains(&optimum.unwrap()), "{level}");
@@ -57,15 +59,32 @@ fn threads_change_nothing_and_ranks_end_level() {
     assert!(closed > 30, "both were needed in only {closed} rounds");
 }
 
-/// The optimizer is given days, and has nothing to find.
+/// On two threads the penalties might not have ended by then.
+#[test]
+fn an_optimizer_that_closes_the_gap_leaves_the_penalties_uncounted() {
+    let (options, mut closed) = (for_pushes(), 0);
+    for (level, _, space, route) in rambles(150) {
+        let optimum = space.costs_to_finish(false)[0].unwrap();
+        let task = (&level, &options, Some(&route[..]));
+        let (_, (pushes, _), states) =
+            on_threads(1, || round(task, [200, 3000], optimum, &ALONE, false));
+        if pushes == optimum && route.len() > pushes as usize {
+            assert_eq!(states, 0, "{level}");
+            closed += 1;
+        }
+    }
+    assert!(closed > 15, "it closed only {closed} gaps");
+}
+
+/// The optimizer is given days, and could spend them all on the second measure.
 #[test]
 fn penalties_that_close_the_gap_call_off_the_optimizer() {
-    let level = level(DEPOT);
+    let level = level(include_str!("../../../../fixtures/loading_bay.xsb"));
     let route = solve(&level, &for_pushes(), &mut |_| {}, &GO_ON).unwrap().route;
     let pushes = route.as_ref().unwrap().pushes() as u32;
-    let options = Options { route, ..for_pushes() };
+    let options = Options { route, objective: Objective::PushesMoves, ..for_pushes() };
     let run = |ranks: &Ranks, parallel| {
-        round((&level, &options, None), [1 << 20, 1 << 40], ranks, parallel).0
+        round((&level, &options, None), [1 << 20, 1 << 40], 0, ranks, parallel).0
     };
     assert_eq!([false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel))), [pushes; 2]);
     assert_eq!(threads::run(2, |ranks| run(ranks, false)), [pushes; 2]);
