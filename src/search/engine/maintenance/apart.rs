@@ -78,10 +78,9 @@ impl Tasks<'_> {
         let (penalised, optimized) = control.until_called_off(|| {
             if both_fit && parallel {
                 rayon::join(penalise, optimize)
-            } else if self.ledger.work().is_multiple_of(2) {
+            } else if penalties.is_some_and(|it| it.is_first) {
                 (penalise(), optimize())
             } else {
-                // Either may come first, so that runs which are too short for both starve neither.
                 let optimized = optimize();
                 (penalise(), optimized)
             }

@@ -53,6 +53,9 @@ pub struct Penalties {
     pub states: u64,
     /// On each rank.
     pub memory: usize,
+    /// Whether it goes before the optimizer, if they take turns. Runs that are too short for it would
+    /// otherwise never get to that.
+    pub is_first: bool,
 }
 
 impl Penalties {
@@ -66,7 +69,9 @@ impl Penalties {
         }
         let states = work / PENALTY_SHARE * weight(problem) * boost(problem, ledger);
         let memory = allowance(problem, ledger, bounds, PENALTY_BYTES.saturating_mul(states))?;
-        Ok(Some(Self { states, memory }))
+        let were_cut = &mut ledger.scheduler_mut().due_mut().penalties_were_cut;
+        *were_cut = !*were_cut;
+        Ok(Some(Self { states, memory, is_first: *were_cut }))
     }
 
     /// Searches with one of so many parts of the states. Each rank groups the boxes in other ways.
@@ -94,7 +99,9 @@ impl Penalties {
         ledger.raise_bound(at_least);
         let keeps_up = at_least >= ledger.scheduler().frontier_bound();
         let next = if keeps_up { next_round(ledger.work()) } else { 8 * ledger.work() };
-        ledger.scheduler_mut().due_mut().penalties = if found.is_final { Due::NEVER } else { next };
+        let due = ledger.scheduler_mut().due_mut();
+        (due.penalties, due.penalties_were_cut) =
+            (if found.is_final { Due::NEVER } else { next }, false);
         Proof::Incomplete
     }
 }

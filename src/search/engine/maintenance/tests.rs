@@ -31,7 +31,7 @@ fn round(
     ledger.raise_bound(at_least);
     let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
     let bounds = Bounds::new(terrain, ledger.bound_config(), limits).unwrap();
-    let penalties = Some(Penalties { states: penalties, memory: 1 << 26 });
+    let penalties = Some(Penalties { states: penalties, memory: 1 << 26, is_first: true });
     let outcome = apart::run(problem, &mut ledger, &bounds, penalties, optimizer, parallel);
     assert!(outcome.is_ok(), "it was halted");
     (record.lower_bound, record.best_rank().unwrap(), record.states_expanded)
