@@ -3,53 +3,60 @@
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use super::Ranks;
+use serde::{Deserialize, Serialize};
+
+use super::{Ranks, decode, encode};
 use crate::store::Result;
 
 /// How often a rank looks for news of the others.
 const LOOK: Duration = Duration::from_millis(2);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum News {
-    ShareDone,
+    ShareDone(u32),
     Won,
 }
 
 impl Ranks {
-    /// `work` returns whether it has won. It calls its argument once, when it has done its share, and
-    /// may then go on. Another thread calls `call_off` when the race is over, and the work should end.
-    /// No keys may be on their way.
+    /// `work` returns whether it has won. It calls its argument once, when it has done its share, with a
+    /// number for all to `hear`, and may then go on. Another thread calls `call_off` when the race is
+    /// over, and the work should end. No keys may be on their way.
     #[track_caller]
     pub fn race(
         &self,
+        hear: &(dyn Fn(u32) + Sync),
         call_off: &(dyn Fn() + Sync),
-        work: impl FnOnce(&dyn Fn()) -> bool,
+        work: impl FnOnce(&dyn Fn(u32)) -> bool,
     ) -> Result<()> {
-        let tell = |news: News| {
+        let (own_news, own_heard) = channel();
+        let tell = move |news: News| {
             let others = (0..self.size).filter(|&rank| rank != self.rank);
-            others.for_each(|rank| self.transport().send(rank, self.tag(), vec![news as u8]));
+            others.for_each(|rank| self.transport().send(rank, self.tag(), encode(&news)));
+            // The watch may have ended.
+            _ = own_news.send(news);
         };
-        let (own_news, heard) = channel();
         let watch = move || {
             let mut busy = self.size;
             while busy > 0 {
-                match heard.recv_timeout(LOOK) {
-                    Ok(()) => busy -= 1,
-                    Err(RecvTimeoutError::Timeout) => {}
+                let own = match own_heard.recv_timeout(LOOK) {
                     Err(RecvTimeoutError::Disconnected) => return,
-                }
-                for news in std::iter::from_fn(|| self.receive()) {
-                    busy = if news == [News::Won as u8] { 0 } else { busy.saturating_sub(1) };
+                    own => own.ok(),
+                };
+                let others = std::iter::from_fn(|| self.receive()).map(|bytes| decode(&bytes));
+                for news in own.into_iter().chain(others) {
+                    let News::ShareDone(number) = news else { return call_off() };
+                    hear(number);
+                    busy -= 1;
                 }
             }
             call_off();
         };
-        std::thread::scope(|scope| {
+        std::thread::scope(move |scope| {
             scope.spawn(watch);
-            let own_news = own_news;
-            if work(&|| (tell(News::ShareDone), _ = own_news.send(())).0) {
+            if work(&|number| tell(News::ShareDone(number))) {
                 tell(News::Won);
             }
+            drop(tell);
         });
         self.end_exchange((), &mut || Ok(self.receive().is_some())).map(drop)
     }

@@ -77,12 +77,13 @@ fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
         for (round, shares_done) in shares_done.iter().enumerate() {
             let (winner, is_over) =
                 (Some(round % 5).filter(|&rank| rank < 3), AtomicBool::new(false));
-            let work = |share_done: &dyn Fn()| {
+            let heard = AtomicUsize::new(0);
+            let work = |share_done: &dyn Fn(u32)| {
                 let wins = winner == Some(ranks.rank());
                 if wins || winner.is_none() {
                     std::thread::sleep(Duration::from_millis(5 * ranks.rank() as u64));
                     shares_done.fetch_add(1, SeqCst);
-                    share_done();
+                    share_done(1 << ranks.rank());
                 }
                 while !wins && !is_over.load(SeqCst) {
                     std::thread::yield_now();
@@ -90,7 +91,9 @@ fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
                 assert_eq!(shares_done.load(SeqCst), if winner.is_some() { 1 } else { 3 });
                 wins
             };
-            ranks.race(&|| is_over.store(true, SeqCst), work).unwrap();
+            let hear = |number| _ = heard.fetch_add(number as usize, SeqCst);
+            ranks.race(&hear, &|| is_over.store(true, SeqCst), work).unwrap();
+            assert!(winner.is_some() || heard.into_inner() == 0b111);
         }
     });
 }

@@ -1,7 +1,7 @@
 //! What a running search and its caller share: the stop flag, the deadline, the progress and the
 //! other ranks.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -47,6 +47,8 @@ pub struct Control<'a> {
     halted: OnceLock<Halt>,
     /// Whether the work in hand is no longer needed.
     is_called_off: AtomicBool,
+    /// A lower bound that was proved while the optimizer may have been running.
+    late_bound: AtomicU32,
     ranks: &'a Ranks,
     began: Instant,
     time_limit: Option<Duration>,
@@ -60,6 +62,7 @@ impl<'a> Control<'a> {
             stop,
             halted: OnceLock::new(),
             is_called_off: AtomicBool::new(false),
+            late_bound: AtomicU32::new(0),
             ranks: &ALONE,
             began: Instant::now(),
             time_limit,
@@ -95,6 +98,15 @@ impl<'a> Control<'a> {
     /// Ends the work of [`until_called_off`](Self::until_called_off), and not the search.
     pub fn call_off(&self) {
         self.is_called_off.store(true, Ordering::Relaxed);
+    }
+
+    /// Tells a running optimizer that no route costs less.
+    pub fn raise_late_bound(&self, bound: u32) {
+        self.late_bound.fetch_max(bound, Ordering::Relaxed);
+    }
+
+    pub fn late_bound(&self) -> u32 {
+        self.late_bound.load(Ordering::Relaxed)
     }
 
     fn check_halt(&self) -> Result<(), Halt> {

@@ -57,8 +57,10 @@ pub struct Optimized {
     /// The states spent. They have been added to the progress.
     pub states: u64,
     pub halted: Option<Halt>,
-    /// Whether the route costs no more than the lower bound.
-    pub meets_bound: bool,
+    /// The route's cost in the first measure, if it was measured.
+    pub cost: Option<u32>,
+    /// The first route that it had of that cost.
+    pub earliest: Vec<Push>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +88,7 @@ struct Optimizer<'a> {
     pool: Pool,
     /// No route costs less in the first measure.
     at_least: u64,
+    earliest: Vec<Push>,
     /// For the first measure, and for its ties.
     windows: [Windows; 2],
     /// Whether the last turn of restarts was under ceilings, and found no route.
@@ -95,8 +98,8 @@ struct Optimizer<'a> {
 }
 
 /// Shortens routes that solve the board, of which the first is the best. For `Any` it counts moves.
-/// No route costs less than `at_least` in the first measure. Unless it is halted, the result depends
-/// on the arguments alone.
+/// No route costs less than `at_least` in the first measure. Unless it is halted or meets a late bound,
+/// the result depends on the arguments alone.
 pub fn optimize(
     board: &Board,
     mut routes: Vec<Vec<Push>>,
@@ -109,7 +112,8 @@ pub fn optimize(
         route: routes.swap_remove(0),
         states: 0,
         halted: control.check().err(),
-        meets_bound: false,
+        cost: None,
+        earliest: Vec::new(),
     };
     let Some(division) = Division::new(board, &routes, limits.memory) else {
         return unchanged(routes);
@@ -132,6 +136,7 @@ pub fn optimize(
         division,
         pool: Pool::new(job.prices, division.routes, measured),
         at_least: at_least.into(),
+        earliest: Vec::new(),
         windows: [(); 2].map(|()| Windows::new(board, division.searches)),
         ceilings_failed: false,
         // The proof calls again and again with more states, and should not get the same attempts.
@@ -139,9 +144,8 @@ pub fn optimize(
         states: 0,
     };
     let halted = optimizer.run(objective.first() != objective).err();
-    let route = optimizer.pool.best().iter().map(|step| step.push).collect();
-    let meets_bound = optimizer.pool.rank().0 <= optimizer.at_least;
-    Optimized { route, states: optimizer.states, halted, meets_bound }
+    let (route, cost) = (optimizer.best_pushes(), Some(optimizer.cost()));
+    Optimized { route, states: optimizer.states, halted, cost, earliest: optimizer.earliest }
 }
 
 impl<'a> Optimizer<'a> {
@@ -164,8 +168,16 @@ impl<'a> Optimizer<'a> {
         shares.into_iter().filter(suits).map(turn).collect()
     }
 
+    fn best_pushes(&self) -> Vec<Push> {
+        self.pool.best().iter().map(|step| step.push).collect()
+    }
+
+    fn cost(&self) -> u32 {
+        u32::try_from(self.pool.rank().0).unwrap_or(u32::MAX)
+    }
+
     fn run(&mut self, has_ties: bool) -> Result<(), Halt> {
-        let mut turns = self.turns(has_ties);
+        let (mut turns, mut least) = (self.turns(has_ties), None);
         self.job.control.check()?;
         if self.pool.lines().len() > 1 {
             let prices = if has_ties { self.job.prices.with_ties() } else { self.job.prices };
@@ -173,10 +185,15 @@ impl<'a> Optimizer<'a> {
         }
         loop {
             let before = (self.states, self.pool.rank());
-            let cost = u32::try_from(before.1.0).unwrap_or(u32::MAX);
+            let cost = self.cost();
+            if least.replace(cost) != Some(cost) {
+                self.earliest = self.best_pushes();
+            }
             self.job.control.publish(|progress| progress.best = Some(cost));
             self.job.control.check()?;
-            if before.1.0 <= self.at_least {
+            if !has_ties && cost <= self.job.control.late_bound() {
+                return Ok(());
+            } else if before.1.0 <= self.at_least {
                 turns.retain(|turn| turn.breaks_ties);
             }
             let has_work = self.states < self.job.limits.states && !self.pool.best().is_empty();

@@ -57,7 +57,7 @@ pub struct Due {
     pub beams_run: u32,
     /// Whether the tables were growing when the last run stopped.
     pub growth_was_cut: bool,
-    /// Whether the penalties came first in their last round, and did not end.
+    /// Whether the penalties came first when they last ran, and did not end.
     pub penalties_were_cut: bool,
 }
 

@@ -54,10 +54,10 @@ struct Tasks<'a> {
 type Results = (Option<Penalised>, Option<Optimized>);
 
 impl Tasks<'_> {
-    /// At most one can close the gap alone. The other's result is then dropped, so that it does not
-    /// matter how far that had got.
+    /// The result does not depend on which ends first. If one closes the gap alone, the other's result is
+    /// dropped. If they close it together, all that the optimizer found after that is.
     fn alone(&self, states: u64, parallel: bool) -> Results {
-        let control = self.problem.control;
+        let (control, old) = (self.problem.control, self.ledger.lower_bound());
         // Side by side, the penalties get at most three quarters of the memory.
         let part =
             self.penalties.map(|it| Penalties { memory: it.memory.min(self.memory / 4 * 3), ..it });
@@ -72,7 +72,7 @@ impl Tasks<'_> {
         };
         let optimize = || {
             let optimized = self.optimize(None, Limits { states, memory });
-            meets_bound(optimized.as_ref()).then(|| control.call_off());
+            meets(optimized.as_ref(), old).then(|| control.call_off());
             optimized
         };
         let (penalised, optimized) = control.until_called_off(|| {
@@ -85,10 +85,14 @@ impl Tasks<'_> {
                 (penalise(), optimized)
             }
         });
-        match (self.proves(penalised.as_ref()), meets_bound(optimized.as_ref())) {
-            (true, _) => (penalised, None),
-            (_, true) => (None, optimized),
-            _ => (penalised, optimized),
+        if self.proves(penalised.as_ref()) {
+            (penalised, None)
+        } else if meets(optimized.as_ref(), old) {
+            (None, optimized)
+        } else if meets(optimized.as_ref(), control.late_bound()) && !self.ledger.keeps_ties() {
+            (penalised, optimized.map(|it| Optimized { route: it.earliest.clone(), ..it }))
+        } else {
+            (penalised, optimized)
         }
     }
 
@@ -98,7 +102,7 @@ impl Tasks<'_> {
         let (rank, size) = (ranks.rank() as u64, ranks.size() as u64);
         let (mut penalised, mut optimized) = (None, None);
         let optimizers = if self.penalties.is_some() { size / 2 } else { size };
-        let share = |share_done: &dyn Fn()| {
+        let share = |share_done: &dyn Fn(u32)| {
             if self.penalties.is_some() && (rank % 2 == 0 || self.route.is_none()) {
                 penalised = self.penalise(self.penalties, size / 2);
             } else if states > 0 {
@@ -106,20 +110,28 @@ impl Tasks<'_> {
                 let states = (states / optimizers).max(states.min(LEAST_STATES)) + rank;
                 optimized = self.optimize(None, Limits { states, memory });
             }
-            share_done();
-            if !self.proves(penalised.as_ref()) && !meets_bound(optimized.as_ref()) {
+            share_done(control.late_bound());
+            let wins = |optimized: Option<&Optimized>| {
+                let bound = self.ledger.lower_bound().max(control.late_bound());
+                self.proves(penalised.as_ref()) || meets(optimized, bound)
+            };
+            if !wins(optimized.as_ref()) {
                 let states = ENDLESS + self.ledger.work() * size + rank;
                 optimized = self.optimize(optimized.as_ref(), Limits { states, memory });
             }
-            self.proves(penalised.as_ref()) || meets_bound(optimized.as_ref())
+            wins(optimized.as_ref())
         };
-        control.until_called_off(|| ranks.race(&|| control.call_off(), share))?;
+        let (hear, call_off) = (|bound| control.raise_late_bound(bound), || control.call_off());
+        control.until_called_off(|| ranks.race(&hear, &call_off, share))?;
         Ok((penalised, optimized))
     }
 
     /// Searches for penalties with one part of their states. `None` if that is cut short.
     fn penalise(&self, penalties: Option<Penalties>, parts: u64) -> Option<Penalised> {
-        penalties?.search(self.problem, self.ledger, self.bounds, parts).ok()
+        let Problem { terrain, control, .. } = self.problem;
+        let found = penalties?.search(self.problem, self.ledger, self.bounds, parts).ok()?;
+        found.at_least.inspect(|&bound| control.raise_late_bound(terrain.round_up(bound)));
+        Some(found)
     }
 
     /// Begins with the best route, or with an earlier result.
@@ -137,6 +149,6 @@ impl Tasks<'_> {
     }
 }
 
-fn meets_bound(optimized: Option<&Optimized>) -> bool {
-    optimized.is_some_and(|optimized| optimized.meets_bound)
+fn meets(optimized: Option<&Optimized>, bound: u32) -> bool {
+    optimized.and_then(|optimized| optimized.cost).is_some_and(|cost| cost <= bound)
 }

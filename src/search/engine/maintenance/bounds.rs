@@ -1,6 +1,6 @@
 //! The searches in memory that can raise the lower bound past the buckets'.
 
-use super::{allowance, boost, if_cut_short, next_round, weight};
+use super::{allowance, boost, if_cut_short, next_due, weight};
 use crate::bound::Bounds;
 use crate::search::control::{Halt, Limits};
 use crate::search::engine::ledger::{Ledger, Problem};
@@ -98,7 +98,7 @@ impl Penalties {
         let Some(at_least) = found.at_least else { return Proof::Complete };
         ledger.raise_bound(at_least);
         let keeps_up = at_least >= ledger.scheduler().frontier_bound();
-        let next = if keeps_up { next_round(ledger.work()) } else { 8 * ledger.work() };
+        let next = if keeps_up { next_due(ledger.work()) } else { 8 * ledger.work() };
         let due = ledger.scheduler_mut().due_mut();
         (due.penalties, due.penalties_were_cut) =
             (if found.is_final { Due::NEVER } else { next }, false);

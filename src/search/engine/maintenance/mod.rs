@@ -87,11 +87,11 @@ fn penalties_due(problem: Problem, ledger: &Ledger) -> u64 {
 }
 
 /// When the penalties and the search for an incumbent come again. Both keep this pace, to stay together.
-fn next_round(work: u64) -> u64 {
+fn next_due(work: u64) -> u64 {
     work / 2 * 5
 }
 
-/// Whether a task is due within half a round.
+/// Whether a task is due within half of that step.
 fn is_near(due: u64, work: u64) -> bool {
     due <= work / 5 * 8
 }

@@ -2,7 +2,7 @@
 
 use super::bounds::Penalties;
 use super::{
-    allowance, apart, boost, if_cut_short, is_near, next_round, penalties_due, sharing, weight,
+    allowance, apart, boost, if_cut_short, is_near, next_due, penalties_due, sharing, weight,
 };
 use crate::board::Metric;
 use crate::board::SearchDirection::{Backward, Forward};
@@ -98,7 +98,7 @@ pub fn seek_incumbent(
     let joins = ledger.gap() > Some(0) && is_near(penalties_due(problem, ledger), work);
     let penalties = if joins { Penalties::begin(problem, ledger, bounds)? } else { None };
     let proof = apart::run(problem, ledger, bounds, penalties, earned / share * boost, parallel)?;
-    ledger.scheduler_mut().due_mut().incumbent_search = next_round(work);
+    ledger.scheduler_mut().due_mut().incumbent_search = next_due(work);
     Ok(proof)
 }
 
@@ -113,13 +113,13 @@ fn find(problem: Problem, ledger: &mut Ledger, limits: Limits) -> Flow<Proof> {
         std::iter::repeat_with(|| portfolio.play_round(limits.states, control)).flatten().next()
     };
     let mut settled = None;
-    let share = |share_done: &dyn Fn()| {
+    let share = |share_done: &dyn Fn(u32)| {
         let outcome = quick::with_portfolio(&problem.terrain.board, limits.memory, play).flatten();
         settled = outcome.filter(|it| matches!(it, Outcome::Route(_) | Outcome::Unsolvable));
-        share_done();
+        share_done(0);
         settled.is_some()
     };
-    control.until_called_off(|| ranks.race(&|| control.call_off(), share))?;
+    control.until_called_off(|| ranks.race(&drop, &|| control.call_off(), share))?;
     let otherwise = || control.check().map_or_else(Outcome::Halted, |()| Outcome::OutOfStates);
     ledger.incumbent_search().keep(settled.unwrap_or_else(otherwise))
 }

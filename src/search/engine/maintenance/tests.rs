@@ -14,8 +14,8 @@ use crate::search::{Objective, Options, solve};
 /// The bound, the best route's pushes and moves, and the states that were counted.
 type Standing = (u32, (u32, u32), u64);
 
-/// One round with a route and a bound, in which the penalties and the optimizer have so many states.
-fn round(
+/// One run with a route and a bound, in which the penalties and the optimizer have so many states.
+fn side_by_side(
     (level, options, route): (&Level, &Options, Option<&[Push]>),
     [penalties, optimizer]: [u64; 2],
     at_least: u32,
@@ -47,16 +47,20 @@ fn threads_change_nothing_and_ranks_end_level() {
     for (level, _, space, route) in rambles(150) {
         let (optimum, task) =
             (space.costs_to_finish(false)[0], (&level, &options, Some(&route[..])));
-        let one = on_threads(1, || round(task, [200, 3000], 0, &ALONE, false));
-        assert_eq!(on_threads(2, || round(task, [200, 3000], 0, &ALONE, true)), one, "{level}");
-        let all = threads::run(3, |ranks| round(task, [200, 3000], 0, ranks, false));
+        let one = on_threads(1, || side_by_side(task, [200, 3000], 0, &ALONE, false));
+        assert_eq!(
+            on_threads(2, || side_by_side(task, [200, 3000], 0, &ALONE, true)),
+            one,
+            "{level}"
+        );
+        let all = threads::run(3, |ranks| side_by_side(task, [200, 3000], 0, ranks, false));
         assert!(all.iter().all(|it| (it.0, it.1) == (all[0].0, all[0].1)), "{all:?}\n{level}");
         for (bound, (pushes, _), _) in [one, all[0]] {
             assert!((bound..=pushes).contains(&optimum.unwrap()), "{level}");
             closed += usize::from(bound == pushes && route.len() > pushes as usize);
         }
     }
-    assert!(closed > 30, "both were needed in only {closed} rounds");
+    assert!(closed > 30, "both were needed in only {closed} runs");
 }
 
 /// On two threads the penalties might not have ended by then.
@@ -67,7 +71,7 @@ fn an_optimizer_that_closes_the_gap_leaves_the_penalties_uncounted() {
         let optimum = space.costs_to_finish(false)[0].unwrap();
         let task = (&level, &options, Some(&route[..]));
         let (_, (pushes, _), states) =
-            on_threads(1, || round(task, [200, 3000], optimum, &ALONE, false));
+            on_threads(1, || side_by_side(task, [200, 3000], optimum, &ALONE, false));
         if pushes == optimum && route.len() > pushes as usize {
             assert_eq!(states, 0, "{level}");
             closed += 1;
@@ -84,8 +88,27 @@ fn penalties_that_close_the_gap_call_off_the_optimizer() {
     let pushes = route.as_ref().unwrap().pushes() as u32;
     let options = Options { route, objective: Objective::PushesMoves, ..for_pushes() };
     let run = |ranks: &Ranks, parallel| {
-        round((&level, &options, None), [1 << 20, 1 << 40], 0, ranks, parallel).0
+        side_by_side((&level, &options, None), [1 << 20, 1 << 40], 0, ranks, parallel).0
     };
     assert_eq!([false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel))), [pushes; 2]);
     assert_eq!(threads::run(2, |ranks| run(ranks, false)), [pushes; 2]);
+}
+
+/// Neither closes this gap alone. With no bound of its own, the optimizer would take its days.
+#[test]
+fn the_optimizer_stops_at_a_bound_that_is_proved_meanwhile() {
+    let level = level(include_str!("../../../../fixtures/loading_bay.xsb"));
+    let solved = |objective| {
+        let options = Options { objective, ..for_pushes() };
+        solve(&level, &options, &mut |_| {}, &GO_ON).unwrap().route.unwrap()
+    };
+    let (pushes, poor) = (solved(Objective::Pushes).pushes() as u32, solved(Objective::Any));
+    assert!(poor.pushes() as u32 > pushes);
+    let options = Options { route: Some(poor), ..for_pushes() };
+    let run = |ranks: &Ranks, parallel| {
+        side_by_side((&level, &options, None), [1 << 20, 1 << 40], 0, ranks, parallel)
+    };
+    let [one, two] = [false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel)));
+    assert_eq!((one.0, one.1.0, one), (pushes, pushes, two));
+    assert!(threads::run(2, |ranks| run(ranks, false)).iter().all(|it| it.0 == it.1.0));
 }
