@@ -322,3 +322,21 @@ fn of_several_routes_each_must_solve_the_level_and_the_best_is_never_lost() {
         assert!(matches!(run(&faulty), Err(SearchError::NotASolution)));
     }
 }
+
+#[test]
+fn a_late_bound_stops_it_at_the_earliest_route_that_meets_it() {
+    let mut spared = 0;
+    for (level, board, _, route) in rambles(100) {
+        let limits = Limits { states: 3000, ..AMPLE };
+        let under = |bound| {
+            let control = control();
+            control.raise_late_bound(bound);
+            optimize(&board, vec![route.clone()], Objective::Pushes, 0, limits, &control)
+        };
+        let whole = under(0);
+        let early = under(whole.route.len() as u32);
+        assert_eq!((&early.route, early.cost), (&whole.earliest, whole.cost), "{level}");
+        spared += usize::from(early.states < whole.states);
+    }
+    assert!(spared > 10, "it stopped early only {spared} times");
+}

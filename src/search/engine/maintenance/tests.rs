@@ -93,22 +93,3 @@ fn penalties_that_close_the_gap_call_off_the_optimizer() {
     assert_eq!([false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel))), [pushes; 2]);
     assert_eq!(threads::run(2, |ranks| run(ranks, false)), [pushes; 2]);
 }
-
-/// Neither closes this gap alone. With no bound of its own, the optimizer would take its days.
-#[test]
-fn the_optimizer_stops_at_a_bound_that_is_proved_meanwhile() {
-    let level = level(include_str!("../../../../fixtures/loading_bay.xsb"));
-    let solved = |objective| {
-        let options = Options { objective, ..for_pushes() };
-        solve(&level, &options, &mut |_| {}, &GO_ON).unwrap().route.unwrap()
-    };
-    let (pushes, poor) = (solved(Objective::Pushes).pushes() as u32, solved(Objective::Any));
-    assert!(poor.pushes() as u32 > pushes);
-    let options = Options { route: Some(poor), ..for_pushes() };
-    let run = |ranks: &Ranks, parallel| {
-        side_by_side((&level, &options, None), [1 << 20, 1 << 40], 0, ranks, parallel)
-    };
-    let [one, two] = [false, true].map(|parallel| on_threads(2, || run(&ALONE, parallel)));
-    assert_eq!((one.0, one.1.0, one), (pushes, pushes, two));
-    assert!(threads::run(2, |ranks| run(ranks, false)).iter().all(|it| it.0 == it.1.0));
-}
