@@ -8,7 +8,7 @@ use super::lower_bound::{Inputs, LowerBound};
 use crate::board::{SearchDirection, Terrain};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::{Patterns, find_patterns_among, search_bytes};
-use crate::ranks::{ALONE, Ranks};
+use crate::ranks::{ALONE, Ranks, stream};
 
 /// Raise this whenever any bound's value may change, so that stored searches are rebucketed.
 const VERSION: u32 = 1;
@@ -197,7 +197,8 @@ impl<'a> Bounds<'a> {
         room: u64,
         limits: BuildLimits,
     ) -> bool {
-        let scratch = search_bytes(&self.terrain.board, size);
+        let scratch =
+            search_bytes(&self.terrain.board, size).saturating_add(stream::pool_bytes(ranks));
         let room = room.min(self.pattern_room(size, limits));
         let peak = (self.bytes() - self.pattern_bytes() + room).saturating_add(scratch);
         let agreed = ranks.all_gather((peak <= limits.memory).then_some(room)).ok();

@@ -1,12 +1,13 @@
 //! How the processes of a cluster, here the *team*, divide the search for patterns.
 //!
 //! Each holds the masks of all sets, and visits only its own. The search is for a fixed point, so the
-//! result is that of one process. Every method gives `None` on all if one has failed.
+//! result is that of one process. Every method gives `None` on all if one has failed or given up.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::patterns::Pattern;
+use crate::build_limits::BuildLimits;
 use crate::ranks::{Ranks as Team, Wire, stream};
 
 /// The most sets that a thread takes at a time.
@@ -20,6 +21,7 @@ type Masked = (usize, u32);
 #[derive(Clone, Copy)]
 pub struct Division<'a> {
     team: &'a Team,
+    limits: BuildLimits<'a>,
     /// The sets of a stride, and the strides of a range.
     pub stride: usize,
     range: usize,
@@ -33,9 +35,9 @@ pub fn add(found: &mut Vec<Pattern>, pattern: Pattern) {
 }
 
 impl<'a> Division<'a> {
-    pub fn new(team: &'a Team, sets: usize) -> Self {
+    pub fn new(team: &'a Team, sets: usize, limits: BuildLimits<'a>) -> Self {
         let stride = sets.div_ceil(team.size()).clamp(1, STRIDE);
-        Self { team, stride, range: (sets / stride / team.size() / RANGES).max(1) }
+        Self { team, limits, stride, range: (sets / stride / team.size() / RANGES).max(1) }
     }
 
     pub fn owns(&self, stride: usize) -> bool {
@@ -72,7 +74,11 @@ impl<'a> Division<'a> {
     }
 
     fn pool<T: Wire>(&self, items: impl Iterator<Item = T>, take: impl FnMut(T)) -> Option<()> {
-        if self.team.is_alone() { Some(()) } else { stream::pool(self.team, items, take).ok() }
+        if self.team.is_alone() {
+            Some(())
+        } else {
+            stream::pool(self.team, self.limits.go_on, items, take)
+        }
     }
 
     /// The masks that are not 0, of its own sets or of the others'.
@@ -91,7 +97,6 @@ mod tests {
 
     use super::*;
     use crate::board::{Board, Metric, Terrain};
-    use crate::build_limits::BuildLimits;
     use crate::deadlock::{Patterns, find_patterns_among};
     use crate::ranks::{ALONE, threads};
     use crate::testing::random_level;
@@ -107,7 +112,7 @@ mod tests {
         let most = if terrain.board.live() > 50 { 3 } else { 5 };
         let (size, asked) = (terrain.board.boxes().len().min(most), AtomicUsize::new(0));
         let go_on = &|| asked.fetch_add(1, Relaxed) < checks;
-        let limits = BuildLimits { memory: u64::MAX, parallel: false, go_on };
+        let limits = BuildLimits { memory: u64::MAX, parallel: team.rank() == 2, go_on };
         let (both, mut bytes) =
             (find_patterns_among(team, terrain, size, room, limits)?, Vec::new());
         both.iter().for_each(|patterns: &Patterns| patterns.store(&mut bytes).unwrap());

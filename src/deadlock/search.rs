@@ -101,7 +101,7 @@ fn search<const SIZE: usize>(
     let terrain = few.terrain;
     let sets = binomial(terrain.board.live(), SIZE) as usize;
     let marks = || cpu::table(sets, || AtomicU32::new(0));
-    let division = Division::new(team, sets);
+    let division = Division::new(team, sets, limits);
     let (pending, reachable, solvable, found) = (marks(), marks(), marks(), found.map(Mutex::new));
     let search =
         DeadlockSearch { few, known, pending, reachable, solvable, found, limits, division };

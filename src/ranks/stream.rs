@@ -6,8 +6,11 @@ use super::{Ranks, Wire};
 use crate::store::Result;
 
 const PIECE: usize = 64 << 10;
-/// The small items that all ranks together give to one piece.
+/// The small items that all ranks together give to one piece, and the least that each gives.
 const ITEMS: usize = 8 << 10;
+const LEAST_ITEMS: usize = 512;
+/// What such an item takes at most: as it travels, as it arrives, and decoded.
+const ITEM_BYTES: usize = 48;
 
 /// The next piece. An empty one is the last. After a failure every call returns that failure.
 fn piece(ranks: &Ranks, from: usize, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -73,20 +76,32 @@ pub fn receive<R>(ranks: &Ranks, from: usize, read: impl FnOnce(&mut dyn Read) -
     Ok(result)
 }
 
-/// Hands the items of every other rank to `take`.
+fn items_each(ranks: &Ranks) -> usize {
+    ITEMS.div_ceil(ranks.size()).max(LEAST_ITEMS)
+}
+
+/// The memory that [`pool`] takes.
+pub fn pool_bytes(ranks: &Ranks) -> u64 {
+    if ranks.is_alone() { 0 } else { (ranks.size() * items_each(ranks) * ITEM_BYTES) as u64 }
+}
+
+/// Hands the items of every other rank to `take`. `None` on all ranks, if one has failed or given up.
 pub fn pool<T: Wire>(
     ranks: &Ranks,
+    go_on: &dyn Fn() -> bool,
     mut items: impl Iterator<Item = T>,
     mut take: impl FnMut(T),
-) -> Result<()> {
-    let each = ITEMS.div_ceil(ranks.size());
+) -> Option<()> {
+    let each = items_each(ranks);
     loop {
-        let mut pieces = ranks.all_gather(Vec::from_iter(items.by_ref().take(each)))?;
+        let piece = go_on().then(|| Vec::from_iter(items.by_ref().take(each)));
+        let mut pieces: Vec<_> =
+            ranks.all_gather(piece).ok()?.into_iter().collect::<Option<_>>()?;
         let is_last = pieces.iter().all(|piece| piece.len() < each);
         pieces.swap_remove(ranks.rank());
         pieces.into_iter().flatten().for_each(&mut take);
         if is_last {
-            return Ok(());
+            return Some(());
         }
     }
 }

@@ -97,3 +97,17 @@ fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
         }
     });
 }
+
+#[test]
+fn a_pool_gives_each_rank_the_items_of_the_others_until_one_gives_up() {
+    let pool = |pieces: usize| {
+        threads::run(3, |ranks| {
+            let (rank, asked, mut sum) = (ranks.rank(), std::cell::Cell::new(0), 0);
+            let go_on = &|| rank != 1 || asked.replace(asked.get() + 1) < pieces;
+            let items = std::iter::repeat_n(1 + rank, 10_000 * rank);
+            stream::pool(ranks, go_on, items, |item| sum += item).map(|()| sum)
+        })
+    };
+    assert_eq!(pool(usize::MAX), [80_000, 60_000, 20_000].map(Some));
+    assert_eq!(pool(2), [None; 3]);
+}

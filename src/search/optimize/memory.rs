@@ -34,10 +34,10 @@ impl Division {
         let with_annealing = |routes: &[Vec<Push>]| {
             let longest = routes.iter().map(Vec::len).fold(2 * routes[0].len(), usize::max) + SLACK;
             let routes = routes.len().clamp(POOL, MOST_ROUTES);
-            // Beside the pool: the best route, a new one, and what the runs leave for merging. A
-            // run of restarts holds three.
+            // Beside the pool: the best route, the earliest that is as short, a new one, and what
+            // the runs leave for merging. A run of restarts holds three.
             let searches =
-                memory.checked_sub((routes + 2 + 3 * RUNS) * longest * size_of::<Reach>())?;
+                memory.checked_sub((routes + 3 + 3 * RUNS) * longest * size_of::<Reach>())?;
             // Two lists of legs and one of pushes, each of which may be moving to a block of twice
             // its size.
             let lists = 3 * longest * (2 * size_of::<Leg>() + size_of::<Push>());
@@ -48,7 +48,7 @@ impl Division {
         };
         with_annealing(routes).or_else(|| with_annealing(&routes[..1])).or_else(|| {
             let longest = routes[0].len() + SLACK;
-            let searches = memory.checked_sub(4 * longest * size_of::<Reach>())?;
+            let searches = memory.checked_sub(5 * longest * size_of::<Reach>())?;
             (searches >= least).then_some(Self {
                 routes: 1,
                 longest,

@@ -178,6 +178,7 @@ impl<'a> Optimizer<'a> {
 
     fn run(&mut self, has_ties: bool) -> Result<(), Halt> {
         let (mut turns, mut least) = (self.turns(has_ties), None);
+        self.earliest = self.best_pushes();
         self.job.control.check()?;
         if self.pool.lines().len() > 1 {
             let prices = if has_ties { self.job.prices.with_ties() } else { self.job.prices };

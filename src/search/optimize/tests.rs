@@ -340,3 +340,13 @@ fn a_late_bound_stops_it_at_the_earliest_route_that_meets_it() {
     }
     assert!(spared > 10, "it stopped early only {spared} times");
 }
+
+#[test]
+fn called_off_at_once_it_still_has_an_earliest_route() {
+    for (level, board, _, route) in rambles(10) {
+        let control = control();
+        control.call_off();
+        let done = optimize(&board, vec![route.clone()], Objective::Pushes, 0, AMPLE, &control);
+        assert_eq!(done.earliest, done.cost.map_or(Vec::new(), |_| route), "{level}");
+    }
+}
