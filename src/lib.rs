@@ -34,6 +34,12 @@ pub mod internals {
     pub use crate::store::{Codec, hash_key};
 }
 
+/// The calls to the operating system that the command shares. Nothing here carries a promise.
+#[doc(hidden)]
+pub mod system {
+    pub use crate::store::sync;
+}
+
 pub use game::{Game, MoveError, Step};
 
 pub use level::{About, Collection, Entries, Entry, Format, Selection, StoredRoute, Writer};

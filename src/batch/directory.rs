@@ -16,6 +16,7 @@ use super::files::Files;
 use super::journal::{self, Journal, damaged};
 use super::lock::{is_held, try_lock};
 use super::task::{Fingerprint, Limits, Part, Task};
+use crate::store::sync;
 use crate::{Collection, Entry, ReadError, SearchError, Selection};
 
 const JOURNAL: &str = "sokolean.journal";
@@ -62,7 +63,7 @@ impl Directory {
         let mut file = opened.map_err(failed(&path))?;
         lock(&file, dir)?;
         if file.metadata().is_ok_and(|found| found.len() == 0) {
-            let written = file.write_all(first_line.as_bytes()).and_then(|()| file.sync_all());
+            let written = file.write_all(first_line.as_bytes()).and_then(|()| sync(&file));
             // Half a line would look like damage to the next run.
             written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(failed(&path))?;
         }
@@ -246,16 +247,8 @@ fn open_copy(task: &Task, copy: &Path) -> Result<Vec<Selection>, ReadError> {
 fn write_copy(source: &Files, copy: &Path, dir: &Path) -> io::Result<()> {
     let mut file = File::create(copy)?;
     io::copy(&mut source.bytes(), &mut file)?;
-    file.sync_all()?;
-    // Windows cannot open a directory so, and NTFS logs each change of a name.
-    if cfg!(windows) {
-        return Ok(());
-    }
-    File::open(dir)?.sync_all().or_else(|error| match error.kind() {
-        // Some network file systems cannot sync a directory.
-        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
-        _ => Err(error),
-    })
+    sync(&file)?;
+    if cfg!(unix) { sync(&File::open(dir)?) } else { Ok(()) }
 }
 
 fn same_bytes(mut a: impl Read, mut b: impl Read) -> io::Result<bool> {

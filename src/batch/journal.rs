@@ -118,7 +118,7 @@ impl Journal {
     }
 
     pub fn sync(&self) -> io::Result<()> {
-        self.file.sync_data()
+        crate::store::sync(&self.file)
     }
 }
 

@@ -1,11 +1,11 @@
 //! A work directory: its file names, its lock, its size and its one commit point.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::disk::Disk;
+use super::disk::{Disk, if_supported, is_unsupported};
 use super::error::{Result, Shortage, StoreError};
 use super::lock;
 use super::manifest::Manifest;
@@ -293,10 +293,7 @@ impl Directory {
     /// Some network file systems cannot sync a directory. Their servers store each change of a
     /// name before they answer.
     fn sync_names(&self) -> Result<()> {
-        match self.disk.sync_names(&self.path) {
-            Err(cause) if is_unsupported(&cause) => Ok(()),
-            synced => synced.map_err(StoreError::io(&self.path)),
-        }
+        if_supported(self.disk.sync_names(&self.path)).map_err(StoreError::io(&self.path))
     }
 
     pub fn remove(&mut self, name: Name, bytes: u64) -> Result<()> {
@@ -397,10 +394,4 @@ impl Directory {
         let _ = self.disk.remove_dir(&self.path);
         Ok(())
     }
-}
-
-/// Whether a sync failed because the file system has no such call.
-fn is_unsupported(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported)
-        || cfg!(unix) && error.raw_os_error() == Some(libc::EBADF)
 }

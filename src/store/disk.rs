@@ -2,7 +2,7 @@
 //! kind of file system.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use memmap2::{Mmap, MmapOptions};
@@ -20,14 +20,9 @@ pub trait Disk: Send + Sync {
     /// file would hide that.
     #[allow(unsafe_code)]
     fn close(&self, file: File) -> io::Result<()> {
+        // SAFETY: `file` gives up the descriptor, so nothing else uses or closes it.
         #[cfg(unix)]
-        {
-            let descriptor = std::os::fd::IntoRawFd::into_raw_fd(file);
-            // SAFETY: `file` has given up the descriptor, so nothing else uses or closes it.
-            if unsafe { libc::close(descriptor) } != 0 {
-                return Err(io::Error::last_os_error());
-            }
-        }
+        os_result(unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) })?;
         #[cfg(not(unix))]
         drop(file);
         Ok(())
@@ -39,12 +34,17 @@ pub trait Disk: Send + Sync {
 
     /// Makes a file's contents last.
     fn sync(&self, file: &Path) -> io::Result<()> {
-        OpenOptions::new().write(true).open(file)?.sync_data()
+        sync_open(self, &OpenOptions::new().write(true).open(file)?)
     }
 
-    /// Makes a directory's names last.
+    /// Makes a directory's names last. Windows has no call for it, and NTFS logs each change of a name.
     fn sync_names(&self, dir: &Path) -> io::Result<()> {
-        if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+        if cfg!(unix) { sync_open(self, &File::open(dir)?) } else { Ok(()) }
+    }
+
+    /// The strongest sync that the system has. On macOS it also empties the drive's own cache.
+    fn sync_fully(&self, file: &File) -> io::Result<()> {
+        file.sync_all()
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -76,7 +76,7 @@ pub trait Disk: Send + Sync {
     #[allow(unsafe_code)]
     fn map(&self, pack: &File, offset: u64, length: usize) -> io::Result<Mmap> {
         if pack.metadata()?.len() < offset + length as u64 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
+            return Err(ErrorKind::UnexpectedEof.into());
         }
         // SAFETY: the directory is locked, a pack's bytes never change once written, and the file
         // was just seen to hold the whole range, so no page lies past its end.
@@ -97,3 +97,41 @@ pub trait Disk: Send + Sync {
 pub struct RealDisk;
 
 impl Disk for RealDisk {}
+
+/// Waits until a file or a directory is on the disk, as far as its file system can promise that.
+pub fn sync(file: &File) -> io::Result<()> {
+    if_supported(sync_open(&RealDisk, file))
+}
+
+/// A Mac's SMB share refuses the full sync, and takes a plain `fsync`.
+#[allow(unsafe_code)]
+fn sync_open(disk: &(impl Disk + ?Sized), file: &File) -> io::Result<()> {
+    match disk.sync_fully(file) {
+        #[cfg(unix)]
+        Err(cause) if is_unsupported(&cause) => {
+            // SAFETY: the descriptor is open for as long as `file` is borrowed.
+            os_result(unsafe { libc::fsync(std::os::fd::AsRawFd::as_raw_fd(file)) })
+        }
+        synced => synced,
+    }
+}
+
+/// Passes over a sync that the file system does not have.
+pub fn if_supported(synced: io::Result<()>) -> io::Result<()> {
+    synced.or_else(|cause| if is_unsupported(&cause) { Ok(()) } else { Err(cause) })
+}
+
+/// Whether a call failed because the file system does not have it.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    // On macOS, ENOTSUP is not EOPNOTSUPP, and has no kind of its own.
+    #[cfg(unix)]
+    if matches!(error.raw_os_error(), Some(libc::ENOTSUP | libc::ENOTTY | libc::EBADF)) {
+        return true;
+    }
+    matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported)
+}
+
+#[cfg(unix)]
+fn os_result(returned: libc::c_int) -> io::Result<()> {
+    if returned == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

@@ -18,6 +18,8 @@ mod lock;
 mod manifest;
 mod media;
 mod merge;
+#[cfg(all(test, target_os = "linux"))]
+mod mount_tests;
 mod pack_writer;
 mod packet;
 mod packs;
@@ -39,7 +41,7 @@ pub use batch::KeyRange;
 pub use block::Codec;
 pub use budget::Budget;
 pub use directory::{Directory, Draft, Name};
-pub use disk::{Disk, RealDisk};
+pub use disk::{Disk, RealDisk, sync};
 #[cfg(feature = "internals")]
 pub use duplicates::hash as hash_key;
 pub use error::{Result, Shortage, StoreError};

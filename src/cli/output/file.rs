@@ -80,7 +80,7 @@ impl OutputFile {
     pub fn commit(mut self) -> Result<(), Failure> {
         let done = self.file.flush().and_then(|()| {
             let Some((temporary, target)) = self.rename else { return Ok(()) };
-            self.file.get_ref().sync_all()?;
+            sokolean::system::sync(self.file.get_ref())?;
             Ok(temporary.persist(target)?)
         });
         done.map_err(|error| Failure::write(&self.name, error))
