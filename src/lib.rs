@@ -10,6 +10,7 @@ mod build_limits;
 mod cpu;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod deadlock;
+mod format;
 mod game;
 mod level;
 #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "only `mpi` makes several ranks"))]
@@ -42,9 +43,9 @@ pub mod system {
 
 pub use game::{Game, MoveError, Step};
 
-pub use level::{About, Collection, Entries, Entry, Format, Selection, StoredRoute, Writer};
-pub use level::{Direction, Grid, Level, LevelError, Position, ReadError, Tile, WriteError};
-pub use level::{Paragraph, Stream};
+pub use format::{Collection, Entries, Entry, Format, Selection, StoredRoute, Writer};
+pub use format::{Paragraph, ReadError, Stream, WriteError};
+pub use level::{About, Direction, Grid, Level, LevelError, Position, Tile};
 
 #[cfg(feature = "mpi")]
 pub use {ranks::RankFigures, search::Cluster};

@@ -1,51 +1,18 @@
-//! The grid, the validated level, and the file formats.
-//!
-//! Reading goes `source` (bytes), `decode` (text), then `scan` and `sok`, or `slc` (what the file
-//! says, as an `entry::Draft`), and last `xsb` or `course`, which validate the board.
+//! The level alone: its grid, its pieces and its words. `format` reads and writes it.
 
-mod board;
 mod build;
-mod collection;
-mod course;
-mod decode;
-mod encoding;
-mod entry;
-mod error;
-mod foreign;
-mod gap;
 mod grid;
-mod line;
-mod outline;
-pub(crate) mod runs;
-mod scan;
-mod selection;
-mod slc;
-mod sok;
-mod source;
-mod stored;
-mod stream;
-mod write;
-mod xml;
-mod xsb;
+pub(crate) mod outline;
 
 use std::fmt;
-use std::path::Path;
-use std::str::FromStr;
 
 pub use build::LevelError;
-pub use collection::{Collection, Entries};
-pub(crate) use decode::prefix;
-pub use entry::{About, Entry, StoredRoute};
-pub use error::ReadError;
 pub use grid::{Direction, Grid, Position};
-pub use selection::Selection;
-pub use stream::{Paragraph, Stream};
-pub use write::{Format, WriteError, Writer};
 
 /// The most columns, and the most rows, of a level.
-const MAX_SIDE: usize = 10_000;
+pub(crate) const MAX_SIDE: usize = 10_000;
 /// The most squares of a level, walls and the outside included.
-const MAX_SQUARES: usize = 5_000_000;
+pub(crate) const MAX_SQUARES: usize = 5_000_000;
 
 /// What a square is, whatever stands on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +23,18 @@ pub enum Tile {
     Floor,
     /// Floor where a box may end.
     Goal,
+}
+
+/// The words that come with a level or a collection.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct About {
+    /// Its name.
+    pub title: Option<String>,
+    /// Who made it.
+    pub author: Option<String>,
+    /// The rest of the text, line by line as it was written.
+    pub notes: String,
 }
 
 /// A puzzle at its start. It prints in XSB.
@@ -71,7 +50,7 @@ pub struct Level {
     tiles: Grid<Tile>,
     boxes: Vec<Position>,
     players: Vec<Position>,
-    about: About,
+    pub(crate) about: About,
     course_map: bool,
 }
 
@@ -97,11 +76,6 @@ impl Level {
     /// The same level, with its boxes and its player where `position` has them.
     pub(crate) fn moved_to(&self, position: Self) -> Self {
         Self { about: self.about.clone(), course_map: self.course_map, ..position }
-    }
-
-    /// Reads a file that holds one level, in any format. [`Collection`] reads files with several.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
-        Collection::open(path)?.only_level()
     }
 
     /// The walls, floor and goals.
@@ -149,61 +123,43 @@ impl Level {
     /// The level in the course's format, `columns rows` line included. That format has no letter
     /// for a player on a target, so such a target is not shown.
     pub fn to_course_map(&self) -> String {
-        course::draw(self)
+        let size = format!("{} {}\n", self.tiles.width(), self.tiles.height());
+        self.rows([b"###", b".BS", b"TRS"]).fold(size, |map, row| map + &row + "\n")
     }
 
-    /// Draws each row, with the character that `symbol` gives to a tile and what stands on it.
-    fn rows(&self, symbol: fn(Tile, Piece) -> char) -> impl Iterator<Item = String> {
-        let mut boxes = self.boxes.iter().peekable();
-        let mut players = self.players.iter().peekable();
-        (0..self.tiles.height()).map(move |row| {
-            let squares = (0..self.tiles.width()).map(|column| (column, row));
-            squares
-                .map(|at| match (boxes.next_if_eq(&&at), players.next_if_eq(&&at)) {
-                    (Some(_), _) => symbol(self.tiles[at], Piece::Box),
-                    (_, Some(_)) => symbol(self.tiles[at], Piece::Player),
-                    _ => symbol(self.tiles[at], Piece::None),
-                })
-                .collect()
+    /// The rows in XSB, without trailing spaces. An empty one is `-`, since a blank line ends a board.
+    pub(crate) fn xsb_rows(&self) -> impl Iterator<Item = String> {
+        self.rows([b"###", b" $@", b".*+"]).map(|mut row| {
+            row.truncate(row.trim_end().len());
+            if row.is_empty() { "-".to_owned() } else { row }
         })
     }
 
-    /// Puts a square, as a file describes it, on the board. Call it in reading order.
-    fn place(&mut self, at: Position, (tile, piece): (Tile, Piece)) {
-        self.tiles[at] = tile;
-        match piece {
-            Piece::None => {}
-            Piece::Box => self.boxes.push(at),
-            Piece::Player => self.players.push(at),
-        }
-    }
-
-    /// Bare floor, for a reader to fill.
-    fn blank(width: usize, height: usize, course_map: bool) -> Self {
-        let tiles = Grid::new(width, height, Tile::Floor);
-        Self::from_parts(tiles, Vec::new(), Vec::new(), None, course_map)
-    }
-}
-
-/// What stands on a square.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Piece {
-    None,
-    Box,
-    Player,
-}
-
-impl FromStr for Level {
-    type Err = ReadError;
-
-    /// Reads text that holds one level, in any format.
-    fn from_str(text: &str) -> Result<Self, ReadError> {
-        Collection::from_bytes("text", text)?.only_level()
+    /// Draws each row. `legend` has each tile's symbols: bare, with a box and with the player.
+    fn rows(&self, legend: [&'static [u8; 3]; 3]) -> impl Iterator<Item = String> {
+        let mut boxes = self.boxes.iter().peekable();
+        let mut players = self.players.iter().peekable();
+        (0..self.tiles.height()).map(move |row| {
+            let symbol = |at| {
+                let piece = match (boxes.next_if_eq(&&at), players.next_if_eq(&&at)) {
+                    (None, None) => 0,
+                    (Some(_), _) => 1,
+                    (None, Some(_)) => 2,
+                };
+                char::from(legend[self.tiles[at] as usize][piece])
+            };
+            (0..self.tiles.width()).map(|column| (column, row)).map(symbol).collect()
+        })
     }
 }
 
 impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        xsb::draw(self).try_for_each(|row| writeln!(f, "{row}"))
+        self.xsb_rows().try_for_each(|row| writeln!(f, "{row}"))
     }
+}
+
+/// The longest start of `text` that has at most `bytes` bytes.
+pub(crate) fn prefix(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{Direction, Grid, Level, Position, Tile};
 
 /// Where one could walk off the board from any of `starts`, if walls and boxes on goals stood fast.
-pub(super) fn gap(level: &Level, starts: &[Position]) -> Option<Position> {
+pub(crate) fn gap(level: &Level, starts: &[Position]) -> Option<Position> {
     let tiles = &level.tiles;
     let mut solid = Grid::new(tiles.width(), tiles.height(), false);
     tiles.positions().for_each(|at| solid[at] = tiles[at] == Tile::Wall);
@@ -39,7 +39,7 @@ fn doorway(solid: &Grid<bool>, mut path: impl Iterator<Item = Position>) -> Opti
 }
 
 /// The level inside one more ring of wall.
-pub(super) fn walled(level: &Level) -> Level {
+pub(crate) fn walled(level: &Level) -> Level {
     let inward = |&(column, row): &Position| (column + 1, row + 1);
     let mut tiles = Grid::new(level.tiles.width() + 2, level.tiles.height() + 2, Tile::Wall);
     level.tiles.positions().for_each(|at| tiles[inward(&at)] = level.tiles[at]);

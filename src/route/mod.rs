@@ -2,6 +2,7 @@
 
 mod metrics;
 mod notation;
+pub(crate) mod runs;
 mod verify;
 
 use std::fmt::{self, Write};

@@ -1,8 +1,8 @@
 //! Reading LURD, with run lengths.
 
+use super::runs::{self, RunError};
 use crate::game::MoveError;
 use crate::level::Direction;
-use crate::level::runs::{self, RunError};
 
 /// The most steps of a route that is read.
 const MAX_STEPS: usize = 10_000_000;

@@ -2,7 +2,7 @@
 
 use super::{Route, RouteError, notation};
 use crate::game::Game;
-use crate::level::{Entry, Level, Tile};
+use crate::level::{Level, Tile};
 
 /// How many stray boxes a verdict names.
 const BOXES_NAMED: usize = 10;
@@ -43,18 +43,6 @@ pub fn verify(level: &Level, text: &str) -> Result<Verdict, RouteError> {
             Ok(Verdict { route: Route::default(), reason: Some(error.to_string()) })
         }
         Err(error) => Err(error),
-    }
-}
-
-impl Entry {
-    /// Its stored routes that solve it, one at a time. Those of more than `most_moves` are passed
-    /// over without being spelled out.
-    pub fn solutions(&self, most_moves: usize) -> impl Iterator<Item = Route> {
-        self.routes.iter().filter_map(move |stored| {
-            Route::count_moves(&stored.moves).ok().filter(|&moves| moves <= most_moves)?;
-            let verdict = verify(self.level.as_ref().ok()?, &stored.moves).ok()?;
-            verdict.is_solved().then_some(verdict.route)
-        })
     }
 }
 

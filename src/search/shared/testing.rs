@@ -4,10 +4,10 @@ use std::sync::atomic::AtomicBool;
 
 use crate::board::{Board, Push};
 use crate::game::Game;
-use crate::level::{Collection, Level};
 use crate::search::control::{Control, Limits};
 use crate::testing::Space;
 use crate::testing::random_level;
+use crate::{Collection, Level};
 
 /// Three rooms and a store.
 pub const DEPOT: &str = "

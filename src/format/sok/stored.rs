@@ -1,13 +1,14 @@
 //! Finding the routes among the lines below a board.
 
-use super::entry::StoredRoute;
 use super::gap::{Gap, title_in};
-use super::line::{self, is_direction, is_move_symbol, is_moves};
-use super::runs;
+use crate::format::entry::StoredRoute;
+use crate::format::line::{self, is_direction, is_move_symbol, is_moves};
+use crate::level::prefix;
+use crate::route::runs;
 
 /// Whether a line announces a route: `Solution`, `Best Solution 230/97`, `SaveGame 30/13`.
-pub(super) fn is_route_title(line: &str) -> bool {
-    let title = super::decode::prefix(line::uncommented(line), 32).to_ascii_lowercase();
+pub fn is_route_title(line: &str) -> bool {
+    let title = prefix(line::uncommented(line), 32).to_ascii_lowercase();
     let title = title.strip_prefix("best ").unwrap_or(&title);
     ["solution", "route", "savegame", "saved game", "snapshot"].iter().any(|word| {
         title.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
@@ -15,7 +16,7 @@ pub(super) fn is_route_title(line: &str) -> bool {
 }
 
 /// Whether a route could begin with this line. `L1` is a name: its count repeats nothing.
-pub(super) fn starts_route(line: &str) -> bool {
+pub fn starts_route(line: &str) -> bool {
     is_moves(line) && (line.len() > 8 || !line.ends_with(|symbol: char| symbol.is_ascii_digit()))
 }
 
@@ -54,7 +55,7 @@ fn inline_route<'a>(line: &'a str, next: Option<&str>) -> Option<(&'a str, &'a s
 }
 
 /// The routes in the first `end` lines, and how many lines come before the first of them.
-pub(super) fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
+pub fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
     let mut routes: Vec<StoredRoute> = Vec::new();
     let mut first_route = end;
     // The lines from `unclaimed` on belong to no route yet.

@@ -1,15 +1,14 @@
 //! A board as a file spells it, before it is validated.
 
-use super::decode::prefix;
-use super::error::Fault;
-use super::{Level, MAX_SIDE, MAX_SQUARES, course, line, runs, xsb};
+use crate::level::{MAX_SIDE, MAX_SQUARES, prefix};
+use crate::route::runs;
 
 /// No board within the size limit takes more text than this.
-pub(super) const MAX_TEXT: usize = MAX_SQUARES + (1 << 20);
+pub const MAX_TEXT: usize = MAX_SQUARES + (1 << 20);
 
 /// A course map's first line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Size {
+pub struct Size {
     pub line: usize,
     pub columns: usize,
     pub rows: usize,
@@ -17,12 +16,12 @@ pub(super) struct Size {
 
 /// The lines of one board. It stops growing at the size limit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Board {
+pub struct Board {
     text: String,
     /// The number in the file of each line of `text`.
     numbers: Vec<usize>,
     /// The line at which it passed the size limit.
-    overflow: Option<usize>,
+    pub overflow: Option<usize>,
     last_line: usize,
     pub size: Option<Size>,
     /// Each line is one row of XSB, with no run lengths or bars.
@@ -115,35 +114,5 @@ impl Board {
         let boxes = self.text.bytes().filter(is_box).count();
         let repeats = squares.min(MAX_TEXT).div_ceil(self.text.len().max(1));
         2 * self.text.len() + 4 * area + 32 * (boxes * repeats).min(area)
-    }
-
-    /// The lines to write for a board that has a fault, so that it reads back as one faulty level.
-    pub fn as_faulty(&self, literal: bool) -> Vec<String> {
-        let size = self.size.map(|size| format!("{} {}", size.columns, size.rows));
-        let lines = self.lines().map(|(_, line)| if line.is_empty() { "-" } else { line });
-        let mut rows: Vec<_> = size.into_iter().chain(lines.map(str::to_owned)).collect();
-        if literal {
-            // The fault may have lain in the XML around the rows, or in the size that was cut off.
-            let mut copy = Self { literal, ..Self::default() };
-            rows.iter().for_each(|row| copy.push(0, row));
-            if copy.validate(&mut Vec::new()).is_ok() {
-                rows.push("?".to_owned());
-            }
-        } else if self.literal {
-            // A bar or a digit is a fault in SLC, and would be code in SOK.
-            rows.iter_mut().for_each(|row| *row = row.replace(line::is_code, "?"));
-        }
-        rows
-    }
-
-    /// The one place where a board becomes a level.
-    pub fn validate(&self, warnings: &mut Vec<Fault>) -> Result<Level, Fault> {
-        if let Some(line) = self.overflow {
-            return Err(Fault::too_large(line));
-        }
-        if let Some(line) = self.blank_inside {
-            warnings.push(Fault::at(line, "a blank line inside the board is ignored"));
-        }
-        if self.is_course_map() { course::read(self, warnings) } else { xsb::read(self) }
     }
 }

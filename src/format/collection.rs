@@ -3,12 +3,14 @@
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
+use std::str::FromStr;
 
 use super::decode::Text;
-use super::entry::{About, Draft, Entry, Omitted, Survey};
+use super::entry::{Draft, Entry, Omitted, Survey};
 use super::error::{Fault, NO_LEVEL, ReadError};
 use super::source::Source;
-use super::{Level, encoding, foreign, slc, sok};
+use super::{encoding, foreign, slc, sok};
+use crate::level::{About, Level};
 
 /// What a reader's buffers take.
 const BUFFERS: usize = 512 << 10;
@@ -124,7 +126,7 @@ impl Collection {
         self.entries().nth(position.checked_sub(1)?)
     }
 
-    pub(super) fn only_level(&self) -> Result<Level, ReadError> {
+    fn only_level(&self) -> Result<Level, ReadError> {
         match (self.level_count(), self.get(1)) {
             (1, Some(entry)) => entry.level,
             (count, _) => {
@@ -132,6 +134,22 @@ impl Collection {
                 Err(Fault::whole(cause).within(&self.name, None))
             }
         }
+    }
+}
+
+impl Level {
+    /// Reads a file that holds one level, in any format. [`Collection`] reads files with several.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        Collection::open(path)?.only_level()
+    }
+}
+
+impl FromStr for Level {
+    type Err = ReadError;
+
+    /// Reads text that holds one level, in any format.
+    fn from_str(text: &str) -> Result<Self, ReadError> {
+        Collection::from_bytes("text", text)?.only_level()
     }
 }
 

@@ -6,10 +6,13 @@ use std::path::Path;
 
 use quick_xml::escape::escape;
 
-use super::entry::{About, Entry, Omitted, StoredRoute};
-use super::gap::{SEPARATOR, title_in};
+use super::board::{self, Board};
+use super::collection::Collection;
+use super::entry::{Entry, Omitted, StoredRoute};
 use super::line::{self, Kind};
-use super::{Collection, Level, Tile, outline, stored, xsb};
+use super::sok::gap::{SEPARATOR, title_in};
+use super::sok::stored;
+use crate::level::{About, Level, Tile, outline, prefix};
 
 /// The width at which routes are wrapped.
 const WRAP: usize = 70;
@@ -168,7 +171,7 @@ impl<W: Write> Writer<W> {
         if self.started {
             return Err(unfit("a course map holds one level"));
         }
-        if level.players.iter().any(|&at| level.tiles[at] == Tile::Goal) {
+        if level.players().iter().any(|&at| level.tiles()[at] == Tile::Goal) {
             return Err(unfit("a course map would lose the goal that the player starts on"));
         }
         self.lose(entry.title.is_some(), "the level's title is left out");
@@ -181,16 +184,16 @@ impl<W: Write> Writer<W> {
         let Ok(level) = &entry.level else {
             let board = entry.faulty.as_ref().map(|faulty| &faulty.0);
             return board
-                .map_or_else(Vec::new, |board| board.as_faulty(self.format == Format::Slc));
+                .map_or_else(Vec::new, |board| faulty_rows(board, self.format == Format::Slc));
         };
         let mut level = Cow::Borrowed(level);
-        if outline::gap(&level, &level.players).is_some() {
+        if outline::gap(&level, level.players()).is_some() {
             self.lose(true, "a wall is added around the map, whose edge was open");
             level = Cow::<Level>::Owned(outline::walled(&level));
         }
-        let one_player = level.players.len() == 1;
+        let one_player = level.players().len() == 1;
         self.lose(!one_player, "without exactly one player, the level is faulty in this format");
-        xsb::draw(&level).collect()
+        level.xsb_rows().collect()
     }
 
     fn own_author<'a>(&self, entry: &'a Entry) -> Option<&'a str> {
@@ -259,7 +262,7 @@ impl<W: Write> Writer<W> {
         let after_notes = std::mem::replace(&mut self.after_text, true);
         while !rest.is_empty() {
             // A count stays on the line of what it repeats.
-            let full = super::decode::prefix(rest, WRAP);
+            let full = prefix(rest, WRAP);
             let whole =
                 full.trim_end_matches(|symbol: char| symbol.is_ascii_digit() || symbol == '(');
             let line = if whole.is_empty() || full.len() == rest.len() { full } else { whole };
@@ -328,6 +331,26 @@ impl<W: Write> Writer<W> {
 
 fn size(rows: &[String]) -> (usize, usize) {
     (rows.iter().map(|row| row.chars().count()).max().unwrap_or(0), rows.len())
+}
+
+/// The lines to write for a board that has a fault, so that it reads back as one faulty level.
+fn faulty_rows(board: &Board, literal: bool) -> Vec<String> {
+    let size = board.size.map(|size| format!("{} {}", size.columns, size.rows));
+    let lines = board.lines().map(|(_, line)| if line.is_empty() { "-" } else { line });
+    let mut rows: Vec<_> = size.into_iter().chain(lines.map(str::to_owned)).collect();
+    if literal {
+        // The fault may have lain in the XML around the rows, or in the size that was cut off.
+        let mut copy = Board::default();
+        copy.literal = true;
+        rows.iter().for_each(|row| copy.push(0, row));
+        if board::read(&copy, &mut Vec::new()).is_ok() {
+            rows.push("?".to_owned());
+        }
+    } else if board.literal {
+        // A bar or a digit is a fault in SLC, and would be code in SOK.
+        rows.iter_mut().for_each(|row| *row = row.replace(line::is_code, "?"));
+    }
+    rows
 }
 
 /// Makes sure that the rows read back as one faulty level, and not as none, two or a sound one.

@@ -6,8 +6,9 @@ use std::io::{Read, Take};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::decode::{Text, prefix};
-use super::error::Fault;
+use crate::format::decode::Text;
+use crate::format::error::Fault;
+use crate::level::prefix;
 
 /// The longest tag, comment or run of text.
 const MAX_NODE: u64 = 4 << 20;
@@ -17,7 +18,7 @@ const MAX_EXPANSION: usize = 1 << 20;
 /// No entity or character reference has a longer name.
 const MAX_NAME: usize = 64;
 
-pub(super) struct Tag {
+pub struct Tag {
     pub name: String,
     pub line: usize,
     attributes: Vec<(String, String)>,
@@ -34,14 +35,14 @@ impl Tag {
     }
 }
 
-pub(super) enum Node {
+pub enum Node {
     Start(Tag),
     End(Tag),
     Text(String),
     Eof,
 }
 
-pub(super) struct Nodes {
+pub struct Nodes {
     reader: quick_xml::Reader<Take<Text>>,
     buffer: Vec<u8>,
     entities: Entities,

@@ -7,17 +7,21 @@
 //!     <Level Id="title" Height="3"> <L>#####</L> <L>#@$.#</L> <L>#####</L> </Level>
 //! ```
 
+mod xml;
+
+use xml::{Node, Nodes, Tag};
+
 use super::decode::Text;
-use super::entry::{About, Draft, Omitted, Survey};
+use super::entry::{Draft, Omitted, Survey};
 use super::error::Fault;
 use super::line::{self, Kind};
-use super::xml::{Node, Nodes, Tag};
+use crate::level::About;
 
 /// The most text of a collection's own, or of one level's.
 const MAX_NOTES: usize = 4 << 20;
 
 /// Whether a file that starts so is SLC. A line of words may come first, but a board may not.
-pub(super) fn is_slc(head: &str) -> bool {
+pub fn is_slc(head: &str) -> bool {
     let openings =
         ["<?xml", "<!doctype sokoban", "<sokobanlevels", "<levelcollection", "<level id"];
     let mut lines =
@@ -29,7 +33,7 @@ pub(super) fn is_slc(head: &str) -> bool {
     })
 }
 
-pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
+pub fn survey(text: Text) -> Result<Survey, Fault> {
     let mut reader = Reader::new(text)?;
     let mut survey = Survey { is_slc: true, ..Survey::default() };
     while let Some(draft) = reader.next() {
@@ -41,7 +45,7 @@ pub(super) fn survey(text: Text) -> Result<Survey, Fault> {
 }
 
 /// Reads an SLC file's levels in order. It holds one level.
-pub(super) struct Reader {
+pub struct Reader {
     nodes: Nodes,
     /// The start of the next level, if it has been read already.
     ahead: Option<Tag>,

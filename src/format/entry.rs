@@ -2,22 +2,11 @@
 
 use encoding_rs::Encoding;
 
-use super::Level;
-use super::board::Board;
+use super::board::{self, Board};
 use super::error::{Fault, ReadError};
 use super::line::Margin;
-
-/// The words that come with a level or a collection.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct About {
-    /// Its name.
-    pub title: Option<String>,
-    /// Who made it.
-    pub author: Option<String>,
-    /// The rest of the text, line by line as it was written.
-    pub notes: String,
-}
+use crate::level::{About, Level};
+use crate::route::{Route, verify};
 
 /// A solution or saved game, as a file holds it. Nothing says that it is legal: give
 /// [`moves`](Self::moves) to [`verify`](crate::verify) or [`Route::parse`](crate::Route::parse).
@@ -77,6 +66,18 @@ pub(super) enum Omitted {
     Rest,
 }
 
+impl Entry {
+    /// Its stored routes that solve it, one at a time. Those of more than `most_moves` are passed
+    /// over without being spelled out.
+    pub fn solutions(&self, most_moves: usize) -> impl Iterator<Item = Route> {
+        self.routes.iter().filter_map(move |stored| {
+            Route::count_moves(&stored.moves).ok().filter(|&moves| moves <= most_moves)?;
+            let verdict = verify(self.level.as_ref().ok()?, &stored.moves).ok()?;
+            verdict.is_solved().then_some(verdict.route)
+        })
+    }
+}
+
 impl From<Level> for Entry {
     /// The level as the first of a file, with no routes.
     fn from(level: Level) -> Self {
@@ -126,8 +127,11 @@ impl Draft {
         let Self { board, about, routes, fault, mut warnings, omitted } = self;
         let omitted = board.is_too_large().then_some(Omitted::Rest).or(omitted);
         let (title, author) = (about.title.clone(), about.author.clone());
-        let (level, faulty) = match fault.map_or_else(|| board.validate(&mut warnings), Err) {
-            Ok(level) => (Ok(Level { about, ..level }), None),
+        let (level, faulty) = match fault.map_or_else(|| board::read(&board, &mut warnings), Err) {
+            Ok(mut level) => {
+                level.about = about;
+                (Ok(level), None)
+            }
             Err(fault) => {
                 warnings.clear();
                 (Err(fault.within(file, Some(position))), Some(Box::new((board, about.notes))))

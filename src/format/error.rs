@@ -25,6 +25,11 @@ impl Fault {
         Self::at(line, format!("the board is past the size limit of {limits}"))
     }
 
+    pub fn open_wall(line: usize, column: usize, row: usize) -> Self {
+        let place = format!("row {}, column {}", row + 1, column + 1);
+        Self::at(line, format!("open wall at {place}: the player can walk out of the level"))
+    }
+
     pub fn within(self, file: &str, position: Option<usize>) -> ReadError {
         ReadError { file: file.to_owned(), position, fault: self }
     }

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::collection::Collection;
+use super::entry::Entry;
 use super::error::{Fault, ReadError};
-use super::{Collection, Entry};
 
 /// Some or all levels of a [`Collection`]. Each counts once, in file order, and there is at least one.
 ///

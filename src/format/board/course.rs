@@ -1,8 +1,10 @@
 //! The course's maps: a line `columns rows`, then `#` `.` `S` `B` `T` `R`.
 
-use super::board::{Board, Size};
-use super::error::Fault;
-use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, line, outline, xsb};
+use super::lines::{Board, Size};
+use super::squares::{self, Piece};
+use crate::format::error::Fault;
+use crate::format::line;
+use crate::level::{Level, MAX_SIDE, MAX_SQUARES, Tile, outline};
 
 fn square(symbol: char) -> Option<(Tile, Piece)> {
     Some(match symbol.to_ascii_uppercase() {
@@ -16,24 +18,8 @@ fn square(symbol: char) -> Option<(Tile, Piece)> {
     })
 }
 
-fn symbol(tile: Tile, piece: Piece) -> char {
-    match (tile, piece) {
-        (Tile::Wall, _) => '#',
-        (_, Piece::Player) => 'S',
-        (Tile::Floor, Piece::None) => '.',
-        (Tile::Floor, Piece::Box) => 'B',
-        (Tile::Goal, Piece::None) => 'T',
-        (Tile::Goal, Piece::Box) => 'R',
-    }
-}
-
-pub(super) fn draw(level: &Level) -> String {
-    let size = format!("{} {}\n", level.tiles.width(), level.tiles.height());
-    level.rows(symbol).fold(size, |map, row| map + &row + "\n")
-}
-
 /// A level whose rows agree with its header. It may have any number of players.
-pub(super) fn read(board: &Board, warnings: &mut Vec<Fault>) -> Result<Level, Fault> {
+pub fn read(board: &Board, warnings: &mut Vec<Fault>) -> Result<Level, Fault> {
     let rows = rows(board, warnings);
     let first_width = rows.first().map_or(0, |(_, row)| row.chars().count());
     let found = Size { line: board.first_line(), columns: first_width, rows: rows.len() };
@@ -59,17 +45,13 @@ pub(super) fn read(board: &Board, warnings: &mut Vec<Fault>) -> Result<Level, Fa
         return Err(Fault::at(size.line, cause));
     }
 
-    let mut level = Level::blank(size.columns, size.rows, true);
-    for (row, (_, text)) in rows.iter().enumerate() {
-        for (column, found) in text.chars().filter_map(square).enumerate() {
-            level.place((column, row), found);
-        }
-    }
+    let squares = rows.iter().map(|(_, row)| row.chars().filter_map(square));
+    let level = squares::level(size.columns, squares, true);
     if board.size.is_none() {
         // Only its walls can show that a map without a header is all there.
-        let pieces = [&level.players[..], &level.boxes[..]].concat();
+        let pieces = [level.players(), level.boxes()].concat();
         if let Some((column, row)) = outline::gap(&level, &pieces) {
-            let open = xsb::open_wall(rows[row].0, column, row);
+            let open = Fault::open_wall(rows[row].0, column, row);
             let cause =
                 format!("the line \"columns rows\" is missing, and there is an {}", open.cause);
             return Err(Fault { cause, ..open });

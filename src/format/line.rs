@@ -1,7 +1,7 @@
 //! What one line of a text file looks like, taken by itself.
 
-use super::decode::prefix;
-use super::runs;
+use crate::level::prefix;
+use crate::route::runs;
 
 /// A line is judged by this many of its first bytes.
 const JUDGED: usize = 64 << 10;

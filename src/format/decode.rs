@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 use encoding_rs::{Decoder, Encoding, WINDOWS_1252};
 
 use super::source::Source;
+use crate::level::prefix;
 
 const CHUNK: u64 = 64 << 10;
 
@@ -116,11 +117,6 @@ impl Text {
         self.raw.drain(..self.raw.len() - cut);
         decoded
     }
-}
-
-/// The longest start of `text` that has at most `bytes` bytes.
-pub(crate) fn prefix(text: &str, bytes: usize) -> &str {
-    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
 impl Read for Text {

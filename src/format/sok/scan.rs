@@ -2,10 +2,11 @@
 
 use std::io;
 
-use super::board::{Board, MAX_TEXT, Size};
-use super::decode::{Text, prefix};
-use super::line::{self, Kind, Margin, is_rule};
-use super::{runs, xsb};
+use crate::format::board::{self, Board, MAX_TEXT, Size};
+use crate::format::decode::Text;
+use crate::format::line::{self, Kind, Margin, is_rule};
+use crate::level::prefix;
+use crate::route::runs;
 
 /// A run of rows with no blank line in it: a board, a part of one, or mere ornament.
 #[derive(Default)]
@@ -68,19 +69,19 @@ impl Block {
 }
 
 /// Where the text between boards goes: each line that is not blank, with its number.
-pub(super) trait Sink {
+pub trait Sink {
     /// `length` is the line's, even if `text` is only its start.
     fn push(&mut self, number: usize, text: &str, length: usize);
 }
 
 /// A board, and how many blank lines followed each of its rows.
-pub(super) struct Found {
+pub struct Found {
     pub board: Board,
     pub spacing: usize,
 }
 
 /// Reads boards one at a time. It holds one line, and at most two boards.
-pub(super) struct Scanner {
+pub struct Scanner {
     text: Text,
     margin: Margin,
     /// The most bytes that are held of one line.
@@ -296,5 +297,5 @@ fn is_cut(above: &Block, below: &Block) -> bool {
     let is_plain = |board: &Board| !runs::is_coded(board.text()) && board.memory() <= MAX_MEMORY;
     top.line_count() < MAX_LINES
         && !(is_solid(top.text().lines().next_back()) && is_solid(bottom.text().lines().next()))
-        && [top, bottom].iter().all(|part| is_plain(part) && !xsb::is_whole(part))
+        && [top, bottom].iter().all(|part| is_plain(part) && !board::is_whole(part))
 }

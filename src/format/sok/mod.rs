@@ -1,16 +1,21 @@
 //! The text around the boards of an XSB or SOK file: titles, notes and stored routes.
 
+pub mod gap;
+mod scan;
+pub mod stored;
+
+use gap::{Gap, is_separator, title_in};
+use scan::{Found, Scanner, Sink};
+
 use super::decode::Text;
-use super::entry::{About, Draft, Omitted, Survey};
+use super::entry::{Draft, Omitted, Survey};
 use super::error::Fault;
-use super::gap::{Gap, is_separator, title_in};
 use super::line::{Margin, value_of};
-use super::scan::{Found, Scanner, Sink};
-use super::stored;
+use crate::level::About;
 
 /// Counts the levels, and learns how the file lays them out. `text` gives the file from its start.
 /// Boards in comments count only where there are no others.
-pub(super) fn survey(text: impl Fn() -> Text) -> Result<Survey, Fault> {
+pub fn survey(text: impl Fn() -> Text) -> Result<Survey, Fault> {
     let (plain, has_quoted_board) = survey_with(text(), Margin::None)?;
     let margin = match plain.levels {
         _ if has_quoted_board => Margin::Quotes,
@@ -79,7 +84,7 @@ struct Heading {
 }
 
 /// Reads a text file's levels in order. It holds two boards and the text between them.
-pub(super) struct Reader {
+pub struct Reader {
     scanner: Scanner,
     titles_above: bool,
     next: Option<(Found, Heading)>,

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::board::{Board, MAX_TEXT};
-use super::error::Fault;
-use super::runs::{self, RunError};
-use super::{Level, MAX_SIDE, MAX_SQUARES, Piece, Tile, line, outline};
+use super::lines::{Board, MAX_TEXT};
+use super::squares::{self, Piece};
+use crate::format::error::Fault;
+use crate::format::line;
+use crate::level::{Level, MAX_SIDE, MAX_SQUARES, Tile, outline};
+use crate::route::runs::{self, RunError};
 
 fn square(symbol: char) -> Option<(Tile, Piece)> {
     Some(match symbol {
@@ -20,28 +22,8 @@ fn square(symbol: char) -> Option<(Tile, Piece)> {
     })
 }
 
-fn symbol(tile: Tile, piece: Piece) -> char {
-    match (tile, piece) {
-        (Tile::Wall, _) => '#',
-        (Tile::Floor, Piece::None) => ' ',
-        (Tile::Goal, Piece::None) => '.',
-        (Tile::Floor, Piece::Box) => '$',
-        (Tile::Goal, Piece::Box) => '*',
-        (Tile::Floor, Piece::Player) => '@',
-        (Tile::Goal, Piece::Player) => '+',
-    }
-}
-
-/// The rows, without trailing spaces. An empty one is `-`, since a blank line ends a board.
-pub(super) fn draw(level: &Level) -> impl Iterator<Item = String> {
-    level.rows(symbol).map(|mut row| {
-        row.truncate(row.trim_end().len());
-        if row.is_empty() { "-".to_owned() } else { row }
-    })
-}
-
 /// A level with one player and a closed outline.
-pub(super) fn read(board: &Board) -> Result<Level, Fault> {
+pub fn read(board: &Board) -> Result<Level, Fault> {
     let indent = shared_indent(board);
     // On a line with bars, spaces are floor of its first row, unless that leaves no sound level.
     read_after(board, tabs(indent)).or_else(|fault| {
@@ -56,31 +38,26 @@ pub(super) fn read(board: &Board) -> Result<Level, Fault> {
 /// Reads the board without the first `indent` bytes of each line.
 fn read_after(board: &Board, indent: usize) -> Result<Level, Fault> {
     let (level, lines) = lay_out(board, indent)?;
-    match level.players[..] {
+    match *level.players() {
         [] => return Err(Fault::at(board.first_line(), "the level has no player (@ or +)")),
         [_] => {}
         [(_, first), (_, second), ..] => {
-            let (count, first) = (level.players.len(), lines[first]);
+            let (count, first) = (level.players().len(), lines[first]);
             let cause = format!("the level has {count} players, and the first is on line {first}");
             return Err(Fault::at(lines[second], cause));
         }
     }
-    match outline::gap(&level, &level.players) {
-        Some((column, row)) => Err(open_wall(lines[row], column, row)),
+    match outline::gap(&level, level.players()) {
+        Some((column, row)) => Err(Fault::open_wall(lines[row], column, row)),
         None => Ok(level),
     }
 }
 
-pub(super) fn open_wall(line: usize, column: usize, row: usize) -> Fault {
-    let place = format!("row {}, column {}", row + 1, column + 1);
-    Fault::at(line, format!("open wall at {place}: the player can walk out of the level"))
-}
-
 /// Whether the board has pieces and shuts them all in, as no part of a board cut in two does.
-pub(super) fn is_whole(board: &Board) -> bool {
+pub fn is_whole(board: &Board) -> bool {
     lay_out(board, tabs(shared_indent(board))).is_ok_and(|(level, _)| {
-        let mut pieces = level.players.clone();
-        pieces.extend(level.boxes.iter().filter(|&&at| level.tiles[at] != Tile::Goal));
+        let mut pieces = level.players().to_vec();
+        pieces.extend(level.boxes().iter().filter(|&&at| level.tiles()[at] != Tile::Goal));
         !pieces.is_empty() && outline::gap(&level, &pieces).is_none()
     })
 }
@@ -107,12 +84,8 @@ fn lay_out(board: &Board, indent: usize) -> Result<(Level, Vec<usize>), Fault> {
     if width * rows.len() > MAX_SQUARES {
         return Err(Fault::too_large(rows[MAX_SQUARES / width].0));
     }
-    let mut level = Level::blank(width, rows.len(), false);
-    for (row, (_, text)) in rows.iter().enumerate() {
-        for (column, found) in text.chars().skip(margin).filter_map(square).enumerate() {
-            level.place((column, row), found);
-        }
-    }
+    let squares = rows.iter().map(|(_, row)| row.chars().skip(margin).filter_map(square));
+    let level = squares::level(width, squares, false);
     Ok((level, rows.iter().map(|&(number, _)| number).collect()))
 }
 

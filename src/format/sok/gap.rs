@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::entry::About;
-use super::line::{self, value_of};
 use super::scan::Sink;
+use crate::format::line::{self, value_of};
+use crate::level::About;
 
 /// It stands where a title would, so that the note above it is not taken for one. It has two lines,
 /// since by SOK's rules any line that stands alone above a board is its title.
-pub(super) const SEPARATOR: &str = ":::\n:::";
+pub const SEPARATOR: &str = ":::\n:::";
 
 /// Whether the line is of a separator. Release 0.1.0 wrote `::`.
-pub(super) fn is_separator(line: &str) -> bool {
+pub fn is_separator(line: &str) -> bool {
     matches!(line, "::" | ":::")
 }
 
@@ -22,7 +22,7 @@ const KEYS: &str = "title,author,authors,collection,comment,comment-end,comment_
 
 /// The lines between two boards, but for the blank ones.
 #[derive(Default)]
-pub(super) struct Gap {
+pub struct Gap {
     text: String,
     /// Each line's number, and where it ends in `text`.
     lines: Vec<(usize, usize)>,
@@ -104,7 +104,7 @@ fn has_key(line: &str) -> bool {
 }
 
 /// The title that a line gives, if it could stand above a board or a route as one.
-pub(super) fn title_in(line: &str) -> Option<&str> {
+pub fn title_in(line: &str) -> Option<&str> {
     let title = line::uncommented(line);
     let title = title.strip_prefix("//").map_or(title, str::trim);
     let heading = title.trim_matches('#');

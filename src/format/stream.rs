@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, Read};
 
+use super::collection::Collection;
+use super::entry::Entry;
 use super::error::{Fault, NO_LEVEL, ReadError};
 use super::line::{self, Kind};
 use super::source::Source;
-use super::{Collection, Entry};
 
 /// The most bytes of a paragraph that can be the heading of the level below it.
 const LONGEST_HEADING: u64 = 4096;
