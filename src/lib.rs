@@ -35,11 +35,8 @@ pub mod internals {
     pub use crate::store::{Codec, hash_key};
 }
 
-/// The calls to the operating system that the command shares. Nothing here carries a promise.
 #[doc(hidden)]
-pub mod system {
-    pub use crate::store::sync;
-}
+pub mod system;
 
 pub use game::{Game, MoveError, Step};
 

@@ -7,16 +7,15 @@ use std::sync::Arc;
 
 use super::disk::{Disk, if_supported, is_unsupported};
 use super::error::{Result, Shortage, StoreError};
-use super::lock;
+use super::lock::{self, LOCK};
 use super::manifest::Manifest;
 use super::part::Part;
+use super::space::{AT_RESERVE, Space};
 
-const MANIFEST: &str = "sokolean.manifest";
-const DRAFT: &str = "sokolean.manifest.new";
-const TABLES: &str = "sokolean.tables";
-const LOCK: &str = "sokolean.lock";
 /// Kept free under the cap, for the directory itself and for rounding to blocks.
 const SLACK: u64 = 16 << 10;
+/// Others write to the file system too, so it is asked for its room again after this many bytes.
+const ASK_EVERY: u64 = 4 << 20;
 
 /// A file that the store writes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +31,9 @@ impl Name {
     pub fn text(self) -> String {
         match self {
             Self::Pack(number) => format!("sokolean-{number:06}.pack"),
-            Self::Tables => TABLES.to_owned(),
-            Self::Draft => DRAFT.to_owned(),
-            Self::Manifest => MANIFEST.to_owned(),
+            Self::Tables => "sokolean.tables".to_owned(),
+            Self::Draft => "sokolean.manifest.new".to_owned(),
+            Self::Manifest => "sokolean.manifest".to_owned(),
             Self::Lock => LOCK.to_owned(),
         }
     }
@@ -72,8 +71,11 @@ pub struct Directory {
     sharers: u64,
     peak: u64,
     manifest_bytes: u64,
-    /// How large the directory could grow before the file system is full, when last asked.
+    /// What it leaves free on the file system, unless it has a cap. It never falls within a run.
+    reserve: u64,
+    /// How large the directory could grow before only that is free, when last asked.
     ceiling: u64,
+    written_since_asked: u64,
 }
 
 impl Directory {
@@ -101,8 +103,15 @@ impl Directory {
             sharers: 1,
             peak: 0,
             manifest_bytes: 0,
+            reserve: 0,
             ceiling: u64::MAX,
+            written_since_asked: 0,
         }
+    }
+
+    /// Without a cap, leaves at least this much of the file system free.
+    pub fn with_reserve(self, reserve: u64) -> Self {
+        Self { reserve: if self.part_cap.is_none() { reserve } else { 0 }, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -121,7 +130,7 @@ impl Directory {
     pub fn part(&self, number: u32) -> Self {
         let path =
             if number == 0 { self.path.clone() } else { self.path.join(Part::folder(number)) };
-        Self::new(&path, self.part_cap, self.disk.clone())
+        Self::new(&path, self.part_cap, self.disk.clone()).with_reserve(self.reserve)
     }
 
     /// The numbers of the parts in it.
@@ -187,7 +196,7 @@ impl Directory {
 
     /// Whether some process holds the lock.
     pub fn in_use(&self) -> bool {
-        lock::is_held(self.disk(), &self.file(Name::Lock))
+        lock::is_held(self.disk(), &self.path)
     }
 
     pub fn is_locked(&self) -> bool {
@@ -196,7 +205,7 @@ impl Directory {
 
     /// Makes the directory if need be, and takes it for this process.
     pub fn lock(&mut self) -> Result<()> {
-        self.lock = Some(lock::acquire(self.disk(), &self.path, &self.file(Name::Lock))?);
+        self.lock = Some(lock::acquire(self.disk(), &self.path)?);
         self.measure()
     }
 
@@ -223,9 +232,13 @@ impl Directory {
         Ok(())
     }
 
-    pub fn ask_file_system(&mut self) {
-        self.ceiling = fs4::available_space(&self.path)
-            .map_or(u64::MAX, |free| (free / self.sharers).saturating_add(self.used()));
+    fn ask_file_system(&mut self) {
+        self.written_since_asked = 0;
+        let Some(space) = Space::on(self.disk(), &self.path) else { return };
+        if self.part_cap.is_none() {
+            self.reserve = self.reserve.max(space.reserve(self.used() * self.sharers));
+        }
+        self.ceiling = (space.above(self.reserve) / self.sharers).saturating_add(self.used());
     }
 
     /// Leaves it only its share of the file system, which so many ranks fill together.
@@ -265,13 +278,20 @@ impl Directory {
     }
 
     pub fn append(&mut self, name: Name, bytes: &[u8]) -> Result<()> {
-        if self.used() + bytes.len() as u64 + SLACK > self.cap {
-            return Err(StoreError::Full(
-                Shortage::Disk,
-                "the work directory has reached its size limit".to_owned(),
-            ));
+        let length = bytes.len() as u64;
+        if self.used() + length + SLACK > self.cap {
+            let reason = "the work directory has reached its size limit";
+            return Err(StoreError::Full(Shortage::Disk, reason.to_owned()));
         }
-        self.used += bytes.len() as u64;
+        if self.written_since_asked + length > ASK_EVERY.min(self.room() / 2) {
+            self.ask_file_system();
+        }
+        // A manifest replaces another, and holds the best route, so it may pass into the reserve.
+        if self.reserve > 0 && name != Name::Draft && length > self.room() {
+            return Err(StoreError::Full(Shortage::FileSystem, AT_RESERVE.to_owned()));
+        }
+        self.written_since_asked += length;
+        self.used += length;
         self.peak = self.peak.max(self.used());
         let file = self.file(name);
         self.disk.append(&file, bytes).map_err(StoreError::io(&file))

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use memmap2::{Mmap, MmapOptions};
 
+use super::space::Space;
+
 /// Each method makes the real call, unless a test replaces it.
 pub trait Disk: Send + Sync {
     /// Adds to the end of a file, which is made if need be.
@@ -72,6 +74,10 @@ pub trait Disk: Send + Sync {
         fs::read(file)
     }
 
+    fn space(&self, dir: &Path) -> io::Result<Space> {
+        fs4::statvfs(dir).map(|it| Space { total: it.total_space(), free: it.available_space() })
+    }
+
     /// Maps part of a pack.
     #[allow(unsafe_code)]
     fn map(&self, pack: &File, offset: u64, length: usize) -> io::Result<Mmap> {
@@ -80,7 +86,7 @@ pub trait Disk: Send + Sync {
         }
         // SAFETY: the directory is locked, a pack's bytes never change once written, and the file
         // was just seen to hold the whole range, so no page lies past its end.
-        unsafe { MmapOptions::new().offset(offset).len(length).populate().map(pack) }
+        unsafe { MmapOptions::new().offset(offset).len(length).map(pack) }
     }
 
     /// Takes an exclusive lock. On NFS the file must be open for writing.
@@ -91,6 +97,26 @@ pub trait Disk: Send + Sync {
     /// Takes a shared lock. On NFS the file must be open for reading.
     fn try_lock_shared(&self, file: &File) -> Result<(), TryLockError> {
         file.try_lock_shared()
+    }
+
+    /// On Linux, takes the `fcntl` lock that belongs to this opening of the file.
+    #[allow(unsafe_code, unused_variables)]
+    fn try_record_lock(&self, file: &File, is_shared: bool) -> Result<(), TryLockError> {
+        #[cfg(target_os = "linux")]
+        {
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+            // SAFETY: all zeroes is a valid `flock`, and means the whole file. The call only reads it.
+            let locked = os_result(unsafe {
+                let mut lock: libc::flock = std::mem::zeroed();
+                lock.l_type = if is_shared { libc::F_RDLCK } else { libc::F_WRLCK } as _;
+                libc::fcntl(descriptor, libc::F_OFD_SETLK, &lock)
+            });
+            locked.map_err(|cause| match cause.raw_os_error() {
+                Some(libc::EAGAIN | libc::EACCES) => TryLockError::WouldBlock,
+                _ => TryLockError::Error(cause),
+            })?;
+        }
+        Ok(())
     }
 }
 

@@ -5,25 +5,27 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use super::disk::Disk;
+use super::disk::{Disk, is_unsupported};
 use super::error::{Result, StoreError};
 
+pub const LOCK: &str = "sokolean.lock";
 /// [`is_held`] holds the lock for an instant, and a killed process may take a moment to let go.
 const TRIES: usize = 25;
 const PAUSE: Duration = Duration::from_millis(10);
 
-/// Locks `file` in `dir`, and makes both if need be. The lock lasts until the result is dropped.
+/// Locks `dir`, and makes it if need be. The lock lasts until the result is dropped.
 ///
 /// If the file system cannot lock, the directory is refused, since two searches in one directory
 /// would destroy each other's packs.
-pub fn acquire(disk: &dyn Disk, dir: &Path, file: &Path) -> Result<File> {
+pub fn acquire(disk: &dyn Disk, dir: &Path) -> Result<File> {
+    let file = &dir.join(LOCK);
     let (had_dir, had_file) = (dir.exists(), file.exists());
     for _ in 0..TRIES {
         fs::create_dir_all(dir).map_err(StoreError::io(dir))?;
         // Windows cannot lock a file that is open only for appending.
         let open = OpenOptions::new().create(true).read(true).append(true).open(file);
         let open = open.map_err(StoreError::io(file))?;
-        match disk.try_lock(&open) {
+        match try_lock(disk, &open) {
             // `clean` may have removed the file meanwhile, and a lock on that keeps nobody out.
             Ok(()) if is_named(&open, file) => return Ok(open),
             Ok(()) | Err(TryLockError::WouldBlock) => {}
@@ -46,10 +48,27 @@ pub fn acquire(disk: &dyn Disk, dir: &Path, file: &Path) -> Result<File> {
     Err(StoreError::refused(dir, "it is in use by another sokolean"))
 }
 
+/// Takes both kinds of lock, since a file system may tell other machines of only one: GPFS shares
+/// `fcntl` locks and not `flock`, and NFS can be mounted either way.
+fn try_lock(disk: &dyn Disk, open: &File) -> std::result::Result<(), TryLockError> {
+    disk.try_lock(open)?;
+    match disk.try_record_lock(open, false) {
+        // On SMB the two kinds are one lock, so the first may be what is in the way.
+        Err(TryLockError::WouldBlock) => {
+            open.unlock().map_err(TryLockError::Error)?;
+            disk.try_record_lock(open, false)
+        }
+        Err(TryLockError::Error(cause)) if is_unsupported(&cause) => Ok(()),
+        locked => locked,
+    }
+}
+
 /// Whether some process holds the lock.
-pub fn is_held(disk: &dyn Disk, file: &Path) -> bool {
-    File::open(file)
-        .is_ok_and(|open| matches!(disk.try_lock_shared(&open), Err(TryLockError::WouldBlock)))
+pub fn is_held(disk: &dyn Disk, dir: &Path) -> bool {
+    File::open(dir.join(LOCK)).is_ok_and(|open| {
+        let shared = disk.try_lock_shared(&open).and_then(|()| disk.try_record_lock(&open, true));
+        matches!(shared, Err(TryLockError::WouldBlock))
+    })
 }
 
 fn cannot_lock(dir: &Path, cause: &io::Error) -> StoreError {

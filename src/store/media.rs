@@ -148,7 +148,7 @@ impl Media {
             Ok(())
         })?;
         writer.flush(packs)?;
-        packs.ask_file_system();
+
         self.ram.clear();
         self.ram_live = 0;
         Ok(())

@@ -14,7 +14,7 @@ mod duplicates;
 mod error;
 mod job;
 mod key;
-mod lock;
+pub mod lock;
 mod manifest;
 mod media;
 mod merge;
@@ -28,6 +28,7 @@ mod pool;
 mod reader;
 mod run;
 mod source;
+mod space;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -41,7 +42,7 @@ pub use batch::KeyRange;
 pub use block::Codec;
 pub use budget::Budget;
 pub use directory::{Directory, Draft, Name};
-pub use disk::{Disk, RealDisk, sync};
+pub use disk::{Disk, RealDisk, if_supported, sync};
 #[cfg(feature = "internals")]
 pub use duplicates::hash as hash_key;
 pub use error::{Result, Shortage, StoreError};
@@ -52,6 +53,7 @@ pub use merge::Merges;
 pub use packet::Entry;
 pub use part::{Part, Parts};
 pub use source::Source;
+pub use space::{AT_RESERVE, Space};
 pub use table::{listed_bytes, listed_packs};
 pub use writer::{Write, Writer};
 

@@ -92,10 +92,6 @@ impl Packs {
         self.dir.commit(manifest)
     }
 
-    pub fn ask_file_system(&mut self) {
-        self.dir.ask_file_system();
-    }
-
     pub fn length(&self, number: u32) -> u64 {
         self.all[&number].length
     }
@@ -254,9 +250,10 @@ impl Packs {
         let read = || {
             let buffer = buffer;
             let file = self.file(number)?;
-            // Some file systems cannot map a file. A copy then does, or reports the real fault.
+            // If the range cannot be mapped or read, a copy either works or reports the real fault.
             if length >= MAP_FROM
                 && let Ok(map) = self.dir.disk().map(&file, offset, length)
+                && populate(&map)
             {
                 return Ok(Bytes::Mapped(map));
             }
@@ -266,6 +263,17 @@ impl Packs {
         };
         read().map_err(|error| StoreError::reading(&self.dir.file(Name::Pack(number)))(error))
     }
+}
+
+/// Reads a map's pages in, and says whether that worked. Touching a page that cannot be read would
+/// kill the process with a bus error. Only Linux has the call, and before 5.14 it refuses it as invalid.
+#[allow(unused_variables)]
+fn populate(map: &Mmap) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Err(cause) = map.advise(memmap2::Advice::PopulateRead) {
+        return cause.kind() == io::ErrorKind::InvalidInput;
+    }
+    true
 }
 
 #[cfg(unix)]

@@ -1,0 +1,23 @@
+//! The calls to the operating system that the library shares with the command. They carry no promise.
+
+pub use crate::store::{Space, sync};
+
+/// The resident memory of this process in bytes, where the system tells.
+#[cfg(any(feature = "cli", feature = "mpi"))]
+pub fn resident() -> Option<u64> {
+    ask_process(|process| Some(process.memory()))
+}
+
+/// The memory that this process's cgroup allows. A scheduler sets its limit there, and not on the root.
+#[cfg(feature = "cli")]
+pub fn cgroup_memory() -> Option<u64> {
+    ask_process(|process| Some(process.cgroup_limits()?.total_memory))
+}
+
+#[cfg(any(feature = "cli", feature = "mpi"))]
+fn ask_process(question: impl FnOnce(&sysinfo::Process) -> Option<u64>) -> Option<u64> {
+    let (mut system, pid) = (sysinfo::System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let wanted = sysinfo::ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[pid]), false, wanted);
+    question(system.process(pid)?)
+}
