@@ -23,6 +23,8 @@ use std::sync::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "mpi")]
+pub use self::mpi::place;
 pub use figures::RankFigures;
 
 use crate::store::Result;
@@ -115,6 +117,20 @@ impl Ranks {
     /// Every rank's words. This call alone may be made by different builds, so its encoding is fixed.
     pub fn introduce(&self, words: &[String]) -> Result<Vec<Vec<String>>> {
         self.gather_at(0, words.to_vec(), &mut || false)
+    }
+
+    /// How many ranks have this one's machine, and how many have its cores too. If the builds differ
+    /// it gives the first rank whose build is not that of rank 0, and no further call may be made.
+    pub fn neighbours(
+        &self,
+        build: &str,
+        [machine, cores]: [String; 2],
+    ) -> Result<std::result::Result<(usize, usize), usize>> {
+        let own = [build.to_owned(), machine, cores];
+        let all = self.introduce(&own)?;
+        let sharing = |words| all.iter().filter(|other| other.starts_with(&own[..words])).count();
+        let odd = all.iter().position(|other| other.first() != all[0].first());
+        Ok(odd.map_or(Ok((sharing(2), sharing(3))), Err))
     }
 
     /// Every rank's value, in the order of the ranks.

@@ -77,16 +77,17 @@ pub struct Mpi {
     _universe: Universe,
 }
 
-/// The bytes of this process that are resident, on Linux, or else 0.
-fn resident() -> u64 {
+/// The name of this process's machine, and on Linux the cores that it may run on.
+pub fn place() -> [String; 2] {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let field = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    field.and_then(|text| text.split_whitespace().next()?.parse::<u64>().ok()).unwrap_or(0) << 10
+    let cores = status.lines().find(|line| line.starts_with("Cpus_allowed_list:"));
+    [mpi::environment::processor_name().unwrap_or_default(), cores.unwrap_or_default().to_owned()]
 }
 
 impl Mpi {
     /// Starts MPI, which a process can do only once.
     pub fn start() -> Result<Self, &'static str> {
+        let resident = || crate::system::resident().unwrap_or(0);
         let before = resident();
         let (universe, threading) = mpi::initialize_with_threading(Threading::Serialized)
             .ok_or("MPI has been started before in this process")?;

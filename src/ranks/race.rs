@@ -17,6 +17,17 @@ enum News {
     Won,
 }
 
+/// If the watch panicked and the work went on, the rank would never end, nor those that wait for it.
+struct CallOffOnPanic<'a>(&'a (dyn Fn() + Sync));
+
+impl Drop for CallOffOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0();
+        }
+    }
+}
+
 impl Ranks {
     /// `work` returns whether it has won. It calls its argument once, when it has done its share, with a
     /// number for all to `hear`, and may then go on. Another thread calls `call_off` when the race is
@@ -36,7 +47,7 @@ impl Ranks {
             _ = own_news.send(news);
         };
         let watch = move || {
-            let mut busy = self.size;
+            let (mut busy, _unwinding) = (self.size, CallOffOnPanic(call_off));
             while busy > 0 {
                 let own = match own_heard.recv_timeout(LOOK) {
                     Err(RecvTimeoutError::Disconnected) => return,

@@ -1,7 +1,7 @@
 //! The exchange and the collective calls, on a network that delays and reorders messages.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::*;
 use crate::store::StoreError;
@@ -69,7 +69,15 @@ fn a_stream_reaches_all_and_may_be_left_unread() {
     });
 }
 
-/// Every rank but the winner works until it is called off, so a fault leaves the test hanging.
+/// Works until the flag is set, and says whether that ever happened.
+fn work_until(is_over: &AtomicBool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_over.load(SeqCst) && Instant::now() < deadline {
+        std::thread::yield_now();
+    }
+    is_over.load(SeqCst)
+}
+
 #[test]
 fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
     let shares_done = [(); 40].map(|()| AtomicUsize::new(0));
@@ -85,9 +93,7 @@ fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
                     shares_done.fetch_add(1, SeqCst);
                     share_done(1 << ranks.rank());
                 }
-                while !wins && !is_over.load(SeqCst) {
-                    std::thread::yield_now();
-                }
+                assert!(wins || work_until(&is_over));
                 assert_eq!(shares_done.load(SeqCst), if winner.is_some() { 1 } else { 3 });
                 wins
             };
@@ -110,4 +116,31 @@ fn a_pool_gives_each_rank_the_items_of_the_others_until_one_gives_up() {
     };
     assert_eq!(pool(usize::MAX), [80_000, 60_000, 20_000].map(Some));
     assert_eq!(pool(2), [None; 3]);
+}
+
+#[test]
+fn a_panic_in_a_race_calls_the_other_ranks_off() {
+    let was_called_off = AtomicBool::new(false);
+    let race = |ranks: &Ranks| {
+        let is_over = AtomicBool::new(false);
+        ranks.race(&|_| {}, &|| is_over.store(true, SeqCst), |_| {
+            assert!(ranks.is_root(), "rank 1 has a bug");
+            was_called_off.store(work_until(&is_over), SeqCst);
+            false
+        })
+    };
+    assert!(std::panic::catch_unwind(|| threads::run(2, race)).is_err());
+    assert!(was_called_off.into_inner());
+}
+
+#[test]
+fn ranks_count_those_that_share_their_machine_and_their_cores() {
+    let places = [["a", "0-3"], ["a", "0-3"], ["a", "4-7"], ["b", "0-3"]];
+    let count = |builds: [&str; 4]| {
+        threads::run(4, |ranks| {
+            ranks.neighbours(builds[ranks.rank()], places[ranks.rank()].map(String::from)).unwrap()
+        })
+    };
+    assert_eq!(count(["new"; 4]), [(3, 2), (3, 2), (3, 1), (1, 1)].map(Ok));
+    assert_eq!(count(["new", "new", "old", "new"]), [Err(2); 4]);
 }

@@ -1,9 +1,13 @@
 //! A transport for tests, in which each rank is a thread and messages come late and out of order.
 
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use super::Ranks;
 use super::transport::{Tag, Transport};
+
+/// Every wait of a rank asks the transport, which ends the test after this long.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 struct Message {
     from: usize,
@@ -23,13 +27,16 @@ struct Network {
 struct Threads {
     rank: usize,
     network: Arc<Mutex<Network>>,
+    deadline: Instant,
 }
 
 /// Runs `work` as each of so many ranks. If one panics, all do.
 pub fn run<R: Send>(size: usize, work: impl Fn(&Ranks) -> R + Sync) -> Vec<R> {
     let (gatherings, rng) = (vec![Default::default(); size], fastrand::Rng::with_seed(1));
     let network = Arc::new(Mutex::new(Network { messages: Vec::new(), gatherings, rng }));
-    let as_rank = |rank| work(&Ranks::new(Box::new(Threads { rank, network: network.clone() })));
+    let deadline = Instant::now() + PATIENCE;
+    let as_rank =
+        |rank| work(&Ranks::new(Box::new(Threads { rank, network: network.clone(), deadline })));
     let results = std::thread::scope(|scope| {
         let ranks: Vec<_> = (0..size).map(|rank| scope.spawn(move || as_rank(rank))).collect();
         ranks.into_iter().map(|rank| rank.join().expect("a rank has panicked")).collect()
@@ -40,6 +47,7 @@ pub fn run<R: Send>(size: usize, work: impl Fn(&Ranks) -> R + Sync) -> Vec<R> {
 
 impl Threads {
     fn lock(&self) -> MutexGuard<'_, Network> {
+        assert!(Instant::now() < self.deadline, "the ranks wait for one another");
         self.network.lock().expect("another rank has panicked")
     }
 }
