@@ -50,6 +50,13 @@ impl Cluster {
         self.ranks.size()
     }
 
+    /// How many ranks share this one's machine, and how many its cores. All ranks must call it, or none.
+    #[cfg(feature = "mpi")]
+    pub fn neighbours(&self) -> Result<(usize, usize), SearchError> {
+        let other_build = |rank| refusal(format!("rank {rank} has another build than rank 0"));
+        self.ranks.neighbours(&BUILD, crate::ranks::place())?.map_err(other_build)
+    }
+
     /// [`solve`](crate::solve), on all ranks together.
     ///
     /// It needs [`WorkDir::At`] a directory that all ranks see, and an objective that proves. The

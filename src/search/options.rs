@@ -94,8 +94,12 @@ pub struct Options {
     /// Cap on the peak resident memory of the whole process, in bytes. 6 MiB of it is left for
     /// the program itself; a caller that holds more subtracts the excess. Default: 1 GiB.
     pub memory: u64,
-    /// Cap on the size of the work directory, in bytes.
+    /// Cap on the size of the work directory, in bytes. Without one, the search leaves a twentieth of
+    /// the file system free, or half of what was free when it began if that is less.
     pub disk: Option<u64>,
+    /// Without that cap, the least to leave free on the file system, for searches that run as one.
+    #[doc(hidden)]
+    pub disk_reserve: u64,
     /// The number of threads. It changes neither the optimum nor the states expanded, but may
     /// change which optimal route is found. Default: all cores.
     pub threads: usize,
@@ -119,6 +123,7 @@ impl Default for Options {
             plain: false,
             memory: 1 << 30,
             disk: None,
+            disk_reserve: 0,
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             time_limit: None,
             work_dir: WorkDir::default(),

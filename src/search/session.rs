@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
                 report = is_over.then(|| self.record.report(self.level, Duration::ZERO, Some(dir)));
             }
             let reason = format!(
-                "rank {} does not see the files or the lock of rank 0 there; name a directory that all ranks share",
+                "rank {} does not see the files or the lock of rank 0 there; name a directory that all ranks share, on a mount whose locks hold across machines (Lustre: flock; BeeGFS: tuneUseGlobalFileLocks; NFS: no nolock or local_lock=all)",
                 ranks.rank()
             );
             // A copy on a local disk has a manifest too, but not the lock that rank 0 holds.
@@ -160,14 +160,15 @@ impl<'a> Session<'a> {
             WorkDir::Under(parent) => (parent.join(self.record.folder()), false),
         };
         let ranks = self.control.ranks().size();
-        let dir = self.dir.insert(Directory::for_ranks(&path, options.disk, ranks, disk));
+        let dir = Directory::for_ranks(&path, options.disk, ranks, disk);
+        let dir = self.dir.insert(dir.with_reserve(options.disk_reserve));
         let terrain = self.plan.as_ref().map(|plan| &plan.0);
         // It gives the stored table, and whether the caller's route is better than the stored one.
         let take_up = |dir: &Directory, record: &mut Record| {
             let Some((stored, _, table)) = stored(dir)? else { return Ok(None) };
             if let Some(what) = record.difference(&stored) {
                 let reason = format!(
-                    "it belongs to another search, with another {what}; name another directory, or clean this one"
+                    "it belongs to another search, with another {what}: `resume` goes on with that one, and this one needs another directory"
                 );
                 return Err(StoreError::refused(dir.path(), reason));
             }
