@@ -1,28 +1,27 @@
 //! The work directory of a collection.
 //!
 //! ```text
-//! sokolean.journal    the task and the results; a running process holds a lock on it
+//! sokolean.journal    the task and the results
 //! sokolean.input      a copy of the level files, one after another, so that a resume needs no other
+//! sokolean.lock       a running process holds a lock on it
 //! level-12/           the work directory of a hard level
 //! ```
 
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::Outcome;
 use super::files::Files;
 use super::journal::{self, Journal, damaged};
-use super::lock::{is_held, try_lock};
-use super::task::{Fingerprint, Limits, Part, Task};
-use crate::store::sync;
-use crate::{Collection, Entry, ReadError, SearchError, Selection};
+use super::task::{Fingerprint, Limits, Task};
+use crate::store::{self, AT_RESERVE, Disk, RealDisk, Space, lock};
+use crate::{Entry, SearchError};
 
 const JOURNAL: &str = "sokolean.journal";
 const INPUT: &str = "sokolean.input";
+const INPUT_DRAFT: &str = "sokolean.input.new";
 const LEVEL: &str = "level-";
-const CHUNK: u64 = 64 << 10;
 
 /// Whether `dir` is the work directory of a batch, and not of one level.
 pub fn is_in(dir: &Path) -> bool {
@@ -33,11 +32,15 @@ pub fn is_in(dir: &Path) -> bool {
 pub(super) struct Directory {
     path: PathBuf,
     task: Task,
+    /// That of the copy as it is on disk, which is the task's unless the copy is damaged.
+    copied: Option<Fingerprint>,
     journal: Journal,
+    _lock: Option<File>,
 }
 
 impl Directory {
-    /// Locks `dir` for a run of `task`, and makes it if this is the first.
+    /// Locks `dir` for a run of `task`, and makes it if this is the first. The run may have other
+    /// titles and routes than the last had, and its files then replace the copy.
     pub fn claim(
         dir: &Path,
         task: &Task,
@@ -45,68 +48,112 @@ impl Directory {
         cap: Option<u64>,
     ) -> Result<Self, SearchError> {
         let (path, copy) = (dir.join(JOURNAL), dir.join(INPUT));
-        let another =
-            || refused(dir, "it belongs to another search: choose another, or `clean` it");
-        let is_copied = || File::open(&copy).and_then(|copy| same_bytes(copy, source.bytes()));
-        let first_line = journal::encode(task);
-        if fs::metadata(&path).map_or(true, |found| found.len() == 0) {
-            if is_copied().is_ok_and(|same| !same) || crate::status(dir)?.is_some() {
+        let advice = "`resume` goes on with that one, and this one needs another directory";
+        let another = || refused(dir, &format!("it belongs to another search: {advice}"));
+        let is_new = || fs::metadata(&path).map_or(true, |found| found.len() == 0);
+        let (line, needed) = (journal::encode(task), task.input.bytes);
+        if is_new() {
+            let has_other_copy = Fingerprint::of_file(&copy).is_some_and(|it| it != task.input);
+            if has_other_copy || crate::status(dir)?.is_some() {
                 return Err(another());
             }
-            if cap.is_some_and(|cap| cap < task.input.bytes + first_line.len() as u64) {
-                return Err(over_cap(dir));
-            }
+            check_room(dir, cap, needed + line.len() as u64)?;
             fs::create_dir_all(dir).map_err(failed(dir))?;
         }
-
-        let opened = OpenOptions::new().read(true).append(true).create(true).open(&path);
-        let mut file = opened.map_err(failed(&path))?;
-        lock(&file, dir)?;
-        if file.metadata().is_ok_and(|found| found.len() == 0) {
-            let written = file.write_all(first_line.as_bytes()).and_then(|()| sync(&file));
+        let lock = lock::acquire(&RealDisk, dir)?;
+        if is_new() {
+            let write =
+                |mut file: File| file.write_all(line.as_bytes()).and_then(|()| store::sync(&file));
             // Half a line would look like damage to the next run.
+            let written = File::create(&path).and_then(write);
             written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(failed(&path))?;
         }
-        let (stored, journal) = Journal::read(file, &path)?;
-        if !stored.is_same(task) {
+        let mut directory = Self::open(dir, Some(lock))?;
+        if !directory.holds(task) {
             return Err(another());
         }
-        if !is_copied().unwrap_or(false) {
-            // A whole copy that differs is another file with the same checksum.
-            if File::open(&copy).and_then(Fingerprint::of).is_ok_and(|it| it == stored.input) {
-                return Err(another());
-            }
-            write_copy(source, &copy, dir).map_err(failed(&copy))?;
+        let mut task = task.clone();
+        task.default_location = directory.task.default_location;
+        let is_whole = directory.copied == Some(directory.task.input);
+        if !is_whole {
+            let _ = fs::remove_file(&copy);
         }
-        Ok(Self { path: dir.to_owned(), task: stored, journal })
-    }
-
-    /// Locks `dir` to go on with its run, and opens its levels.
-    pub fn lock(dir: &Path) -> Result<(Self, Vec<Selection>), SearchError> {
-        let file = open_journal(dir, OpenOptions::new().read(true).append(true))?;
-        lock(&file, dir)?;
-        Self::read(dir, file)
-    }
-
-    /// Reads `dir` without locking it, and opens its levels. Also tells whether a run holds it.
-    pub fn inspect(dir: &Path) -> Result<(Self, Vec<Selection>, bool), SearchError> {
-        let file = open_journal(dir, OpenOptions::new().read(true))?;
-        let is_held = is_held(&file);
-        let (directory, selections) = Self::read(dir, file)?;
-        Ok((directory, selections, is_held))
-    }
-
-    fn read(dir: &Path, file: File) -> Result<(Self, Vec<Selection>), SearchError> {
-        let (task, journal) = Journal::read(file, &dir.join(JOURNAL))?;
-        let copy = dir.join(INPUT);
-        let restorable =
-            |reason| damaged(&copy, format!("{reason}; the first `solve` command restores it"));
-        let found = File::open(&copy).and_then(Fingerprint::of);
-        if found.map_err(|error| restorable(error.to_string()))? != task.input {
-            return Err(restorable("it fails its checksum".to_owned()));
+        // A whole copy has the same boards, so it will do if there is no room for a second.
+        let has_room = || check_room(dir, cap, needed + line.len() as u64).is_ok();
+        if !is_whole || directory.task.input != task.input && has_room() {
+            directory.replace_copy(task, source)?;
         }
-        let selections = open_copy(&task, &copy).map_err(|it| damaged(&copy, it.reason()))?;
-        Ok((Self { path: dir.to_owned(), task, journal }, selections))
+        Ok(directory)
+    }
+
+    /// The journal tells of the new copy first, and a reader takes the task that fits the copy. So
+    /// the directory is whole at every step.
+    fn replace_copy(&mut self, task: Task, source: &Files) -> Result<(), SearchError> {
+        if self.task.input != task.input {
+            self.append(journal::encode(&task).as_bytes(), true)?;
+        }
+        let (draft, copy) = (self.path.join(INPUT_DRAFT), self.path.join(INPUT));
+        let write = |mut file: File| {
+            io::copy(&mut source.bytes(), &mut file)?;
+            store::sync(&file)
+        };
+        let written =
+            File::create(&draft).and_then(write).and_then(|()| RealDisk.rename(&draft, &copy));
+        written.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(failed(&copy))?;
+        (self.copied, self.task) = (Some(task.input), task);
+        store::if_supported(RealDisk.sync_names(&self.path)).map_err(failed(&self.path))
+    }
+
+    /// Locks `dir` to go on with its run.
+    pub fn lock(dir: &Path) -> Result<Self, SearchError> {
+        let lock = is_in(dir).then(|| lock::acquire(&RealDisk, dir));
+        Self::open(dir, lock.transpose()?)
+    }
+
+    /// Reads `dir`. Without its lock, nothing can be added.
+    pub fn open(dir: &Path, lock: Option<File>) -> Result<Self, SearchError> {
+        let path = dir.join(JOURNAL);
+        let file = OpenOptions::new().read(true).append(lock.is_some()).open(&path);
+        let file = file.map_err(|error| match error.kind() {
+            ErrorKind::NotFound if !is_in(dir) => refused(dir, "it holds no collection"),
+            ErrorKind::NotFound => damaged(&path, "it is missing"),
+            _ => failed(&path)(error),
+        })?;
+        let copied = Fingerprint::of_file(&dir.join(INPUT));
+        let (task, journal) = Journal::read(file, &path, copied)?;
+        Ok(Self { path: dir.to_owned(), task, copied, journal, _lock: lock })
+    }
+
+    /// The folder of `task` in the default location, which need not exist.
+    pub fn find(root: &Path, task: &Task) -> PathBuf {
+        // Up to journal version 2, the name came from the files' bytes, which may have changed since.
+        let is_older = |dir: &PathBuf| {
+            Journal::first_task(&dir.join(JOURNAL))
+                .is_some_and(|it| it.boards.is_none() && it.is_like(task))
+                && Self::open(dir, None).is_ok_and(|directory| directory.holds(task))
+        };
+        let named = root.join(task.folder());
+        let older = || folders(root, |name| name.starts_with("collection-")).find(is_older);
+        (!is_in(&named)).then(older).flatten().unwrap_or(named)
+    }
+
+    /// Whether it is the same search: of the same boards, whatever else the files say about them.
+    fn holds(&self, task: &Task) -> bool {
+        // An older journal has no hash of the boards, and without its copy only the bytes can tell.
+        let copy_fits = || match self.levels() {
+            Ok(files) => Some(files.boards()) == task.boards,
+            Err(_) => self.task.input == task.input,
+        };
+        self.task.is_like(task) && (self.task.boards == task.boards || copy_fits())
+    }
+
+    /// The levels in the copy.
+    pub fn levels(&self) -> Result<Files, SearchError> {
+        let copy = self.path.join(INPUT);
+        if self.copied != Some(self.task.input) {
+            return Err(damaged(&copy, "it is missing, or fails its checksum"));
+        }
+        self.task.open(&copy).map(Files::new).map_err(|error| damaged(&copy, error.reason()))
     }
 
     pub fn path(&self) -> &Path {
@@ -144,40 +191,32 @@ impl Directory {
 
     /// Adds lines to the journal, and with `sync` waits until they are on the disk.
     pub fn append(&mut self, lines: &[u8], sync: bool) -> Result<(), SearchError> {
-        let journal = &mut self.journal;
-        let done = journal.append(lines).and_then(|()| if sync { journal.sync() } else { Ok(()) });
-        done.map_err(failed(&self.path.join(JOURNAL)))
+        self.journal.append(lines, sync).map_err(failed(&self.path.join(JOURNAL)))
     }
 }
 
 /// Removes the files of the batch in `dir`, damaged or not, and `dir` itself if that empties it.
 /// Returns the bytes freed.
 pub fn clean(dir: &Path) -> Result<u64, SearchError> {
-    let path = dir.join(JOURNAL);
-    // NFS gives an exclusive lock only on a file that is open for writing.
-    let journal = match OpenOptions::new().read(true).append(true).open(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        opened => Some(opened.map_err(failed(&path))?),
-    };
-    if let Some(file) = &journal {
-        lock(file, dir)?;
-        let read = Journal::read(file.try_clone().map_err(failed(&path))?, &path);
-        // A newer format may have files that this release does not know.
-        if let Err(newer @ SearchError::Refused { .. }) = read {
-            return Err(newer);
-        }
+    let lock = is_in(dir).then(|| lock::acquire(&RealDisk, dir)).transpose()?;
+    // A newer format may have files that this release does not know.
+    if let Some(Err(newer @ SearchError::Refused { .. })) =
+        lock.as_ref().map(|_| Directory::open(dir, None))
+    {
+        return Err(newer);
     }
     let mut freed = 0;
     for level in level_dirs(dir) {
         freed += crate::clean(&level)?.unwrap_or_default();
     }
-    for file in [dir.join(INPUT), path] {
+    let names = [INPUT_DRAFT, INPUT, JOURNAL].into_iter().chain(lock.as_ref().map(|_| lock::LOCK));
+    for file in names.map(|name| dir.join(name)) {
         let Ok(found) = fs::symlink_metadata(&file) else { continue };
         fs::remove_file(&file).map_err(failed(&file))?;
         freed += found.len();
     }
     // On NFS a removed file stays in its directory until it is closed.
-    drop(journal);
+    drop(lock);
     // This fails if other files are left, and they must stay.
     let _ = fs::remove_dir(dir);
     Ok(freed)
@@ -185,13 +224,42 @@ pub fn clean(dir: &Path) -> Result<u64, SearchError> {
 
 /// The levels' folders in `dir`.
 pub(super) fn level_dirs(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_level =
-        |name: &str| name.strip_prefix(LEVEL).is_some_and(|n| n.parse::<usize>().is_ok());
+    folders(dir, |name| name.strip_prefix(LEVEL).is_some_and(|n| n.parse::<usize>().is_ok()))
+}
+
+fn folders(dir: &Path, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = PathBuf> + use<> {
     let found = fs::read_dir(dir).into_iter().flatten().flatten();
     found
-        .filter(move |found| found.file_name().to_str().is_some_and(is_level))
+        .filter(move |found| found.file_name().to_str().is_some_and(is_wanted))
         .filter(|found| found.file_type().is_ok_and(|kind| kind.is_dir()))
         .map(|found| found.path())
+}
+
+/// The bytes of sokolean's files in `dir` and in the folders that it makes there.
+pub(super) fn size(dir: &Path) -> u64 {
+    let own = |found: fs::DirEntry| {
+        let (name, data) = (found.file_name().into_string().ok()?, found.metadata().ok()?);
+        let is_own = name.starts_with("sokolean") || data.is_dir() && name.starts_with(LEVEL);
+        is_own.then(|| if data.is_dir() { size(&found.path()) } else { data.len() })
+    };
+    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(own).sum()
+}
+
+/// The same for all the searches in the default location.
+pub(super) fn size_of_all(root: &Path) -> u64 {
+    folders(root, |_| true).map(|dir| size(&dir)).sum()
+}
+
+/// Refuses so many more bytes in `dir` if they would pass the cap, or without one enter the reserve.
+fn check_room(dir: &Path, cap: Option<u64>, bytes: u64) -> Result<(), SearchError> {
+    let held = size(dir);
+    match (cap, Space::at(dir)) {
+        (Some(cap), _) if held + bytes > cap => Err(over_cap(dir)),
+        (None, Some(space)) if bytes > space.above(space.reserve(held)) => {
+            Err(failed(dir)(io::Error::new(ErrorKind::QuotaExceeded, AT_RESERVE)))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The error for a write that would pass the cap on the directory.
@@ -206,58 +274,4 @@ pub(super) fn failed(file: &Path) -> impl FnOnce(io::Error) -> SearchError {
 
 fn refused(dir: &Path, reason: &str) -> SearchError {
     SearchError::Refused { dir: dir.to_owned(), reason: reason.to_owned() }
-}
-
-fn open_journal(dir: &Path, options: &OpenOptions) -> Result<File, SearchError> {
-    let path = dir.join(JOURNAL);
-    options.open(&path).map_err(|error| match error.kind() {
-        ErrorKind::NotFound if !is_in(dir) => refused(dir, "it holds no collection"),
-        ErrorKind::NotFound => damaged(&path, "it is missing"),
-        _ => failed(&path)(error),
-    })
-}
-
-fn lock(file: &File, dir: &Path) -> Result<(), SearchError> {
-    // `inspect` holds the lock for an instant, to see whether anybody else does.
-    for _ in 0..10 {
-        match try_lock(file) {
-            Ok(()) => return Ok(()),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-            Err(TryLockError::Error(error)) => {
-                let advice = "choose a file system that supports flock";
-                return Err(refused(dir, &format!("it cannot be locked: {error}; {advice}")));
-            }
-        }
-    }
-    Err(refused(dir, "it is in use by another process"))
-}
-
-/// The levels in the copy, under the names that their files had.
-fn open_copy(task: &Task, copy: &Path) -> Result<Vec<Selection>, ReadError> {
-    if task.files.is_empty() {
-        let whole = Collection::open(copy)?.renamed(&task.name);
-        return Ok(vec![whole.select(task.ranges().unwrap_or_default())?]);
-    }
-    let files = Collection::open_parts(copy, task.files.iter().map(|it| (&*it.name, it.bytes)))?;
-    let select =
-        |(file, part): (&Collection, &Part)| file.select(part.ranges().unwrap_or_default());
-    files.iter().zip(&task.files).map(select).collect()
-}
-
-fn write_copy(source: &Files, copy: &Path, dir: &Path) -> io::Result<()> {
-    let mut file = File::create(copy)?;
-    io::copy(&mut source.bytes(), &mut file)?;
-    sync(&file)?;
-    if cfg!(unix) { sync(&File::open(dir)?) } else { Ok(()) }
-}
-
-fn same_bytes(mut a: impl Read, mut b: impl Read) -> io::Result<bool> {
-    let (mut left, mut right) = (Vec::new(), Vec::new());
-    while (next_chunk(&mut a, &mut left)? | next_chunk(&mut b, &mut right)?) && left == right {}
-    Ok(left == right)
-}
-
-fn next_chunk(input: &mut impl Read, chunk: &mut Vec<u8>) -> io::Result<bool> {
-    chunk.clear();
-    Ok(input.take(CHUNK).read_to_end(chunk)? > 0)
 }

@@ -65,6 +65,25 @@ impl Files {
         shifted.collect()
     }
 
+    /// A hash of each level's number and board, by FNV-1a over whole numbers. Titles, notes and routes do not count,
+    /// so a file to which routes have been added is the same collection. Journals store it.
+    pub fn boards(&self) -> u64 {
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        let mut add = |number: usize| hash = (hash ^ number as u64).wrapping_mul(0x100_0000_01b3);
+        for (place, entry) in self.entries() {
+            add(place.number);
+            let Ok(level) = entry.level else { continue };
+            let (tiles, boxes, players) = (level.tiles(), level.boxes(), level.players());
+            [tiles.width(), tiles.height(), boxes.len(), players.len()]
+                .into_iter()
+                .for_each(&mut add);
+            let squares = (0..tiles.height()).flat_map(|y| (0..tiles.width()).map(move |x| (x, y)));
+            squares.for_each(|at| add(tiles[at] as usize));
+            boxes.iter().chain(players).flat_map(|&(x, y)| [x, y]).for_each(&mut add);
+        }
+        hash
+    }
+
     /// The memory that the files take while one of them is read.
     pub fn memory(&self) -> u64 {
         let files = || self.selections.iter().map(Selection::collection);

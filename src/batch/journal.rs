@@ -1,15 +1,16 @@
 //! The journal of a collection: what is being solved, then each level's result as it comes.
 //!
 //! ```text
-//! 5d41402a {"version":1,"name":"all.sok","levels":"1-155", ...}    the task
+//! 5d41402a {"version":3,"name":"all.sok","levels":"1-155", ...}    the task
 //! 7d793037 {"memory":1073741824,"disk":null,"threads":8}            a run's limits
 //! 9e107d9d {"level":1,"title":null,"status":"optimal", ...}        a result
 //! └ CRC-32 of the rest of the line, in hexadecimal
 //! ```
 //!
 //! It is only ever appended to, and a level's last line counts. A result that fails its checksum
-//! is passed over, so a torn write or a flipped bit costs only solving that level again. Every
-//! version keeps this framing and the `version` field.
+//! is passed over, so a torn write or a flipped bit costs only solving that level again. A run
+//! whose files have other bytes but the same boards adds another task line. Every version keeps this
+//! framing and the `version` field.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -20,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::line::Line;
-use super::task::{Limits, Task, VERSION};
+use super::task::{Fingerprint, Limits, Task, VERSION};
 use crate::SearchError;
 
 #[derive(Debug)]
@@ -43,8 +44,20 @@ impl Journal {
         (span(levels).count() * size_of::<u64>()) as u64
     }
 
-    /// Reads the journal in `file`, which messages call `path`.
-    pub fn read(file: File, path: &Path) -> Result<(Task, Self), SearchError> {
+    /// The first line of the journal at `path`, without reading the rest.
+    pub fn first_task(path: &Path) -> Option<Task> {
+        let mut line = Vec::new();
+        BufReader::new(File::open(path).ok()?).read_until(b'\n', &mut line).ok()?;
+        decode(&line)
+    }
+
+    /// Reads the journal in `file`, which messages call `path`. The task is the last one whose input
+    /// is `copied`, or else the first.
+    pub fn read(
+        file: File,
+        path: &Path,
+        copied: Option<Fingerprint>,
+    ) -> Result<(Task, Self), SearchError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -57,14 +70,14 @@ impl Journal {
         let unreadable = |error: io::Error| damaged(path, error);
         let mut reader = BufReader::new(&file);
         let mut line = Vec::new();
-        reader.rewind().map_err(unreadable)?;
+
         let mut bytes = reader.read_until(b'\n', &mut line).map_err(unreadable)? as u64;
         if decode(&line).is_some_and(|found: Versioned| found.version > VERSION) {
             let reason = "it was written by a newer sokolean: upgrade to go on with it";
             return Err(SearchError::Refused { dir: path.to_owned(), reason: reason.to_owned() });
         }
         let no_task = || damaged(path, "its first line fails its checksum");
-        let task: Task = decode(&line).ok_or_else(no_task)?;
+        let mut task: Task = decode(&line).ok_or_else(no_task)?;
         let span = span(&task.ranges().ok_or_else(no_task)?);
         if *span.end() as u64 > task.input.bytes {
             return Err(no_task());
@@ -81,6 +94,10 @@ impl Journal {
                 && span.contains(&level)
             {
                 offsets[level - span.start()] = bytes;
+            } else if let Some(later) = decode::<Task>(&line) {
+                if Some(later.input) == copied && later.is_like(&task) {
+                    task = later;
+                }
             } else {
                 limits = decode(&line).or(limits);
             }
@@ -106,7 +123,7 @@ impl Journal {
     }
 
     /// Adds lines made by [`encode`]. They then outlive the process; after a sync, the machine too.
-    pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+    pub fn append(&mut self, lines: &[u8], sync: bool) -> io::Result<()> {
         if std::mem::replace(&mut self.torn, true) {
             self.file.write_all(b"\n")?;
             self.bytes += 1;
@@ -114,11 +131,7 @@ impl Journal {
         self.file.write_all(lines)?;
         self.bytes += lines.len() as u64;
         self.torn = false;
-        Ok(())
-    }
-
-    pub fn sync(&self) -> io::Result<()> {
-        crate::store::sync(&self.file)
+        if sync { crate::store::sync(&self.file) } else { Ok(()) }
     }
 }
 

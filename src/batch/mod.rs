@@ -28,7 +28,7 @@ mod files;
 mod journal;
 mod known;
 mod line;
-mod lock;
+
 mod pool;
 mod recorder;
 mod run;
@@ -52,7 +52,11 @@ use recorder::Recorder;
 
 const MIB: u64 = 1 << 20;
 /// The smallest cap that a level's search is given.
-const LEAST_FOR_SEARCH: u64 = 20 * MIB;
+const LEAST_FOR_SEARCH: u64 = 18 * MIB;
+/// The bytes of results that wait for the journal. The levels that are read ahead take twice as many.
+const BUFFER: usize = 512 << 10;
+/// Under this cap, which a `ulimit` can force, a search needs nearly all of it. The buffers shrink then.
+const SMALL_CAP: u64 = 32 * MIB;
 /// What is left for the results that the observer has in hand.
 const OBSERVER_MEMORY: usize = 128 << 10;
 
@@ -71,6 +75,7 @@ pub struct Batch {
     options: Options,
     /// The memory that was taken off the cap.
     reserved: u64,
+    buffer: usize,
     /// The locked directory of a run that is being resumed.
     directory: Option<Directory>,
 }
@@ -88,26 +93,41 @@ impl Batch {
     ///
     /// If there is no file.
     pub fn of_files(files: Vec<Selection>, options: &Options) -> Result<Self, SearchError> {
-        let files = Files::new(files);
+        Self::with(Files::new(files), options, None)
+    }
+
+    fn with(
+        files: Files,
+        options: &Options,
+        directory: Option<Directory>,
+    ) -> Result<Self, SearchError> {
         // The observer may copy the level in hand, and a growing buffer may double.
-        let buffers = pool::MEMORY + 2 * recorder::MOST_PENDING + OBSERVER_MEMORY;
         let levels = 2 * files.memory();
         // It depends on the input alone, since a search's decisions depend on its memory.
-        let reserved = (levels + buffers as u64 + Journal::memory(&files.numbers())) / MIB * MIB;
-        if options.memory < reserved + LEAST_FOR_SEARCH {
-            // A large level's search holds copies of the grid too.
-            return Err(SearchError::Memory { needed: reserved + levels + LEAST_FOR_SEARCH });
+        let reserved = |buffer: usize| {
+            let buffers = (4 * buffer + OBSERVER_MEMORY) as u64;
+            (levels + buffers + Journal::memory(&files.numbers())) / MIB * MIB
+        };
+        let buffer = if options.memory < SMALL_CAP { BUFFER / 16 } else { BUFFER };
+        if options.memory < reserved(buffer) + LEAST_FOR_SEARCH {
+            // A large level's search holds copies of the grid too, and tables for each square.
+            let needed = reserved(BUFFER) + LEAST_FOR_SEARCH + levels + 2 * MIB;
+            return Err(SearchError::Memory { needed });
         }
+        let reserved = reserved(buffer);
         let options = Options { memory: options.memory - reserved, route: None, ..options.clone() };
-        Ok(Self { files, options, reserved, directory: None })
+        Ok(Self { files, options, reserved, buffer, directory })
     }
 
     /// Locks `dir` to go on with its run. The levels, objective and mode are the stored ones.
     pub fn resume(dir: &Path, options: &Options) -> Result<Self, SearchError> {
-        let (directory, selections) = Directory::lock(dir)?;
+        let directory = Directory::lock(dir)?;
         let (objective, plain) = (directory.task().objective, directory.task().plain);
-        let batch = Self::of_files(selections, &Options { objective, plain, ..options.clone() })?;
-        Ok(Self { directory: Some(directory), ..batch })
+        Self::with(
+            directory.levels()?,
+            &Options { objective, plain, ..options.clone() },
+            Some(directory),
+        )
     }
 
     /// The levels of the run, file by file.
@@ -132,12 +152,7 @@ impl Batch {
         stop: &AtomicBool,
     ) -> Result<Summary, SearchError> {
         let directory = self.directory.take();
-        let Self { files, options, reserved, .. } = &self;
-        let recorder = match directory {
-            Some(directory) => Recorder::resume(files, options, directory),
-            None => Recorder::start(files, options)?,
-        };
-        let recorder = recorder.with_cap(options.memory + reserved);
-        Ok(run::run(files, options, *reserved, recorder, observer, stop))
+        let recorder = Recorder::start(&self, directory)?;
+        Ok(run::run(&self, recorder, observer, stop))
     }
 }

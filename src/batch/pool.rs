@@ -8,11 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
-use super::{MIB, Outcome, route_to_beat};
+use super::{BUFFER, Batch, MIB, Outcome, route_to_beat};
 use crate::{EASY_MEMORY, Entry, Options, Report, Route, Status, solve_if_easy};
 
-/// The pool takes another level while those in it take fewer bytes than this.
-pub const MEMORY: usize = 1 << 20;
 /// What `Options::memory` leaves for the program itself.
 const PROGRAM: u64 = 6 * MIB;
 /// Levels queued for each worker: enough that none waits for the reader, and few enough that a
@@ -51,20 +49,22 @@ pub struct Pool<'scope, 'env> {
     /// The number of the first slot's level.
     first: usize,
     in_flight: usize,
+    /// It takes another level while those in it take fewer `bytes` than `room`.
     bytes: usize,
+    room: usize,
 }
 
 impl<'scope, 'env> Pool<'scope, 'env> {
     pub fn new(
         scope: &'scope Scope<'scope, 'env>,
-        options: &'env Options,
+        batch: &'env Batch,
         stop: &'env AtomicBool,
-        levels: usize,
     ) -> Self {
+        let (options, room) = (&batch.options, 2 * batch.buffer);
         let fit = options.memory.saturating_sub(PROGRAM) / EASY_MEMORY;
-        let (width, slots) =
-            (options.threads.min(levels).min(fit as usize).max(1), VecDeque::new());
-        Self { scope, options, stop, width, workers: None, slots, first: 0, in_flight: 0, bytes: 0 }
+        let width = options.threads.min(batch.files.level_count()).min(fit as usize).max(1);
+        let (slots, workers, first, in_flight, bytes) = Default::default();
+        Self { scope, options, stop, width, workers, slots, first, in_flight, bytes, room }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,7 +73,7 @@ impl<'scope, 'env> Pool<'scope, 'env> {
 
     pub fn has_room(&self) -> bool {
         self.is_empty()
-            || (self.width > 1 && self.bytes < MEMORY && self.in_flight < QUEUED * self.width)
+            || (self.width > 1 && self.bytes < self.room && self.in_flight < QUEUED * self.width)
     }
 
     /// Takes a level, and has it tried unless its outcome is `known`.
@@ -162,7 +162,7 @@ fn attempt(entry: &Entry, options: &Options, stop: &AtomicBool) -> Attempt {
 /// An upper estimate of the memory that a level takes in the pool. The size of a faulty level
 /// cannot be seen, so it fills the pool.
 fn entry_bytes(entry: &Entry) -> usize {
-    let Ok(level) = &entry.level else { return MEMORY };
+    let Ok(level) = &entry.level else { return 2 * BUFFER };
     let words = [level.title(), level.author(), Some(level.notes())].into_iter().flatten();
     let routes = entry.routes.iter().map(|route| 256 + route.moves.len() + route.notes.len());
     let board = level.tiles().width() * level.tiles().height() + size_of_val(level.boxes());

@@ -1,21 +1,20 @@
 //! Records a run's results as they come: when its directory is made, written and removed.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::Outcome;
-use super::directory::{self, Directory};
-use super::files::{Files, Place};
+use super::directory::{self, Directory, size};
+use super::files::Place;
 use super::journal;
 use super::line::Line;
 use super::task::{Limits, Task};
+use super::{Batch, Outcome};
+use crate::store::Space;
 use crate::{Entry, Options, Report, SearchError, WorkDir};
 
-/// In the default location, a run gets its directory after this long, or with this many bytes of
-/// results in hand.
+/// In the default location, a run gets its directory after this long, or when its buffer is full.
 const QUICK: Duration = Duration::from_secs(1);
-pub const MOST_PENDING: usize = 512 << 10;
+
 /// What a level's search leaves of the disk cap for each line of the journal.
 const LINE_BYTES: u64 = 512;
 
@@ -34,8 +33,7 @@ pub enum WriteFailure {
 }
 
 pub struct Recorder<'a> {
-    files: &'a Files,
-    options: &'a Options,
+    batch: &'a Batch,
     home: Home,
     /// Whether the caller did not name the directory, and this run makes it.
     is_implicit: bool,
@@ -46,52 +44,64 @@ pub struct Recorder<'a> {
     synced: Instant,
     /// The size of the levels' folders. It is kept up only under a disk cap.
     level_bytes: u64,
+    /// What all levels leave free on the file system. Each by itself would take half of the rest.
+    reserve: u64,
 }
 
 impl<'a> Recorder<'a> {
-    /// Finds the place for a run, and locks it if it is named or an earlier run made it.
-    pub fn start(files: &'a Files, options: &'a Options) -> Result<Self, SearchError> {
-        let (first, nowhere) = (files.selections()[0].collection(), Self::new(files, options));
-        let task = Task::new(files, options);
-        let task = task.map_err(directory::failed(Path::new(first.name())))?;
-        let dir = match &options.work_dir {
-            WorkDir::At(dir) => dir.clone(),
-            WorkDir::Under(root) => root.join(task.folder()),
-            WorkDir::None => return Ok(nowhere),
+    /// Goes on in a directory that is already locked. Without one it finds the place for the run, and
+    /// locks that if it is named or an earlier run made it.
+    pub fn start(batch: &'a Batch, directory: Option<Directory>) -> Result<Self, SearchError> {
+        let Batch { files, options, reserved, .. } = batch;
+        let home = match (directory, &options.work_dir) {
+            (Some(directory), _) => Home::Open(directory),
+            (None, WorkDir::None) => Home::Nowhere,
+            (None, WorkDir::At(place) | WorkDir::Under(place)) => {
+                let name = Path::new(files.selections()[0].collection().name());
+                let task = Task::new(files, options).map_err(directory::failed(name))?;
+                let dir = if task.default_location {
+                    Directory::find(place, &task)
+                } else {
+                    place.clone()
+                };
+                if task.default_location && !directory::is_in(&dir) {
+                    Home::Later(dir, task)
+                } else {
+                    Home::Open(Directory::claim(&dir, &task, files, options.disk)?)
+                }
+            }
         };
-        if task.default_location && !directory::is_in(&dir) {
-            return Ok(Self { is_implicit: true, home: Home::Later(dir, task), ..nowhere });
-        }
-        Ok(Self::resume(files, options, Directory::claim(&dir, &task, files, options.disk)?))
-    }
-
-    /// Goes on in a directory that is already locked.
-    pub fn resume(files: &'a Files, options: &'a Options, directory: Directory) -> Self {
-        let measure = |_| directory::level_dirs(directory.path()).map(|dir| size(&dir)).sum();
-        let level_bytes = options.disk.map_or(0, measure);
-        Self { level_bytes, home: Home::Open(directory), ..Self::new(files, options) }
-    }
-
-    fn new(files: &'a Files, options: &'a Options) -> Self {
-        let began = Instant::now();
-        Self {
-            files,
-            options,
-            home: Home::Nowhere,
-            is_implicit: false,
+        let reserve = |dir: &Path, held| Space::at(dir).map_or(0, |space| space.reserve(held));
+        let (level_bytes, reserve, last_limits) = match &home {
+            Home::Nowhere => (0, 0, None),
+            Home::Later(dir, _) => (0, reserve(dir, 0), None),
+            Home::Open(open) => {
+                let level_bytes = directory::level_dirs(open.path()).map(|dir| size(&dir)).sum();
+                let reserve = match &options.work_dir {
+                    WorkDir::Under(root) if open.task().default_location => {
+                        reserve(root, directory::size_of_all(root))
+                    }
+                    _ => reserve(open.path(), level_bytes + open.own_bytes()),
+                };
+                (level_bytes, reserve, open.last_limits())
+            }
+        };
+        let limits = Limits {
+            memory: options.memory + reserved,
+            disk: options.disk,
+            threads: options.threads,
+        };
+        Ok(Self {
+            batch,
+            is_implicit: matches!(home, Home::Later(..)),
+            home,
             pending: String::new(),
-            limits: None,
-            began,
-            synced: began,
-            level_bytes: 0,
-        }
-    }
-
-    /// Notes the run's limits, with `memory` as the cap that the caller gave.
-    pub fn with_cap(self, memory: u64) -> Self {
-        let limits = Limits { memory, disk: self.options.disk, threads: self.options.threads };
-        let is_new = self.directory().and_then(Directory::last_limits) != Some(limits);
-        Self { limits: is_new.then_some(limits), ..self }
+            limits: (last_limits != Some(limits)).then_some(limits),
+            began: Instant::now(),
+            synced: Instant::now(),
+            level_bytes,
+            reserve,
+        })
     }
 
     fn record_limits(&mut self) {
@@ -112,19 +122,20 @@ impl<'a> Recorder<'a> {
     pub fn record(&mut self, place: Place, entry: &Entry, outcome: &Outcome) {
         self.record_limits();
         if !matches!(self.home, Home::Nowhere)
-            && let Some(line) = Line::new(place.number, entry, self.options.objective, outcome)
+            && let Some(line) =
+                Line::new(place.number, entry, self.batch.options.objective, outcome)
         {
             self.pending += &journal::encode(&line);
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.pending.len() >= MOST_PENDING
+        self.pending.len() >= self.batch.buffer
     }
 
     /// Writes the results in hand, unless the run may yet turn out too quick to need a directory.
     pub fn flush(&mut self) -> Result<(), WriteFailure> {
-        let every = self.options.checkpoint_every;
+        let every = self.batch.options.checkpoint_every;
         let is_quick = self.began.elapsed() < QUICK.min(every) && !self.is_full();
         if is_quick && self.directory().is_none() {
             return Ok(());
@@ -140,7 +151,8 @@ impl<'a> Recorder<'a> {
         search: impl FnOnce(&mut Self, &Options) -> R,
     ) -> R {
         self.record_limits();
-        let mut options = Options { position, ..self.options.clone() };
+        let mut options =
+            Options { position, disk_reserve: self.reserve, ..self.batch.options.clone() };
         let Some(dir) = self.directory().and_then(|directory| directory.level_dir(place.number))
         else {
             return search(self, &options);
@@ -148,7 +160,7 @@ impl<'a> Recorder<'a> {
         options.work_dir = WorkDir::At(dir.clone());
         let Some(cap) = options.disk else { return search(self, &options) };
         let others = self.level_bytes.saturating_sub(size(&dir));
-        let for_journal = (LINE_BYTES * self.files.level_count() as u64).min(cap / 8);
+        let for_journal = (LINE_BYTES * self.batch.files.level_count() as u64).min(cap / 8);
         options.disk = Some(cap.saturating_sub(others + self.own_bytes() + for_journal));
         let result = search(self, &options);
         self.level_bytes = others + size(&dir);
@@ -158,7 +170,10 @@ impl<'a> Recorder<'a> {
     /// Ends the run. An implicit directory stays only if it is `wanted` for going on, or holds more
     /// work than a checkpoint interval.
     pub fn close(&mut self, wanted: bool) -> Result<(), WriteFailure> {
-        if wanted || !self.is_implicit || self.began.elapsed() >= self.options.checkpoint_every {
+        if wanted
+            || !self.is_implicit
+            || self.began.elapsed() >= self.batch.options.checkpoint_every
+        {
             return self.write(true);
         }
         let dir = self.dir();
@@ -191,9 +206,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn try_write(&mut self, sync: bool) -> Result<(), SearchError> {
-        let cap = self.options.disk;
+        let cap = self.batch.options.disk;
         if let Home::Later(dir, task) = &self.home {
-            self.home = Home::Open(Directory::claim(dir, task, self.files, cap)?);
+            self.home = Home::Open(Directory::claim(dir, task, &self.batch.files, cap)?);
         }
         let size = self.own_bytes() + self.level_bytes;
         let Home::Open(directory) = &mut self.home else { return Ok(()) };
@@ -209,10 +224,4 @@ impl<'a> Recorder<'a> {
         }
         directory.append(self.pending.as_bytes(), sync)
     }
-}
-
-/// The bytes of the files in a level's folder.
-fn size(dir: &Path) -> u64 {
-    let files = fs::read_dir(dir).into_iter().flatten().flatten();
-    files.filter_map(|file| file.metadata().ok()).map(|found| found.len()).sum()
 }

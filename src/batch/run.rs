@@ -7,31 +7,29 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::event::{Event, Outcome, Summary, not_reached};
-use super::files::{Files, Place};
+use super::files::Place;
 use super::pool::{Attempt, Pool};
 use super::recorder::{Recorder, WriteFailure};
-use super::route_to_beat;
+use super::{Batch, route_to_beat};
 use crate::{Entry, Level, Limit, Options, Progress, Route, SearchError, Status};
 
 /// Results are written in lots this far apart, since a write for each would cost as much as an
 /// easy level.
 const FLUSH_EVERY: Duration = Duration::from_millis(100);
 
-/// `reserved` is the memory that was taken off the cap in `options`.
 pub fn run(
-    files: &Files,
-    options: &Options,
-    reserved: u64,
+    batch: &Batch,
     recorder: Recorder,
     callback: &mut dyn FnMut(Event) -> ControlFlow<()>,
     stop: &AtomicBool,
 ) -> Summary {
+    let &Batch { ref files, ref options, reserved, .. } = batch;
     let observer =
         Observer { callback, stop, has_left: false, flushed: Instant::now(), error: None };
     let mut run = Run { options, reserved, stop, recorder, observer, is_unfinished: false };
     let (mut entries, mut places) = (files.entries().fuse(), files.places());
     thread::scope(|scope| {
-        let mut pool = Pool::new(scope, options, stop, files.level_count());
+        let mut pool = Pool::new(scope, batch, stop);
         while !run.observer.has_left {
             // 1. Read ahead, and try each level as an easy one.
             while pool.has_room()

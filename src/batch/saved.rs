@@ -6,6 +6,7 @@ use super::directory::Directory;
 use super::event::{Outcome, not_reached};
 use super::files::Files;
 use super::task::Limits;
+use crate::store::{RealDisk, lock};
 use crate::{Entry, Objective, Options, Report, SearchError, Selection, Status};
 
 /// A batch as its work directory last recorded it.
@@ -18,8 +19,9 @@ pub struct Saved {
 
 /// Reads the batch in `dir`, without disturbing it.
 pub fn status(dir: &Path) -> Result<Saved, SearchError> {
-    let (directory, selections, is_running) = Directory::inspect(dir)?;
-    Ok(Saved { directory, files: Files::new(selections), is_running })
+    let is_running = lock::is_held(&RealDisk, dir);
+    let directory = Directory::open(dir, None)?;
+    Ok(Saved { files: directory.levels()?, directory, is_running })
 }
 
 impl Saved {

@@ -1,15 +1,17 @@
 //! What a run was asked to do: the first line of its journal. These fields are the stored format.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::files::Files;
-use crate::{Objective, Options, Selection, WorkDir};
+use crate::{Collection, Objective, Options, ReadError, Selection, WorkDir};
 
-/// The newest version. A task that version 1 can hold is written as that.
-pub const VERSION: u32 = 2;
+/// Version 2 added several files and two measures. Version 3 added `boards`, and later task lines.
+pub const VERSION: u32 = 3;
 
 /// The length and CRC-32 of a level file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +21,11 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(input: impl Read) -> io::Result<Self> {
+    pub fn of_file(path: &Path) -> Option<Self> {
+        File::open(path).and_then(Self::of).ok()
+    }
+
+    fn of(input: impl Read) -> io::Result<Self> {
         let mut input = BufReader::with_capacity(64 << 10, input);
         let (mut hasher, mut bytes) = (crc32fast::Hasher::new(), 0);
         while let length @ 1.. = input.fill_buf()?.len() {
@@ -42,11 +48,13 @@ pub struct Task {
     pub objective: Objective,
     pub plain: bool,
     pub input: Fingerprint,
+    /// The [hash of the boards](Files::boards).
+    pub boards: Option<u64>,
     /// Whether the levels' folders are in the default location, and not beside the journal.
     pub default_location: bool,
     /// With several files, the parts of the input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub files: Vec<Part>,
+    files: Vec<Part>,
 }
 
 /// The limits of a run, which get a line of the journal so that the next can be given the same.
@@ -59,21 +67,17 @@ pub struct Limits {
 
 /// One of several level files.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Part {
-    pub name: String,
+struct Part {
+    name: String,
     /// The positions that are chosen in it.
     levels: String,
-    pub bytes: u64,
+    bytes: u64,
 }
 
 impl Part {
     fn new(file: &Selection) -> io::Result<Self> {
         let bytes = io::copy(&mut file.collection().bytes(), &mut io::sink())?;
         Ok(Self { name: file.collection().name().to_owned(), levels: spell(file.ranges()), bytes })
-    }
-
-    pub fn ranges(&self) -> Option<Vec<RangeInclusive<usize>>> {
-        parse(&self.levels)
     }
 }
 
@@ -83,37 +87,40 @@ impl Task {
             [_] => Vec::new(),
             several => several.iter().map(Part::new).collect::<io::Result<_>>()?,
         };
-        let is_released =
-            matches!(options.objective, Objective::Moves | Objective::Pushes | Objective::Any);
         Ok(Self {
-            version: if parts.is_empty() && is_released { 1 } else { VERSION },
+            version: VERSION,
             name: files.selections()[0].collection().name().to_owned(),
             levels: spell(&files.numbers()),
             objective: options.objective,
             plain: options.plain,
             input: Fingerprint::of(files.bytes())?,
+            boards: Some(files.boards()),
             default_location: !matches!(options.work_dir, WorkDir::At(_)),
             files: parts,
         })
     }
 
-    /// Whether the two are the same search, wherever the files and the levels' folders are.
-    pub fn is_same(&self, other: &Self) -> bool {
-        let nameless = |task: &Self| {
-            let part = |part: &Part| Part { name: String::new(), ..part.clone() };
-            let files = task.files.iter().map(part).collect();
-            Self { name: String::new(), default_location: false, files, ..task.clone() }
-        };
-        nameless(self) == nameless(other)
+    /// Whether the two are the same search, if their boards are the same.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.levels, self.objective, self.plain) == (&other.levels, other.objective, other.plain)
     }
 
     /// A name for its folder. The same search gets the same name.
     pub fn folder(&self) -> String {
-        let parts = String::from_iter(self.files.iter().map(|part| format!(" {}", part.bytes)));
-        let rest = format!("{} {}{parts}", self.input.bytes, self.levels);
-        let (crc, rest) = (self.input.crc, crc32fast::hash(rest.as_bytes()));
-        let mode = if self.plain { "-plain" } else { "" };
-        format!("collection-{crc:08x}{rest:08x}-{}{mode}", self.objective.slug())
+        let (boards, mode) =
+            (self.boards.unwrap_or_default(), if self.plain { "-plain" } else { "" });
+        format!("collection-{boards:016x}-{}{mode}", self.objective.slug())
+    }
+
+    /// The levels in the copy of its input, under the names that their files had.
+    pub fn open(&self, copy: &Path) -> Result<Vec<Selection>, ReadError> {
+        let select = |file: &Collection, levels| file.select(parse(levels).unwrap_or_default());
+        if self.files.is_empty() {
+            return Ok(vec![select(&Collection::open(copy)?.renamed(&self.name), &self.levels)?]);
+        }
+        let files =
+            Collection::open_parts(copy, self.files.iter().map(|it| (&*it.name, it.bytes)))?;
+        files.iter().zip(&self.files).map(|(file, part)| select(file, &part.levels)).collect()
     }
 
     pub fn ranges(&self) -> Option<Vec<RangeInclusive<usize>>> {
