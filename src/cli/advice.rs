@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use sokolean::{Limit, Options};
 
 use super::settings::{self, SearchArgs};
-use super::{memory, terminal, units};
+use super::shell;
+use super::{memory, searcher, terminal, units};
 
 /// The options of a run, and the limits that stopped its levels.
 pub struct Advice {
@@ -102,13 +103,13 @@ impl Advice {
         let (met, size) = (|limit| self.limits.contains(&limit), units::exact_size);
         let larger = met(Limit::Memory).then(|| self.larger_memory(most).0);
         let words = [
-            self.ranks.map(|ranks| format!("mpirun -n {ranks}")),
-            Some(format!("sokolean resume {}", terminal::shell_word(dir))),
+            self.ranks.map(searcher::launcher),
+            Some(format!("sokolean resume {}", shell::word(dir))),
             self.ranks.map(|_| "--mpi".to_owned()),
             larger.or(self.given_memory).map(|cap| format!("--memory {}", size(cap))),
             self.disk.filter(|_| !met(Limit::Disk)).map(|cap| format!("--disk {}", size(cap))),
             self.threads.map(|threads| format!("--threads {threads}")),
-            self.output.as_ref().map(|path| format!("-o {}", terminal::shell_word(path))),
+            self.output.as_ref().map(|path| format!("-o {}", shell::word(path))),
         ];
         Vec::from_iter(words.into_iter().flatten()).join(" ")
     }
@@ -147,6 +148,12 @@ mod tests {
             let advice = advice(limit, 1000);
             assert!(advice.ends_with(&format!("sokolean resume w {options}")), "{advice}");
         }
+    }
+
+    #[test]
+    fn the_command_for_ranks_puts_one_on_each_machine() {
+        let command = Advice::recorded(None).on_ranks(Some(16)).command(Path::new("w"));
+        assert_eq!(command, "mpirun -n 16 --map-by node --bind-to none sokolean resume w --mpi");
     }
 
     #[test]

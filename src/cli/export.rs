@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use sokolean::{Entry, Objective, Route, Saved, Selection, batch};
+use sokolean::{Entry, Saved, Selection, batch};
 
 use super::failure::{Exit, Failure};
-use super::json::{Record, Status};
+use super::find::{self, FindArgs};
+use super::json::Record;
 use super::levels::LevelsArg;
 use super::memory::Budget;
 use super::outcome::{Context, Outcome};
 use super::output::{self, Series};
-use super::progress::Meter;
-use super::route::{self, RouteArgs};
-use super::{files, input, plot, resume, settings, signals, terminal};
+
+use super::route::RouteArgs;
+use super::{files, input, plot, resume, signals, terminal};
 
 const EXAMPLES: &str = "\
 Formats:
@@ -35,7 +36,8 @@ Examples:
 /// Write a route as text, an animation or a web page, or plot a search
 ///
 /// Without a route option it takes the file's shortest solution, or else solves the level first.
-/// From a work directory it takes the best route so far.
+/// If that search is stopped, it writes the best route so far and exits 3. From a work directory
+/// it takes the best route so far.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -46,6 +48,8 @@ pub struct Args {
     levels: LevelsArg,
     #[command(flatten)]
     route: RouteArgs,
+    #[command(flatten)]
+    search: FindArgs,
     /// The file to write; its extension names the format
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: PathBuf,
@@ -66,7 +70,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         let files = [args.levels.select(source)?];
         let (name, count) = (files[0].collection().name(), files[0].level_count());
         let output = Series::open(&args.output, &files, budget)?;
-        let find = |_, entry: &Entry| stored_or_solved(name, entry, budget);
+        let find = |_, entry: &Entry| args.search.find(name, entry, budget, None);
         write(args, output, count, files::entries(&files), budget, find)
     } else if batch::is_in(path) {
         let saved = batch::status(path)?;
@@ -74,15 +78,15 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         let budget = budget.with_files(&files, &path.to_string_lossy())?;
         let output = Series::open(&args.output, &files, budget)?;
         let find = |file, entry: &Entry| {
-            Context::among(&files, file, saved.objective())
-                .of_batch(entry, saved.outcome_in(file, entry))
+            let context = Context::among(&files, file, saved.objective());
+            find::settle(context.of_batch(entry, saved.outcome_in(file, entry)))
         };
         write(args, output, files::level_count(&files), files::entries(&files), budget, find)
     } else {
         let Saved { level, report, .. } = one_search(args)?;
         let entries = std::iter::once((0, resume::entry(level, &report)));
         let output = Series::of_one(&args.output, budget)?;
-        write(args, output, 1, entries, budget, |_, _| Record::from(&report).into())
+        write(args, output, 1, entries, budget, |_, _| find::settle(Record::from(&report).into()))
     }
 }
 
@@ -131,15 +135,22 @@ fn write(
     args.route.refuse_several(&name, count)?;
     let given = args.route.text(budget)?;
     signals::stop_flag();
-    let mut exit = Exit::Done;
+    let (mut exit, mut has_searched, is_dir) = (Exit::Done, false, args.source.is_dir());
     for (file, entry) in entries {
         entry.warnings.iter().for_each(terminal::warn);
         let outcome = match (&entry.level, &given) {
-            (Ok(level), Some((text, _))) => unproved(&entry, &args.route.solution(level, text)?),
+            (Ok(level), Some((text, _))) => {
+                find::unproved(&entry, &args.route.solution(level, text)?)
+            }
             _ => find(file, &entry),
         };
-        exit = exit.max(explain(&name, &outcome));
-        if let Some(interrupted) = output.interrupted().filter(|_| signals::received()) {
+        find::explain(&name, &outcome);
+        exit = exit.max(outcome.exit);
+        // What a search has found is written even after a signal. Anything else is still where it was.
+        has_searched |= !is_dir && outcome.record.seconds > 0.0;
+        if let Some(interrupted) =
+            output.interrupted().filter(|_| signals::received() && !has_searched)
+        {
             return Err(interrupted);
         }
         if count == 1 && outcome.error.is_some() {
@@ -149,61 +160,4 @@ fn write(
     }
     output.finish()?;
     Ok(exit)
-}
-
-/// The entry's shortest stored solution, or else the solver's result. `name` is its file's.
-pub fn stored_or_solved(name: &str, entry: &Entry, budget: Budget) -> Outcome {
-    let mut options = settings::default_options();
-    options.position = entry.position;
-    let context = Context::new(name, options.objective);
-    let level = match &entry.level {
-        Ok(level) => level,
-        Err(fault) => return context.faulty(entry, fault),
-    };
-    if let Err(shortfall) = route::with_stored(budget, entry) {
-        return context.too_large(entry, "stored route", shortfall);
-    }
-    if let Some(route) = route::best_stored(entry, options.objective) {
-        return unproved(entry, &route);
-    }
-    if !entry.routes.is_empty() {
-        let position = entry.position;
-        terminal::warn(format_args!(
-            "{name}: level {position}: no stored route solves it; solving"
-        ));
-    }
-    let mut meter = Meter::new(1);
-    let mut progress = |now: &_| meter.show_search(entry.position, context, now);
-    let result = sokolean::solve(level, &options, &mut progress, signals::stop_flag());
-    meter.clear();
-    context.searched(entry, result)
-}
-
-/// Says why there is no route, or that it is not proved. An unproved route is still a success.
-pub fn explain(name: &str, Outcome { record, exit, error, .. }: &Outcome) -> Exit {
-    let place = files::label(record.file.as_deref().or(Some(name)), record.level);
-    let reason = record.reason.as_deref().unwrap_or("the search is running");
-    match (error, record.status, record.moves) {
-        (Some(error), ..) => terminal::error(error),
-        (_, Status::Optimal | Status::Solved, _) => {}
-        (_, Status::Unsolvable, _) => {
-            terminal::note(format_args!("{place}: No solution! ({reason})"));
-        }
-        (_, _, None) => terminal::note(format_args!("{place}: no route yet ({reason})")),
-        (_, _, Some(moves)) => {
-            terminal::warn(format_args!(
-                "{place}: the best route so far, {moves} moves, is unproved"
-            ));
-            return Exit::Done;
-        }
-    }
-    *exit
-}
-
-/// A solution of which nothing more is known.
-fn unproved(entry: &Entry, route: &Route) -> Outcome {
-    let title = entry.title.as_deref();
-    Record::new(entry.position, title, Status::Solved, Objective::Any)
-        .with_route(Some(route))
-        .into()
 }

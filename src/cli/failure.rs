@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use sokolean::{ReadError, SearchError};
 
+use super::shell;
 use super::terminal;
 
 const NO_ROOM: [ErrorKind; 3] =
@@ -69,13 +70,14 @@ impl Failure {
             name.starts_with("sokolean-") && name.ends_with(".part")
         };
         let dir = file.ancestors().skip(1).find(|dir| !is_part(dir));
-        let dir = terminal::shell_word(dir.unwrap_or(file));
-        let message = format!(
-            "{}: damaged: {reason}\n\
-             Restore the directory from a copy, or run `sokolean clean {dir}` and solve afresh.",
-            file.display()
-        );
-        Self::new(Exit::WriteFailed, message)
+        let dir = shell::word(dir.unwrap_or(file));
+        // The levels of a collection keep their own searches, which `clean` would throw away.
+        let advice = match file.file_name().and_then(|name| name.to_str()) {
+            Some("sokolean.input") => "Run the first `solve` command again, which restores it.".into(),
+            Some("sokolean.journal") => "Remove it and sokolean.input, and run the first `solve` command again. Each level's own search then goes on.".into(),
+            _ => format!("Restore the directory from a copy, or run `sokolean clean {dir}` and solve afresh."),
+        };
+        Self::new(Exit::WriteFailed, format!("{}: damaged: {reason}\n{advice}", file.display()))
     }
 
     /// Prints the message, and gives the exit code.

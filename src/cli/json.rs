@@ -1,6 +1,7 @@
 //! A level's result: the object that `solve`, `resume`, `status` and `optimize` print with `--json`.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -52,7 +53,8 @@ pub struct Record {
     pub states_stored: u64,
     pub peak_disk_bytes: u64,
     pub seconds: f64,
-    pub work_dir: Option<String>,
+    #[serde(serialize_with = "path_as_text")]
+    pub work_dir: Option<PathBuf>,
     #[serde(flatten, serialize_with = "forecast_fields")]
     pub forecast: Option<Forecast>,
     /// Only with `--mpi`.
@@ -70,11 +72,30 @@ pub struct Rank {
     pub seconds_waited: f64,
 }
 
+#[cfg(feature = "mpi")]
+impl From<&sokolean::RankFigures> for Rank {
+    fn from(figures: &sokolean::RankFigures) -> Self {
+        let &sokolean::RankFigures {
+            states_stored,
+            keys_sent,
+            bytes_sent,
+            collectives,
+            waited,
+            ..
+        } = figures;
+        Self { states_stored, keys_sent, bytes_sent, collectives, seconds_waited: seconds(waited) }
+    }
+}
+
 /// The counts of the route that the optimizer began with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Initial {
     pub initial_moves: Option<usize>,
     pub initial_pushes: Option<usize>,
+}
+
+fn path_as_text<S: Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(out)
 }
 
 fn forecast_fields<S: Serializer>(forecast: &Option<Forecast>, out: S) -> Result<S::Ok, S::Error> {
@@ -181,7 +202,7 @@ impl From<&Report> for Record {
             cause: report.cause.map(|cause| cause.name()),
             squares: report.cause.map(|_| report.squares.clone()),
             forecast: report.forecast,
-            work_dir: report.work_dir.as_ref().map(|dir| dir.display().to_string()),
+            work_dir: report.work_dir.clone(),
             ..Self::new(report.position, report.title.as_deref(), status, report.objective)
         }
         .with_route(report.route.as_ref())

@@ -137,5 +137,5 @@ impl fmt::Display for Shortfall {
 
 /// The largest cap that this process can have.
 pub fn most() -> u64 {
-    machine::memory_allowed().min(machine::largest_cap()).max(LEAST_FOR_SEARCH)
+    machine::memory_allowed(1).min(machine::largest_cap()).max(LEAST_FOR_SEARCH)
 }

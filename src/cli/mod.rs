@@ -23,6 +23,7 @@ mod progress;
 mod results;
 mod searcher;
 mod settings;
+mod shell;
 mod signals;
 mod units;
 
@@ -36,6 +37,7 @@ mod stream;
 mod completions;
 mod convert;
 mod export;
+mod find;
 mod list;
 mod play;
 mod plot;
@@ -44,6 +46,7 @@ mod verify;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -68,7 +71,11 @@ Exit codes:
 /// With no command, it solves the level on standard input.
 #[derive(Parser)]
 #[command(name = "sokolean", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(args_conflicts_with_subcommands = true)]
 struct Cli {
+    /// With no command: print the best route so far after this long, such as 500ms or 10s
+    #[arg(long, value_name = "DURATION", value_parser = units::parse_duration)]
+    time_limit: Option<Duration>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -101,7 +108,7 @@ fn run(cli: Cli) -> Result<Exit, Failure> {
         None if io::stdin().is_terminal() => {
             Cli::command().print_help().map(|()| Exit::Done).map_err(Failure::stdout)
         }
-        None => solve::run_for_judge(),
+        None => solve::run_for_judge(cli.time_limit),
         Some(Command::Solve(args)) => solve::run(&args),
         Some(Command::Resume(args)) => resume::run(&args),
         Some(Command::Status(args)) => status::run(&args),

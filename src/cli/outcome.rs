@@ -105,7 +105,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn blank(&self, entry: &Entry, status: Status) -> Record {
+    pub fn blank(&self, entry: &Entry, status: Status) -> Record {
         let record = Record::new(entry.position, entry.title.as_deref(), status, self.objective);
         Record { file: self.file().map(str::to_owned), ..record }
     }

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use sokolean::Progress;
+use sokolean::{Progress, system};
 
 use super::outcome::Context;
-use super::{files, forecast, machine, terminal, units};
+use super::{files, forecast, terminal, units};
 
 /// A run that ends sooner shows nothing on a terminal.
 const FIRST_DRAW: Duration = Duration::from_millis(300);
@@ -86,7 +86,7 @@ impl Meter {
         });
         parts.push(format!("{} states", units::rough(now.states_expanded)));
         parts.extend(self.rate(now).map(|rate| format!("{}/s", units::rough(rate))));
-        parts.extend(machine::resident().map(|bytes| format!("RAM {}", units::size(bytes))));
+        parts.extend(system::resident().map(|bytes| format!("RAM {}", units::size(bytes))));
         parts.push(format!("disk {}", units::size(now.disk_bytes)));
         parts.push(units::duration(now.elapsed));
         let due = if self.levels == 1 { SHORT_SEARCH } else { LONG_SEARCH };

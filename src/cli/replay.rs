@@ -7,12 +7,13 @@ use crossterm::event::KeyCode;
 use sokolean::{Game, Route, Step};
 
 use super::failure::{Exit, Failure};
+use super::find::{self, FindArgs};
 use super::input::{self, OneLevelArgs};
 use super::memory::Budget;
 use super::play::screen::{self, Input, Screen, TICK};
 use super::play::view::{Message, Scene, View};
 use super::route::RouteArgs;
-use super::{export, play, signals};
+use super::{play, signals};
 
 const EXAMPLES: &str = "\
 Keys:
@@ -35,13 +36,16 @@ const KEYS: [(&str, &str); 5] = [
 /// In moves a second.
 const SPEEDS: [u32; 9] = [1, 2, 4, 8, 16, 32, 64, 256, 1024];
 const USUAL_SPEED: usize = 3;
+/// How long a proof is waited for.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// The shortest time for which a frame is shown.
 const FRAME: Duration = Duration::from_millis(16);
 
 /// Watch a route in the terminal
 ///
-/// Without a route option it shows the file's shortest solution, or else solves the level first.
-/// Without a terminal it prints the board at the start and after each move.
+/// Without a route option it shows the file's shortest solution, or else solves the level first, and
+/// settles for the best route after 10 s. Without a terminal it prints the board at the start and
+/// after each move.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -49,6 +53,8 @@ pub struct Args {
     input: OneLevelArgs,
     #[command(flatten)]
     route: RouteArgs,
+    #[command(flatten)]
+    search: FindArgs,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
@@ -59,10 +65,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let route = match args.route.route(level, budget)? {
         Some(route) => route,
         None => {
-            let outcome = export::stored_or_solved(collection.name(), &entry, budget);
-            let exit = export::explain(collection.name(), &outcome);
+            let outcome = args.search.find(collection.name(), &entry, budget, Some(PATIENCE));
+            find::explain(collection.name(), &outcome);
             let Some(route) = outcome.record.route.filter(|_| !signals::received()) else {
-                return Ok(exit.max(outcome.exit));
+                return Ok(outcome.exit);
             };
             Route::parse(level, &route).map_err(Failure::bad_input)?
         }

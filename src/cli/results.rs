@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 
-use sokolean::{Entry, Selection};
+use sokolean::{Entry, Limit, Selection};
 
 use super::failure::{Exit, Failure};
 use super::json::{Record, Status};
@@ -15,6 +15,8 @@ use super::output::Series;
 use super::progress::Meter;
 use super::settings::RunArgs;
 use super::{files, forecast, os, signals, terminal, units};
+
+const OUT_OF_TIME: &str = "the limit on processor time is nearly used up";
 
 /// How many levels ended in each way.
 pub struct Tally<K = Status>(BTreeMap<K, u64>);
@@ -54,7 +56,7 @@ pub struct Results {
     fates: Tally<Fate>,
     json: bool,
     several: bool,
-    /// The judge wants exit code 0 with `No solution!`.
+    /// The judge wants exit code 0 with `No solution!`, and with the best route when the time is up.
     for_judge: bool,
     exit: Exit,
     /// Whole lines that wait for [`flush`](Self::flush).
@@ -118,7 +120,10 @@ impl Results {
 
     pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
         let Outcome { record, exit, error, .. } = outcome;
-        let excused = self.for_judge && *exit == Exit::Unsolved;
+        let is_late = *exit == Exit::Stopped
+            && (outcome.limit == Some(Limit::Time) || signals::is_out_of_time());
+        let excused =
+            self.for_judge && (*exit == Exit::Unsolved || is_late && record.route.is_some());
         self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
         self.tally.add(record.status);
         self.meter.level_done();
@@ -260,7 +265,11 @@ impl Results {
             format!("{} ({states} states, {})", record.describe_route(), units::duration(time));
         match record.status {
             Status::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
-            Status::Stopped => terminal::note(format_args!("stopped: {reason}\nso far: {known}")),
+            Status::Stopped => {
+                let reason = if signals::is_out_of_time() { OUT_OF_TIME } else { reason };
+                let unproved = if record.route.is_some() { ", not proved" } else { "" };
+                terminal::note(format_args!("stopped: {reason}\nso far{unproved}: {known}"));
+            }
             status if self.meter.is_watched() => terminal::note(format_args!("{status}: {known}")),
             _ => {}
         }

@@ -13,17 +13,17 @@ use super::memory::Budget;
 use super::outcome::Context;
 use super::results::Results;
 use super::route::RouteArgs;
-use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher};
+use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher, Task, launcher};
 use super::settings::SearchArgs;
-use super::{collection, solve, terminal};
+use super::shell;
+use super::{collection, solve};
 
 const EXAMPLES: &str = "\
 Examples:
   sokolean resume night
   sokolean resume night --memory 8GiB --time-limit 8h   With more memory, for one more night
   sokolean resume night --route-file better.txt         With a better route to beat
-  sokolean resume all -o all.sok                        The unfinished levels of a collection
-  mpirun -n 8 sokolean resume night --mpi               On eight ranks, however many began it";
+  sokolean resume all -o all.sok                        The unfinished levels of a collection";
 
 /// Go on with a search that was stopped or killed
 ///
@@ -31,7 +31,7 @@ Examples:
 /// Give --memory and --disk again: `status` prints the command with the last run's. A finished search
 /// prints its result.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n  {} sokolean resume night --mpi", launcher(8)))]
 pub struct Args {
     /// The work directory of a level or a collection
     #[arg(value_hint = ValueHint::DirPath)]
@@ -53,15 +53,15 @@ fn resume(
     searcher: &mut Searcher,
 ) -> Result<Exit, Failure> {
     searcher.refuse(route.is_on_stdin(), NO_STDIN)?;
-    let (mut options, name) = (search.options(), dir.display().to_string());
+    let (mut options, name) = (search.options(searcher.neighbours), dir.display().to_string());
     let (advice, budget) = (Advice::new(search, options.memory), Budget::new(options.memory));
     if !searcher.prints() && !route.is_given() {
         // Rank 0 checks the rest. It lists the files of all parts, which all ranks should not do at once.
-        _ = searcher.resume(dir, &options, &mut |_| {});
+        _ = searcher.search(Task::Resume(dir), &options, &mut |_| {});
         return Ok(Exit::Done);
     }
     if batch::is_in(dir) {
-        if searcher.ranks().is_some() {
+        if searcher.ranks.is_some() {
             return Err(not_one_level(dir, &format!("--mpi {ONE_LEVEL}")));
         }
         if route.is_given() {
@@ -91,7 +91,7 @@ fn resume(
         results,
         advice,
         searcher,
-        |searcher, progress| searcher.resume(dir, &options, progress),
+        (Task::Resume(dir), &options),
     ))
 }
 
@@ -114,7 +114,7 @@ pub fn not_one_level(dir: &Path, reason: &str) -> Failure {
         "{}: it holds a collection, and {reason}: name that level's own directory, which \
          `sokolean status {}` shows",
         dir.display(),
-        terminal::shell_word(dir)
+        shell::word(dir)
     ))
 }
 

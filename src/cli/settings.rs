@@ -12,6 +12,9 @@ use super::memory::{self, LEAST_FOR_SEARCH, LEAST_MEMORY};
 use super::units::{self, MIB};
 use super::{machine, terminal};
 
+/// The [neighbours](shared_defaults) of a process that is no rank.
+pub const ALONE: (usize, usize) = (1, 1);
+
 /// What a search may use, and how its result is given.
 #[derive(clap::Args, Clone, Default)]
 pub struct RunArgs {
@@ -39,7 +42,8 @@ pub struct RunArgs {
 pub struct SearchArgs {
     #[command(flatten)]
     pub run: RunArgs,
-    /// Cap on the size of the work directory, such as 50GB
+    /// Cap on the size of the work directory, such as 50GB [default: leave a twentieth of the disk
+    /// free, or half of what is free if that is less]
     #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
     pub disk: Option<u64>,
     /// Time between checkpoints [default: 1m]
@@ -49,10 +53,15 @@ pub struct SearchArgs {
 
 /// The options of a search that the user said nothing about. It works in the default location.
 pub fn default_options() -> Options {
+    shared_defaults(ALONE)
+}
+
+/// The same for a rank that shares its machine with so many, and its cores with so many.
+fn shared_defaults((on_machine, on_cores): (usize, usize)) -> Options {
     let mut options = Options::default();
-    let half = machine::memory_allowed() / 2 / MIB * MIB;
+    let half = machine::memory_allowed(on_machine) / 2 / MIB * MIB;
     options.memory = options.memory.min(half).max(LEAST_MEMORY).min(memory::most());
-    options.threads = options.threads.min(machine::most_threads());
+    options.threads = (options.threads / on_cores).clamp(1, machine::most_threads());
     options.work_dir = machine::state_dir().map_or(WorkDir::None, WorkDir::Under);
     options
 }
@@ -60,7 +69,11 @@ pub fn default_options() -> Options {
 impl RunArgs {
     /// The options as given, but within the address space that the process may have.
     pub fn options(&self) -> Options {
-        let mut options = default_options();
+        self.options_among(ALONE)
+    }
+
+    fn options_among(&self, neighbours: (usize, usize)) -> Options {
+        let mut options = shared_defaults(neighbours);
         if let Some(asked) = self.memory {
             options.memory = asked.min(machine::largest_cap().max(LEAST_FOR_SEARCH));
             if options.memory < asked {
@@ -76,13 +89,21 @@ impl RunArgs {
 }
 
 impl SearchArgs {
-    pub fn options(&self) -> Options {
-        let mut options = self.run.options();
+    pub fn options(&self, neighbours: (usize, usize)) -> Options {
+        let mut options = self.run.options_among(neighbours);
         options.disk = self.disk;
         options.checkpoint_every = self.checkpoint_every.unwrap_or(options.checkpoint_every);
         options
     }
 }
+
+pub const OBJECTIVES: &[Objective] = &[
+    Objective::Moves,
+    Objective::Pushes,
+    Objective::MovesPushes,
+    Objective::PushesMoves,
+    Objective::Any,
+];
 
 /// Reads `--objective`, which may be one of `allowed`.
 pub fn objective(allowed: &'static [Objective]) -> impl TypedValueParser<Value = Objective> {
@@ -96,5 +117,19 @@ fn parse_memory(text: &str) -> Result<u64, String> {
     match units::parse_size(text)? {
         bytes if bytes < LEAST_MEMORY => Err("the smallest memory cap is 32 MiB".into()),
         bytes => Ok(bytes),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ranks_of_a_machine_share_its_memory_and_its_cores() {
+        // So many that each would get 64 MiB, of which a search takes half.
+        let ranks = (machine::memory_allowed(1) / (64 * MIB)) as usize;
+        let each = shared_defaults((ranks, Options::default().threads));
+        assert!(each.memory * ranks as u64 <= machine::memory_allowed(1) / 2);
+        assert_eq!(each.threads, 1);
     }
 }

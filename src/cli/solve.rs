@@ -1,10 +1,12 @@
 //! `sokolean solve`, and bare `sokolean < map`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueHint;
 use sokolean::batch::{self, Batch};
-use sokolean::{Entry, Objective, Options, Progress, Report, SearchError, WorkDir};
+use sokolean::system::Space;
+use sokolean::{Entry, Objective, Options, WorkDir};
 
 use super::advice::Advice;
 use super::after::AfterArg;
@@ -17,7 +19,7 @@ use super::memory::Budget;
 use super::outcome::{Context, Outcome};
 use super::results::Results;
 use super::route::RouteArgs;
-use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher};
+use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher, Task, launcher};
 use super::settings::{self, SearchArgs};
 use super::{collection, input, output, stream};
 
@@ -31,8 +33,7 @@ Examples:
   sokolean solve levels.xsb --level 3 --after ullD      Can this attempt still be won?
   sokolean solve big_*.in -o '{stem}_detail.out'        A detail file for each map
   generator | sokolean solve - --stream --json          An answer after each blank line
-  nohup sokolean solve hard.xsb --memory 4GiB --disk 50GB --work-dir night &
-  mpirun -n 16 sokolean solve hard.xsb --mpi --memory 32GiB --work-dir /scratch/night";
+  nohup sokolean solve hard.xsb --memory 4GiB --disk 50GB --work-dir night &";
 
 /// Find the best route of a level, or of each level in one or more files
 ///
@@ -40,7 +41,7 @@ Examples:
 /// one to beat. A search that is stopped or killed goes on from its last checkpoint when the same
 /// command is run again.
 #[derive(clap::Args, Default)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n  {} sokolean solve hard.xsb --mpi --work-dir /scratch/night", launcher(16)))]
 pub struct Args {
     #[command(flatten)]
     files: FilesArg,
@@ -51,7 +52,7 @@ pub struct Args {
     #[command(flatten)]
     route: RouteArgs,
     /// The fewest moves or pushes, proved; the fewest of one and then of the other; or any route
-    #[arg(long, default_value = "moves", value_parser = settings::objective(OBJECTIVES))]
+    #[arg(long, default_value = "moves", value_parser = settings::objective(settings::OBJECTIVES))]
     objective: Objective,
     #[command(flatten)]
     search: SearchArgs,
@@ -68,21 +69,15 @@ pub struct Args {
     mpi: MpiArg,
 }
 
-const OBJECTIVES: &[Objective] = &[
-    Objective::Moves,
-    Objective::Pushes,
-    Objective::MovesPushes,
-    Objective::PushesMoves,
-    Objective::Any,
-];
-
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     Searcher::lend(&args.mpi, |searcher| solve(args, searcher, false))
 }
 
 /// Solves standard input, the way the course's judge runs a program.
-pub fn run_for_judge() -> Result<Exit, Failure> {
-    Searcher::lend(&MpiArg::default(), |searcher| solve(&Args::default(), searcher, true))
+pub fn run_for_judge(time_limit: Option<Duration>) -> Result<Exit, Failure> {
+    let mut args = Args::default();
+    args.search.run.time_limit = time_limit;
+    Searcher::lend(&args.mpi, |searcher| solve(&args, searcher, true))
 }
 
 fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, Failure> {
@@ -93,11 +88,14 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
         args.work_dir.is_none(),
         "needs --work-dir, on a file system that all ranks share",
     )?;
-    let mut options = args.search.options();
+    let mut options = args.search.options(searcher.neighbours);
     (options.objective, options.plain) = (args.objective, args.plain);
     if args.stream {
         args.files.refuse_several("--stream")?;
         options.work_dir = args.work_dir.clone().map_or(options.work_dir, WorkDir::Under);
+        if let WorkDir::Under(root) = &options.work_dir {
+            options.disk_reserve = Space::at(root).map_or(0, |space| space.reserve(0));
+        }
         return stream::run(&args.files.paths()[0], &args.search.run, &options);
     }
     options.work_dir = args.work_dir.clone().map_or(options.work_dir, WorkDir::At);
@@ -171,9 +169,15 @@ fn one_level(
     options.route = given.or_else(|| batch::route_to_beat(&entry, &options));
     let known = options.route.as_ref().map(|route| Known::new(origin, route));
     let context = Context { reserved: budget.reserved(), ..context };
-    Ok(one_search(&entry, context, known, results, advice, searcher, |searcher, progress| {
-        searcher.solve(level, &options, progress)
-    }))
+    Ok(one_search(
+        &entry,
+        context,
+        known,
+        results,
+        advice,
+        searcher,
+        (Task::Solve(level), &options),
+    ))
 }
 
 /// Runs the search of one level and gives its result. If it stops, says how to go on.
@@ -184,23 +188,23 @@ pub fn one_search(
     mut results: Results,
     advice: Advice,
     searcher: &mut Searcher,
-    search: impl FnOnce(&mut Searcher, &mut dyn FnMut(&Progress)) -> Result<Report, SearchError>,
+    (task, options): (Task, &Options),
 ) -> Exit {
     if !searcher.prints() {
         // Rank 0 has the same outcome, and tells of it.
-        _ = search(searcher, &mut |_| {});
+        _ = searcher.search(task, options, &mut |_| {});
         return Exit::Done;
     }
-    let result =
-        search(searcher, &mut |now| results.meter.show_search(entry.position, context, now));
+    let result = searcher
+        .search(task, options, &mut |now| results.meter.show_search(entry.position, context, now));
     let mut outcome = Outcome { known, ..context.searched(entry, result) };
-    outcome.record.ranks = searcher.figures();
+    outcome.record.ranks = searcher.figures.clone();
     results.add(entry, &outcome);
     let exit = results.finish();
     if outcome.record.status == Status::Stopped && outcome.error.is_none() {
-        let mut advice = advice.on_ranks(searcher.ranks());
+        let mut advice = advice.on_ranks(searcher.ranks);
         advice.note(outcome.limit);
-        advice.give(outcome.record.work_dir.as_deref().map(Path::new));
+        advice.give(outcome.record.work_dir.as_deref());
     }
     exit
 }

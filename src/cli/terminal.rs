@@ -3,17 +3,15 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 
-use super::os;
-
 static IS_MUTE: AtomicBool = AtomicBool::new(false);
 
 /// Whether a terminal would act on the character, or reorder the line around it.
-fn is_active(symbol: char) -> bool {
+pub fn is_active(symbol: char) -> bool {
     symbol.is_control() || matches!(symbol, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -28,13 +26,6 @@ pub fn safe(text: &str) -> Cow<'_, str> {
         _ => symbol,
     };
     text.chars().map(replace).collect()
-}
-
-/// A path as one argument of a command that can be pasted into a shell.
-pub fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
-    os::quote(&text)
 }
 
 /// Writes a value as a line of JSON, and escapes the controls that JSON itself lets through.

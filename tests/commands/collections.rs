@@ -128,6 +128,58 @@ fn a_damaged_collection_is_reported_or_gives_the_right_answers() {
     assert_eq!(user.expect(0, "resume w").out, right);
 }
 
+/// Level 1 is solved once, so its record never changes.
+#[test]
+fn the_same_command_goes_on_after_it_has_added_routes_to_its_own_input() {
+    for (option, dir) in [("--work-dir w", "w"), ("", "")] {
+        let user = User::with(&[""]);
+        user.write("pack.sok", [&corridor(2), ENDLESS].join("\n"));
+        let solve =
+            format!("solve pack.sok --plain --time-limit 200ms --json -o pack.sok {option}");
+        let first = user.expect(3, &solve).json();
+        assert_names(&user.read("pack.sok"), &["\nRR\n"]);
+        user.write("pack.sok", user.read("pack.sok") + "Title: Hall\n");
+        assert_eq!(user.expect(3, &solve).json()[0], first[0]);
+        let saved = user.expect(0, &format!("status {dir} --json")).json();
+        assert_eq!(saved.len(), 2, "there is one collection");
+        assert!(dir.is_empty() || saved[1]["title"] == "Hall", "the copy is of the last input");
+    }
+}
+
+#[test]
+fn a_crash_while_the_copy_is_replaced_leaves_the_old_one_in_use() {
+    let user = User::with(&corridors(2));
+    let (first, old) =
+        (user.expect(0, "solve levels.xsb --work-dir w --json"), user.read("levels.xsb"));
+    user.write("levels.xsb", format!("; New\n{old}"));
+    user.expect(0, "solve levels.xsb --work-dir w");
+    fs::rename(user.path("w/sokolean.input"), user.path("w/sokolean.input.new")).unwrap();
+    user.write("w/sokolean.input", old);
+    assert_eq!(user.expect(0, "resume w --json").json(), first.json());
+    user.expect(0, "clean w");
+    assert!(!user.path("w").exists());
+}
+
+#[test]
+fn damage_to_a_collections_own_files_is_mended_without_clean() {
+    let user = User::with(&[&corridor(2), ENDLESS]);
+    let solve = "solve levels.xsb --plain --work-dir w --json --time-limit";
+    let states = expanded(&user.expect(3, &format!("{solve} 300ms")).json()[1]);
+    for (name, to_remove) in
+        [("w/sokolean.input", &[][..]), ("w/sokolean.journal", &["journal", "input"])]
+    {
+        user.write(name, "junk\n");
+        let run = user.expect(4, "resume w");
+        assert_names(&run.err, &[name, "the first `solve` command"]);
+        assert!(!run.err.contains("clean"), "{}", run.err);
+        to_remove
+            .iter()
+            .for_each(|end| fs::remove_file(user.path(format!("w/sokolean.{end}"))).unwrap());
+        user.write("levels.xsb", user.read("levels.xsb") + "A note.\n");
+        assert!(expanded(&user.expect(3, &format!("{solve} 1ms")).json()[1]) >= states);
+    }
+}
+
 #[test]
 fn a_torn_line_costs_only_its_own_level() {
     let user = User::with(&corridors(3));
@@ -157,7 +209,18 @@ fn a_journal_of_this_format_is_read_and_a_newer_one_refused() {
     assert_eq!(column(&run, "route"), ["R", "RR"]);
     assert_eq!(run.json()[0]["seconds"], 12.5);
 
-    let newer = r#"{"version":3}"#;
+    user.write("w/sokolean.input", format!("; Again\n{}", user.read("levels.xsb")));
+    user.write("w/sokolean.journal", include_str!("../../fixtures/journal-3.txt"));
+    assert_eq!(column(&user.expect(0, "resume w --json"), "seconds"), ["12.5"; 2]);
+    // Without the copy, only the stored hash can tell that the boards are the same.
+    user.write("w/sokolean.input", "");
+    user.write("other.xsb", format!("; Other\n{}", user.read("levels.xsb")));
+    assert_eq!(
+        column(&user.expect(0, "solve other.xsb --work-dir w --json"), "seconds"),
+        ["12.5"; 2]
+    );
+
+    let (files, newer) = (user.list("w"), r#"{"version":4}"#);
     user.write(
         "w/sokolean.journal",
         format!("{:08x} {newer}\n", crc32fast::hash(newer.as_bytes())),
@@ -165,7 +228,7 @@ fn a_journal_of_this_format_is_read_and_a_newer_one_refused() {
     for command in ["resume w", "status w", "clean w", "solve levels.xsb --work-dir w"] {
         assert_names(&user.expect(2, command).err, &["newer"]);
     }
-    assert_eq!(user.list("w").len(), 2);
+    assert_eq!(user.list("w"), files);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod support;
 
 mod answers;
 mod collections;
+mod in_hand;
 mod known;
 #[cfg(target_os = "linux")]
 mod memory;

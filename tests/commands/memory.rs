@@ -121,6 +121,16 @@ fn many_threads_and_a_large_cap_are_cut_down_to_the_limit() {
 }
 
 #[test]
+fn a_collection_runs_under_any_limit_under_which_its_levels_do() {
+    let user = User::with(&[vec![corridor(2); 300], vec![MEDIUM.to_owned()]].concat());
+    for levels in ["301", "1-301"] {
+        let run = under(&user, "-d 40960", &format!("solve levels.xsb --level {levels} --json"));
+        assert_eq!(run.code, 0, "{levels}: {}", run.err);
+        assert_eq!(column(&run, "moves").pop(), Some(MEDIUM_MOVES.to_string()));
+    }
+}
+
+#[test]
 fn an_input_too_large_for_the_limit_is_refused_by_every_command() {
     let user = User::with(&[format!("{ONE_PUSH}\n{}\n", "A note. ".repeat(5_000_000))]);
     for command in ["solve", "list", "verify", "convert -o a.sok", "export -o a.txt", "play"] {

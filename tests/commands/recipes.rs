@@ -3,6 +3,7 @@
 use crate::support::{ENDLESS, User, assert_names, corridor, eventually};
 
 const MANUAL: &str = include_str!("../../docs/collections.md");
+const CLUSTERS: &str = include_str!("../../docs/clusters.md");
 
 fn script_with(word: &str) -> &'static str {
     let mut scripts = MANUAL.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
@@ -23,6 +24,23 @@ fn a_slurm_task_checkpoints_and_requeues_itself_alone() {
     assert_eq!(user.read("requeued"), "requeue 36_0\n");
     assert_eq!(user.read("shard-0.jsonl").lines().count(), 100);
     assert_names(&user.expect(0, "status work/1-100/level-1").out, &["interrupted"]);
+}
+
+#[test]
+fn a_slurm_job_that_is_requeued_keeps_its_log() {
+    for page in [MANUAL, CLUSTERS] {
+        assert_names(page, &["#SBATCH --requeue\n#SBATCH --open-mode=append\n"]);
+    }
+}
+
+#[test]
+fn every_mpirun_command_spreads_its_ranks_over_the_machines() {
+    let help = ["solve", "resume"].map(|it| User::with(&[""]).expect(0, &format!("help {it}")).out);
+    for text in [CLUSTERS, &help[0], &help[1]] {
+        let commands = Vec::from_iter(text.lines().filter(|line| line.contains("mpirun -n")));
+        assert!(!commands.is_empty());
+        commands.iter().for_each(|it| assert_names(it, &["--map-by node --bind-to none"]));
+    }
 }
 
 #[test]

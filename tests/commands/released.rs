@@ -49,4 +49,6 @@ fn a_collection_is_found_under_its_name_in_the_default_location() {
     let stopped = user.expect(0, &format!("status {place} --json")).json();
     let done = user.expect(2, &format!("solve - --plain --json <{place}/sokolean.input")).json();
     assert_eq!(done[0], stopped[0]);
+    user.write("more.sok", user.read(&format!("{place}/sokolean.input")) + "\nSnapshot\nr\n");
+    assert_eq!(user.expect(2, "solve more.sok --plain --json").json()[0], stopped[0]);
 }

@@ -1,7 +1,7 @@
 //! Several files as one run, and a stream of levels.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::fs::File;
+use std::io::Write;
 
 use serde_json::Value;
 
@@ -79,16 +79,10 @@ fn a_stopped_run_of_several_files_goes_on_without_them() {
 #[test]
 fn a_stream_answers_each_level_before_the_next_is_sent() {
     let user = User::with(&[""]);
-    let mut solver = Command::new(env!("CARGO_BIN_EXE_sokolean"))
-        .args(["solve", "-", "--stream", "--json", "--plain", "--time-limit", "200ms"])
-        .env("XDG_STATE_HOME", user.path("state"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let (mut input, output) = (solver.stdin.take().unwrap(), solver.stdout.take().unwrap());
-    let mut answers = BufReader::new(output).lines();
+    assert_eq!(user.start_shell("mkfifo in; : >rows").wait().code, 0);
+    // Opened for reading too, it does not wait for the solver to open its end.
+    let mut input = File::options().read(true).write(true).open(user.path("in")).unwrap();
+    let solver = user.start("solve - --stream --json --plain --time-limit 200ms <in >rows");
     let levels = [
         (format!("; First\n\n{}", corridor(2)), "optimal"),
         (FAULTY.to_owned(), "invalid"),
@@ -99,14 +93,15 @@ fn a_stream_answers_each_level_before_the_next_is_sent() {
     let mut records = Vec::new();
     for ((text, status), position) in levels.into_iter().zip(1..) {
         writeln!(input, "{text}").unwrap();
-        let record: Value = serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap();
+        let record: Value =
+            eventually(|| serde_json::from_str(user.read("rows").lines().nth(position - 1)?).ok());
         assert_eq!((&record["level"], &record["status"]), (&position.into(), &status.into()));
         records.push(record);
     }
     assert_eq!(records[0]["title"], "First");
     assert_names(records[1]["reason"].as_str().unwrap(), &["line 7"]);
     drop(input);
-    assert_eq!((answers.count(), solver.wait().unwrap().code()), (0, Some(3)));
+    assert_eq!((solver.wait().code, user.read("rows").lines().count()), (3, 5));
 }
 
 #[test]

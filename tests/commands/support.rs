@@ -93,8 +93,9 @@ impl User {
         let binaries = Path::new(env!("CARGO_BIN_EXE_sokolean")).parent().unwrap();
         let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
         let [out, err] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let child = Command::new("sh")
-            .args(["-c", script])
+        // Under `nohup` a signal would stay ignored. The limit ends whatever outlives a killed test.
+        let child = Command::new("env")
+            .args(["--default-signal", "sh", "-c", &format!("ulimit -t 600; {script}")])
             .current_dir(self.home.path())
             .env("PATH", path)
             .env("XDG_STATE_HOME", self.path("state"))
@@ -176,7 +177,7 @@ impl Drop for Job {
 }
 
 pub fn eventually<T>(mut poll: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + crate::common::PATIENCE;
     loop {
         if let Some(found) = poll() {
             return found;

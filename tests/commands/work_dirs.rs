@@ -1,6 +1,6 @@
 //! `status`, `clean`, and directories that must not be touched.
 
-use crate::support::{ENDLESS, User, assert_names, column, corridor};
+use crate::support::{ENDLESS, User, advice, assert_names, column, corridor};
 
 const STOP: &str = "solve levels.xsb --plain --time-limit 300ms";
 
@@ -71,7 +71,12 @@ fn a_directory_of_another_search_is_refused_and_left_as_it_is() {
         let first = user.expect(0, &format!("solve {owner} --work-dir w")).out;
         let files = user.list("w");
         for other in searches.iter().filter(|&&other| other != owner) {
-            assert_eq!(user.expect(2, &format!("solve {other} --work-dir w")).out, "");
+            let run = user.expect(2, &format!("solve {other} --work-dir w"));
+            assert!(
+                run.out.is_empty() && run.err.contains("`resume`") && !run.err.contains("clean"),
+                "{}",
+                run.err
+            );
             assert_eq!(user.list("w"), files);
         }
         assert_eq!(user.expect(0, "resume w").out, first);
@@ -92,4 +97,19 @@ fn damage_is_named_with_a_way_out() {
     assert_names(&run.err, &["w/", "damaged", "sokolean clean w"]);
     user.expect(0, "clean w");
     assert!(!user.path("w").exists());
+}
+
+#[test]
+fn a_printed_command_names_its_directory_whatever_bytes_the_name_has() {
+    for levels in [vec![ENDLESS.to_owned()], vec![corridor(1), ENDLESS.to_owned()]] {
+        let (user, dir) = (User::with(&levels), r"$'-\e[2J\t\xff $x\'\\\n'");
+        let bash = |command: &str| {
+            user.write("command", format!("sokolean {command}"));
+            user.start_shell("exec bash command").wait()
+        };
+        let stopped = bash(&format!("{STOP} --work-dir={dir}"));
+        assert_names(&bash(&format!("status -- {dir}")).out, &[advice(&stopped)]);
+        let resumed = bash(&format!("{} --time-limit 1ms", advice(&stopped)));
+        assert_eq!(resumed.code, 3, "{}", resumed.err);
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use rustix::process::{Resource, getrlimit};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGPROF, SIGTERM, SIGTSTP, SIGXCPU, SIGXFSZ};
 
 /// The keyboard, whatever standard input is.
 pub const KEYBOARD: &str = "/dev/tty";
@@ -71,6 +71,29 @@ pub fn catch_stops(stop: &Arc<AtomicBool>) {
     }
 }
 
+/// Sets the flags shortly before `ulimit -t` kills the process, which the system does without warning.
+#[allow(unsafe_code)]
+pub fn warn_of_time_limit(flags: [&Arc<AtomicBool>; 2]) {
+    let Some(limit) = getrlimit(Resource::Cpu).current.map(|seconds| seconds as f64) else {
+        return;
+    };
+    for flag in flags {
+        catch(SIGPROF, flag);
+        catch(SIGXCPU, flag);
+    }
+    // Each thread takes a moment to stop, and the checkpoint takes longer the longer the run was.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
+    let margin = (0.2 + 0.01 * cores + limit / 10.0).min(limit / 2.0).min(30.0);
+    // SAFETY: all zeroes is a valid value of both structs, and each pointer is to a live one.
+    unsafe {
+        let (mut used, mut timer): (libc::timespec, libc::itimerval) = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut used);
+        let left = (limit - margin - used.tv_sec as f64 - used.tv_nsec as f64 / 1e9).max(0.001);
+        (timer.it_value.tv_sec, timer.it_value.tv_usec) = (left as _, (left.fract() * 1e6) as _);
+        libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut());
+    }
+}
+
 /// Makes a write past `ulimit -f` fail, as on a full disk, where it would kill the process.
 fn survive_file_size_limit() {
     catch(SIGXFSZ, &Arc::default());
@@ -102,16 +125,6 @@ pub fn report_clicks(wanted: bool) -> io::Result<()> {
     } else {
         b"\x1b[?1006l\x1b[?1000l"
     })
-}
-
-/// Text as one word of a shell's command.
-pub fn quote(text: &str) -> String {
-    let is_plain = |symbol: char| symbol.is_alphanumeric() || "/.-_+,:@".contains(symbol);
-    if text.chars().all(is_plain) {
-        text.into()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }
 
 /// Whether the system keeps this file name for itself.

@@ -74,6 +74,9 @@ pub fn catch_stops(stop: &Arc<AtomicBool>) {
     unsafe { SetConsoleCtrlHandler(Some(handle), 1) };
 }
 
+/// A job object's limit on processor time is not watched.
+pub fn warn_of_time_limit(_: [&Arc<AtomicBool>; 2]) {}
+
 /// A console has no job control.
 pub fn suspend() -> io::Result<()> {
     Ok(())
@@ -82,14 +85,6 @@ pub fn suspend() -> io::Result<()> {
 pub fn report_clicks(wanted: bool) -> io::Result<()> {
     let mut out = io::stdout();
     if wanted { execute!(out, EnableMouseCapture) } else { execute!(out, DisableMouseCapture) }
-}
-
-/// Text as one word of a command, for cmd and PowerShell alike. No file name has a `"`.
-pub fn quote(text: &str) -> String {
-    let is_plain = |symbol: char| symbol.is_alphanumeric() || r"\/.-_+:".contains(symbol);
-    // A backslash at the end would escape the closing quote.
-    let end = if text.ends_with('\\') { r"\" } else { "" };
-    if text.chars().all(is_plain) { text.into() } else { format!("\"{text}{end}\"") }
 }
 
 /// Whether the system keeps this file name for a device, as it does `con.txt` and `aux.sok`.

@@ -8,6 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use sokolean::system::Space;
 use sokolean::{Objective, Saved, batch};
 
 use super::advice::Advice;
@@ -169,7 +170,12 @@ impl<W: Write> Page<W> {
             Totals::of(dir, &saved, |record, folder| match (self.json, in_full, folder) {
                 (true, true, _) | (true, _, None) => terminal::json_line(&mut self.out, record),
                 (false, true, Some(folder)) if is_open(record) => {
-                    writeln!(self.out, "  {}\n    in {}", summary(record), safe(folder))
+                    writeln!(
+                        self.out,
+                        "  {}\n    in {}",
+                        summary(record),
+                        safe(&folder.to_string_lossy())
+                    )
                 }
                 _ => Ok(()),
             })?;
@@ -203,9 +209,12 @@ fn outlook(record: &Record) -> Option<String> {
 
 /// Compares the forecast with the last run's `--disk`, and with the space that is free now.
 fn disk_warning(dir: &Path, saved: &Saved) -> Option<String> {
-    let room = fs4::available_space(dir).ok().map(|free| free.saturating_add(saved.disk_bytes));
     let cap = saved.options.as_ref().and_then(|options| options.disk);
     let cap = cap.map(|each| each.saturating_mul(saved.ranks as u64));
+    let room = Space::at(dir).map(|space| {
+        let reserve = if cap.is_none() { space.reserve(saved.disk_bytes) } else { 0 };
+        space.above(reserve).saturating_add(saved.disk_bytes)
+    });
     forecast::disk_warning(saved.report.forecast.as_ref(), room.into_iter().chain(cap).min())
 }
 

@@ -32,7 +32,7 @@ impl Totals {
     pub fn of(
         dir: &Path,
         saved: &batch::Saved,
-        mut show: impl FnMut(&Record, Option<&str>) -> io::Result<()>,
+        mut show: impl FnMut(&Record, Option<&Path>) -> io::Result<()>,
     ) -> Result<Self, Failure> {
         let (files, mut advice) = (saved.selections(), Advice::recorded(saved.options().as_ref()));
         let (mut exit, mut tally, mut waiting) = (Exit::Done, Tally::default(), 0);
@@ -44,7 +44,7 @@ impl Totals {
             if record.status != Status::Invalid && outcome.error.is_some() {
                 exit = exit.max(Failure { exit: outcome.exit, message: outcome.error }.report());
             }
-            let folder = record.work_dir.as_deref().filter(|own| Path::new(own) != dir);
+            let folder = record.work_dir.as_deref().filter(|&own| own != dir);
             if is_open(record) && folder.is_none() {
                 waiting += 1
             } else {
