@@ -51,7 +51,7 @@ class Player(unittest.TestCase):
         source, self.file = Path(folder, "level.sok"), Path(folder, "route.html")
         source.write_text(level)
         command = [self.sokolean, "export", str(source), "--route", route, "-o", str(self.file)]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, timeout=300)
         self.page = self.browser.new_page(viewport=LAPTOP)
         self.addCleanup(self.page.close)
         self.requests: list[str] = []

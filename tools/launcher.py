@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,11 +43,3 @@ def ranks_of(launcher: int) -> list[int]:
         with contextlib.suppress(OSError):
             found += map(int, children.read_text().split())
     return sorted(found)
-
-
-def wait_until(holds: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not holds():
-        if time.monotonic() > deadline:
-            raise TimeoutError("it never happened")
-        time.sleep(0.005)

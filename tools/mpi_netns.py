@@ -21,6 +21,8 @@ import time
 from collections import deque
 from pathlib import Path
 
+from solver import PATIENCE
+
 TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x0001, 0x1000
 NETWORK = "192.0.2"
 """Reserved for examples. The namespaces have no other route."""
@@ -34,7 +36,7 @@ exec ip netns exec "{prefix}$host" unshare --uts sh -c "hostname host${{host##*.
 
 
 def ip(words: str) -> None:
-    subprocess.run(["ip", *words.split()], check=True)
+    subprocess.run(["ip", *words.split()], check=True, timeout=60)
 
 
 def add_host(stack: contextlib.ExitStack, space: str, address: str) -> int:
@@ -54,8 +56,10 @@ def add_host(stack: contextlib.ExitStack, space: str, address: str) -> int:
 def relay(devices: dict[bytes, int], delay: float, child: subprocess.Popen[bytes]) -> int:
     """Passes IPv4 packets on until the child ends, and returns their bytes."""
     held: deque[tuple[float, bytes]] = deque()
-    total = 0
+    total, deadline = 0, time.monotonic() + PATIENCE
     while child.poll() is None:
+        if time.monotonic() > deadline:
+            child.kill()
         wait = max(held[0][0] - time.monotonic(), 0) if held else 0.1
         for device in select.select(list(devices.values()), [], [], wait)[0]:
             packet = os.read(device, 1 << 16)

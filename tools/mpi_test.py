@@ -19,8 +19,8 @@ from pathlib import Path
 
 from crash import Failure, require
 from exhaustive import random_level
-from launcher import mpirun, on_ranks, ranks_of, wait_until
-from solver import Record, Run, Words, fresh_state, has_ended, parse_arguments, run
+from launcher import mpirun, on_ranks, ranks_of
+from solver import Record, Run, Words, fresh_state, has_ended, parse_arguments, run, wait_until
 
 LEVELS = Path(__file__).resolve().parent.parent / "fixtures/levels"
 COUNTS = (1, 2, 3, 5)
@@ -123,7 +123,8 @@ class Tests:
         [record], saved = done.records(), self.status() or {}
         require(done.code == 3 and reason in record["reason"], f"it must stop: {reason}", done)
         require(done.stderr.count("stopped:") == 1, "one rank must tell of it", done)
-        require("to go on: mpirun -n 3 sokolean resume" in done.stderr, "no advice", done)
+        advice = "to go on: mpirun -n 3 --map-by node --bind-to none sokolean resume"
+        require(advice in done.stderr, "no advice", done)
         require(saved["states_expanded"] == record["states_expanded"] > 0, "work was lost", done)
 
     def stops(self) -> None:
@@ -149,6 +150,17 @@ class Tests:
         self.require_stop(with_odd_rank("--disk", "600kB"), "rank 2: the work directory")
         self.clean()
         print("a time limit, a signal and a full disk on one rank: all ranks stop")
+
+    def defaults(self) -> None:
+        level, cores = self.write("endless.xsb", ENDLESS), len(os.sched_getaffinity(0))
+        words: Words = ["solve", level, "--plain", "--work-dir", self.work, "--time-limit", "200ms"]
+        require((done := on_ranks(2, [self.solver, *words])).code == 3, "it must stop", done)
+        # The command that goes on names the threads unless they are those of one process.
+        done = run([self.solver, "status", self.work])
+        is_half = cores == 1 or f"--threads {cores // 2}\n" in done.stdout
+        require(is_half, "each of two ranks must take half of the cores", done)
+        self.clean()
+        print("two ranks on one machine share its cores")
 
     def refusals(self) -> None:
         first = self.solve(LEVELS / "first.xsb", "--mpi")
@@ -201,6 +213,7 @@ def main() -> int:
             tests.random_levels()
             tests.kills()
             tests.stops()
+            tests.defaults()
             tests.refusals()
             if arguments.without_mpi:
                 tests.without_mpi(arguments.without_mpi)

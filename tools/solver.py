@@ -19,6 +19,9 @@ from typing import Any
 Record = dict[str, Any]
 Words = list[str | Path]
 
+PATIENCE = float(os.environ.get("SOKOLEAN_PATIENCE", "3600"))
+"""The seconds after which a command counts as hanging. A longer measurement sets that variable."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -50,7 +53,8 @@ def run(
 ) -> Run:
     """Runs a command to its end, or sends it SIGKILL after `kill_after` seconds.
 
-    `meanwhile` is given its process as soon as it has started.
+    `meanwhile` is given its process as soon as it has started. Without `kill_after`, a command that
+    outlasts `PATIENCE` is killed too, and that is an error.
     """
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
@@ -62,9 +66,8 @@ def run(
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
 
-        timer = threading.Timer(kill_after or 0, kill)
-        if kill_after is not None:
-            timer.start()
+        timer = threading.Timer(PATIENCE if kill_after is None else kill_after, kill)
+        timer.start()
         try:
             if meanwhile:
                 meanwhile(child.pid)
@@ -76,6 +79,8 @@ def run(
             timer.cancel()
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
+        if kill_after is None and seconds >= PATIENCE:
+            raise TimeoutError(f"{command} outlasted SOKOLEAN_PATIENCE, {PATIENCE:.0f} s")
         out.seek(0)
         err.seek(0)
         return Run(
@@ -86,6 +91,14 @@ def run(
             usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
             usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
         )
+
+
+def wait_until(holds: Callable[[], bool], seconds: float = 300.0) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            raise TimeoutError("it never happened")
+        time.sleep(0.005)
 
 
 def process_fields(process: int) -> list[str]:

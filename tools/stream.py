@@ -16,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from solver import Record, fresh_state, parse_arguments, run
+from solver import PATIENCE, Record, fresh_state, parse_arguments, run
 
 MOST_TIME = 2.0
 
@@ -29,7 +29,8 @@ def boards(solver: Path, file: Path) -> list[str]:
 
 
 def stream(arguments: argparse.Namespace, levels: list[str]) -> tuple[float, list[Record]]:
-    command = [arguments.solver, "solve", "-", "--stream", "--json", *arguments.options]
+    command = ["timeout", "--signal=KILL", str(PATIENCE), arguments.solver]
+    command += ["solve", "-", "--stream", "--json", *arguments.options]
     start, records, pipe = time.perf_counter(), [], subprocess.PIPE
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True

@@ -14,11 +14,10 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from solver import Record, Run, Words, fresh_state, parse_arguments, run
+from solver import Record, Run, Words, fresh_state, parse_arguments, run, wait_until
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 SPILL = "solve spill.xsb --plain --memory 32MiB --checkpoint-every 50ms --json --work-dir"
@@ -61,8 +60,7 @@ class Build:
         command = [*self.command, *words.split()]
         with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
             try:
-                while states() <= before and child.poll() is None:
-                    time.sleep(0.05)
+                wait_until(lambda: states() > before or child.poll() is not None)
                 yield child
             finally:
                 child.kill()
@@ -138,7 +136,7 @@ def main() -> None:
         os.chdir(folder)
         os.environ.update(WINEPREFIX=str(folder / "wine"), WINEDEBUG="-all")
         compiler = "x86_64-w64-mingw32-gcc -shared -xc - -o bcryptprimitives.dll -ladvapi32"
-        subprocess.run(compiler.split(), input=RANDOM_DLL, text=True, check=True)
+        subprocess.run(compiler.split(), input=RANDOM_DLL, text=True, check=True, timeout=300)
         linux, windows = Build("Linux", [arguments.solver]), Build("Wine", ["wine", "sokolean.exe"])
         try:
             started = windows.run("--version")
@@ -149,7 +147,7 @@ def main() -> None:
             files(windows)
         finally:
             # This is the server of the prefix above alone.
-            subprocess.run(["wineserver", "--kill"], check=False)
+            subprocess.run(["wineserver", "--kill"], check=False, timeout=60)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ mod solving;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -17,6 +18,16 @@ use tempfile::TempDir;
 const XSB: &str = "#######\n#@ $ .#\n#  $ .#\n#######\n";
 const COURSE: &str = "7 4\n#######\n#S.B.T#\n#..B.T#\n#######\n";
 const ROUTE: &str = "rRRlldRR";
+
+/// No command of a test takes this long unless it hangs.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits until `holds` does, and says whether that ever happened.
+fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + PATIENCE;
+    let pause = || std::thread::sleep(Duration::from_millis(5));
+    std::iter::repeat_with(pause).take_while(|()| Instant::now() < deadline).any(|()| holds())
+}
 
 /// A folder to run in, with `level.xsb` and `map.in`, and a state directory of its own.
 struct Desk(TempDir);
@@ -76,7 +87,9 @@ impl Desk {
 
     /// `words` are the arguments, with spaces between them.
     fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sokolean"));
+        // Under `nohup` a signal would stay ignored.
+        let mut command = Command::new("env");
+        command.args(["--default-signal", env!("CARGO_BIN_EXE_sokolean")]);
         command.args(words.split(' ')).current_dir(self.0.path());
         command.env("XDG_STATE_HOME", self.path("state"));
         command
@@ -88,6 +101,6 @@ impl Desk {
 
     fn typing(&self, words: &str, input: impl Into<Vec<u8>>) -> Run {
         let mut command = assert_cmd::Command::from_std(self.command(words));
-        command.write_stdin(input).output().unwrap().into()
+        command.write_stdin(input).timeout(PATIENCE).output().unwrap().into()
     }
 }

@@ -1,7 +1,6 @@
 //! An export that cannot be done says why, and leaves every file as it was.
 
-use std::time::Duration;
-
+use crate::eventually;
 use crate::{Desk, ROUTE, Run, XSB};
 
 #[track_caller]
@@ -60,10 +59,11 @@ fn a_signal_during_the_write_leaves_no_file_behind() {
         desk.command(&format!("export level.xsb --route 2000000(rl){ROUTE} -o a.gif"));
     let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
     let has_bytes = |name: &String| desk.path(name).metadata().is_ok_and(|it| it.len() > 1000);
-    while !desk.files().iter().any(has_bytes) && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    eventually(|| desk.files().iter().any(has_bytes) || child.try_wait().unwrap().is_some());
     crate::screen::signal(&child, "INT");
+    if !eventually(|| child.try_wait().unwrap().is_some()) {
+        child.kill().unwrap();
+    }
     Run::from(child.wait_with_output().unwrap()).exits(3).says("not written");
     assert_eq!(desk.files(), before);
 }

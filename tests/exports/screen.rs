@@ -7,12 +7,12 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::Instant;
 
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, Winsize};
 
-use crate::{Desk, ROUTE, XSB};
+use crate::{Desk, PATIENCE, ROUTE, XSB, eventually};
 
 pub fn signal(child: &Child, name: &str) {
     let kill = format!("kill -{name} {}", child.id());
@@ -61,10 +61,15 @@ impl Terminal {
         terminal
     }
 
+    fn next_output(&self, deadline: Instant) -> Option<Vec<u8>> {
+        self.output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
+    }
+
     /// Types `keys`, and waits until `text` is on the screen. Returns its column and row.
     #[track_caller]
     fn expect(&mut self, keys: &str, text: &str) -> (usize, usize) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
+        let deadline = Instant::now() + PATIENCE;
         loop {
             let screen = self.emulator.screen();
             for (row, line) in screen.rows(0, 80).enumerate() {
@@ -72,9 +77,9 @@ impl Terminal {
                     return (line[..start].chars().count(), row);
                 }
             }
-            match self.output.recv_timeout(Duration::from_secs(60)) {
-                Ok(bytes) => self.emulator.process(&bytes),
-                Err(_) => panic!("{text:?} never came:\n{}", screen.contents()),
+            match self.next_output(deadline) {
+                Some(bytes) => self.emulator.process(&bytes),
+                None => panic!("{text:?} never came:\n{}", screen.contents()),
             }
         }
     }
@@ -84,7 +89,8 @@ impl Terminal {
     #[track_caller]
     fn close(&mut self, keys: &str) -> String {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
-        while let Ok(bytes) = self.output.recv_timeout(Duration::from_secs(60)) {
+        let deadline = Instant::now() + PATIENCE;
+        while let Some(bytes) = self.next_output(deadline) {
             self.emulator.process(&bytes);
         }
         let screen = self.emulator.screen();
@@ -92,6 +98,7 @@ impl Terminal {
         assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         let modes = termios::tcgetattr(&self.keyboard).unwrap().local_modes;
         assert!(modes.contains(LocalModes::ECHO | LocalModes::ICANON));
+        assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "it never ended");
         assert_eq!(self.child.wait().unwrap().code(), Some(0));
         screen.contents()
     }

@@ -47,7 +47,8 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let closed = |args: &[&str]| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sokolean"));
+        let mut command = Command::new("timeout");
+        command.args(["--signal=KILL", "120", env!("CARGO_BIN_EXE_sokolean")]);
         command.current_dir(fixture("")).args(args).stdin(Stdio::null()).stdout(writer);
         let output = command.output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stderr), "");
@@ -169,8 +170,14 @@ fn a_failed_conversion_leaves_the_old_file_and_nothing_else() {
 #[test]
 fn a_file_size_limit_fails_the_write_and_leaves_nothing() {
     let dir = tempfile::tempdir().unwrap();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -f 0; exec "$0" convert "$1" -o a.sok"#]);
+    let mut shell = Command::new("timeout");
+    shell.args([
+        "--signal=KILL",
+        "120",
+        "sh",
+        "-c",
+        r#"ulimit -f 0; exec "$0" convert "$1" -o a.sok"#,
+    ]);
     shell.arg(env!("CARGO_BIN_EXE_sokolean")).arg(fixture("formats/rooms.xsb"));
     assert_eq!(shell.current_dir(&dir).output().unwrap().status.code(), Some(4));
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 0);

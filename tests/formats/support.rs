@@ -1,9 +1,13 @@
 //! What the tests share.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::Value;
 use sokolean::{Collection, Entry, Format, Writer};
+
+/// No command of a test takes this long unless it hangs.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
@@ -61,7 +65,8 @@ impl Run {
 /// Runs the command in `dir`, with `input` on standard input.
 pub fn run_in(dir: &Path, args: &[&str], input: impl Into<Vec<u8>>) -> Run {
     let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_sokolean"));
-    let output = command.current_dir(dir).args(args).write_stdin(input).output().unwrap();
+    let output =
+        command.current_dir(dir).args(args).write_stdin(input).timeout(PATIENCE).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
 }
