@@ -1,11 +1,9 @@
-//! The inner loops, on states that random pushes lead to. Throughput is in states.
+//! The inner loops, on states that random pushes lead to. Times are for one state.
 
 use std::collections::BTreeSet;
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::Instant;
 
-use criterion::measurement::WallTime;
-use criterion::{BenchmarkGroup, Criterion, Throughput};
 use sokolean::Level;
 use sokolean::internals::{
     Board, BoundConfig, Bounds, BuildLimits, Codec, Evaluator, Keys, Metric, SearchDirection,
@@ -15,7 +13,16 @@ use sokolean::internals::{
 /// As many as fill a block.
 const STATES: usize = 4096;
 
-type Group<'a> = BenchmarkGroup<'a, WallTime>;
+/// Prints the least time of many runs, which is the one that other processes disturbed least.
+fn time<R>(name: &str, mut kernel: impl FnMut() -> R) {
+    let run = |_| {
+        let began = Instant::now();
+        black_box(kernel());
+        began.elapsed().as_secs_f64()
+    };
+    let least = (0..200).map(run).fold(f64::MAX, f64::min);
+    println!("  {name:<28} {:8.1} ns", least * 1e9 / STATES as f64);
+}
 
 /// Different states, each within 30 pushes of the start, with like box sets together.
 fn wander(terrain: &Terrain) -> Vec<State> {
@@ -35,67 +42,53 @@ fn wander(terrain: &Terrain) -> Vec<State> {
     states.into_iter().take(STATES).collect()
 }
 
-fn pushes(group: &mut Group, terrain: &Terrain, states: &[State]) {
+fn pushes(terrain: &Terrain, states: &[State]) {
     let (mut mover, mut found) = (terrain.mover(), Vec::new());
-    group.bench_function("pushes", |timer| {
-        timer.iter(|| {
-            for state in states {
-                mover.place(&state.boxes);
-                mover.pushes(&[state.player], &mut found);
-                black_box(&found);
-            }
-        });
+    time("pushes", || {
+        for state in states {
+            mover.place(&state.boxes);
+            mover.pushes(&[state.player], &mut found);
+            black_box(&found);
+        }
     });
 }
 
-fn keys_and_blocks(group: &mut Group, terrain: &Terrain, states: &[State]) {
-    let (keys, mut mover) = (Keys::<1>::new(&terrain.board, &terrain.symmetry), terrain.mover());
+fn keys_and_blocks(terrain: &Terrain, states: &[State]) {
+    let (keys, mut mover) = (Keys::new(&terrain.board, &terrain.symmetry), terrain.mover());
     let mut key_of = |state: &State| {
         mover.place(&state.boxes);
-        keys.finish(&keys.begin(&state.boxes), &mover, state.player)
+        [keys.of(&mover, state.player)[0]]
     };
-    group.bench_function("write keys", |timer| {
-        timer.iter(|| states.iter().map(&mut key_of).max());
-    });
+    time("write keys", || states.iter().map(&mut key_of).max());
     let mut sorted: Vec<_> = states.iter().map(key_of).collect();
     sorted.sort_unstable();
     let mut boxes = terrain.board.boxes().to_vec();
-    group.bench_function("read keys", |timer| {
-        timer.iter(|| {
-            for key in &sorted {
-                black_box(keys.read(key, &mut boxes));
-            }
-        });
+    time("read keys", || {
+        for key in &sorted {
+            black_box(keys.read(key, &mut boxes));
+        }
     });
 
     // A stored key must be read before it has a Zobrist hash, so the duplicate table hashes the key.
-    group.bench_function("hash keys by Zobrist", |timer| {
-        let mut hash = |key| {
-            let player = keys.read(key, &mut boxes).unwrap();
-            zobrist::boxes(&boxes) ^ zobrist::player(player)
-        };
-        timer.iter(|| sorted.iter().map(&mut hash).max());
-    });
-    group.bench_function("hash keys by multiplying", |timer| {
-        timer.iter(|| black_box(&sorted).iter().map(hash_key).max());
-    });
+    let mut hash = |key: &[u64; 1]| {
+        let player = keys.read(key, &mut boxes).unwrap();
+        zobrist::boxes(&boxes) ^ zobrist::player(player)
+    };
+    time("hash keys by Zobrist", || sorted.iter().map(&mut hash).max());
+    time("hash keys by multiplying", || black_box(&sorted).iter().map(hash_key).max());
 
     let (mut codec, mut block) = (Codec::new(keys.shape().slot_bits), Vec::new());
     codec.encode(&sorted, &mut block);
-    group.bench_function("encode a block", |timer| {
-        timer.iter(|| {
-            block.clear();
-            codec.encode(black_box(&sorted), &mut block);
-        });
+    time("encode a block", || {
+        block.clear();
+        codec.encode(black_box(&sorted), &mut block);
     });
     let mut decoded = Vec::new();
-    group.bench_function("decode a block", |timer| {
-        timer.iter(|| codec.decode(black_box(&block), sorted[0], &mut decoded).unwrap());
-    });
+    time("decode a block", || codec.decode(black_box(&block), sorted[0], &mut decoded).unwrap());
 }
 
 /// Places the boxes and tests each one's neighbours, as the search for frozen boxes does.
-fn square_sets(group: &mut Group, terrain: &Terrain, states: &[State]) {
+fn square_sets(terrain: &Terrain, states: &[State]) {
     fn touching(board: &Board, state: &State, has_box: impl Fn(Square) -> bool) -> usize {
         let around = state.boxes.iter().flat_map(|&square| board.around(square));
         around.map(|square| usize::from(has_box(square))).sum()
@@ -103,28 +96,24 @@ fn square_sets(group: &mut Group, terrain: &Terrain, states: &[State]) {
     let board = &terrain.board;
     let (mut bits, mut bytes) =
         (SquareSet::new(board.floor(), &[]), vec![false; board.floor() + 1]);
-    group.bench_function("square set of bits", |timer| {
-        timer.iter(|| {
-            for state in states {
-                state.boxes.iter().for_each(|&square| bits.insert(square));
-                black_box(touching(board, state, |square| bits.contains(square)));
-                state.boxes.iter().for_each(|&square| bits.remove(square));
-            }
-        });
+    time("square set of bits", || {
+        for state in states {
+            state.boxes.iter().for_each(|&square| bits.insert(square));
+            black_box(touching(board, state, |square| bits.contains(square)));
+            state.boxes.iter().for_each(|&square| bits.remove(square));
+        }
     });
-    group.bench_function("square set of bytes", |timer| {
-        timer.iter(|| {
-            for state in states {
-                state.boxes.iter().for_each(|&square| bytes[square] = true);
-                black_box(touching(board, state, |square| bytes[square]));
-                state.boxes.iter().for_each(|&square| bytes[square] = false);
-            }
-        });
+    time("square set of bytes", || {
+        for state in states {
+            state.boxes.iter().for_each(|&square| bytes[square] = true);
+            black_box(touching(board, state, |square| bytes[square]));
+            state.boxes.iter().for_each(|&square| bytes[square] = false);
+        }
     });
 }
 
 /// Evaluates every successor of each state, by the first bounds and by those of a longer search.
-fn bounds(group: &mut Group, terrain: &Terrain, states: &[State]) {
+fn bounds(terrain: &Terrain, states: &[State]) {
     let first = BoundConfig::initial(terrain, true);
     let samples = states.iter().step_by(STATES / 8).cloned().collect();
     let mut grown = BoundConfig { patterns: 2, ..first.clone() };
@@ -155,26 +144,18 @@ fn bounds(group: &mut Group, terrain: &Terrain, states: &[State]) {
                 mover.shift(target, push.from);
             }
         };
-        group.bench_function(name, |timer| {
-            timer.iter(|| steps.iter().for_each(&mut evaluate_successors));
-        });
+        time(name, || steps.iter().for_each(&mut evaluate_successors));
     }
 }
 
 fn main() {
-    let mut criterion = Criterion::default()
-        .sample_size(20)
-        .warm_up_time(Duration::from_millis(300))
-        .measurement_time(Duration::from_millis(1200))
-        .configure_from_args();
     for file in ["spill.xsb", "judge_hall.in", "judge_maze.in", "judge_rooms.in"] {
         let level = Level::open(format!("fixtures/levels/{file}")).unwrap();
         let terrain = Terrain::new(Board::new(&level).unwrap(), Metric::Moves, true);
-        let (states, mut group) = (wander(&terrain), criterion.benchmark_group(file));
-        group.throughput(Throughput::Elements(STATES as u64));
+        let states = wander(&terrain);
+        println!("{file}");
         for kernel in [pushes, keys_and_blocks, square_sets, bounds] {
-            kernel(&mut group, &terrain, &states);
+            kernel(&terrain, &states);
         }
     }
-    criterion.final_summary();
 }

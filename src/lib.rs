@@ -7,19 +7,26 @@ mod board;
 mod bound;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod build_limits;
+mod control;
 mod cpu;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod deadlock;
+mod engine;
+mod flow;
 mod format;
 mod game;
 mod level;
+mod options;
 #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "only `mpi` makes several ranks"))]
 mod ranks;
+mod record;
 mod render;
 mod route;
 mod search;
+mod session;
 mod slices;
 mod store;
+mod table;
 #[cfg(test)]
 mod testing;
 
@@ -45,20 +52,19 @@ pub use format::{Paragraph, ReadError, Stream, WriteError};
 pub use level::{About, Direction, Grid, Level, LevelError, Position, Tile};
 
 #[cfg(feature = "mpi")]
-pub use {ranks::RankFigures, search::Cluster};
+pub use {ranks::RankFigures, session::Cluster};
 
 pub use render::{Animation, RenderError};
 
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
-pub use search::{
-    Cause, Forecast, Limit, Moment, Objective, Options, Progress, Report, Saved, SearchError,
-    Status, WorkDir,
-};
-pub use search::{
-    EASY_MEMORY, clean, offer, optimize, optimize_routes, resume, solve, solve_if_easy, status,
-    stuck_box,
-};
+pub use engine::setup::EASY_MEMORY;
+pub use options::{Objective, Options, WorkDir};
+pub use record::cause::{Cause, stuck_box};
+pub use record::forecast::Forecast;
+pub use record::report::{Limit, Progress, Report, Saved, SearchError, Status};
+pub use record::timeline::Moment;
+pub use session::{clean, offer, optimize, optimize_routes, resume, solve, solve_if_easy, status};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

@@ -1,6 +1,7 @@
 //! Random levels, and an exhaustive move-by-move search that shares no code with the solver.
 
 mod levels;
+pub mod routes;
 pub mod shapes;
 
 use std::cmp::Reverse;

@@ -1,4 +1,4 @@
-//! A state's exact identity, as a number of `N` words, the most significant first.
+//! A state's exact identity, as a number of one or more words, the most significant first.
 //!
 //! ```text
 //! | the box set | the player's slot: ceil(log2(4 × boxes)) bits |
@@ -10,6 +10,7 @@
 //!
 //! Work directories hold these keys, so nothing here may change without a new format version.
 
+use super::few::Bits;
 use super::{Board, Mover, Square, Symmetry};
 
 /// The largest table of binomials, in bytes.
@@ -76,13 +77,25 @@ fn magnitude(number: u64) -> usize {
     (shift << DIGITS) as usize + (number >> shift) as usize
 }
 
-/// Turns states into keys and back.
-pub struct Keys<'a, const N: usize> {
+/// Calls a method for keys of the width that `$keys` has.
+macro_rules! by_width {
+    ($keys:ident.$method:ident($($argument:expr),*)) => {
+        match $keys.shape.words {
+            1 => $keys.$method::<1>($($argument),*),
+            2 => $keys.$method::<2>($($argument),*),
+            8 => $keys.$method::<8>($($argument),*),
+            _ => $keys.$method::<65>($($argument),*),
+        }
+    };
+}
+
+/// Turns states into keys and back. A key is a slice, so that its users are compiled only once.
+pub struct Keys<'a> {
     board: &'a Board,
     symmetry: &'a Symmetry,
     shape: Shape,
     /// Row `i` holds C(square, i + 1), shifted past the slot, for each live square and one more.
-    binomials: Vec<[u64; N]>,
+    binomials: Vec<u64>,
     /// For keys of one word, for each row and each [`magnitude`], the last square whose binomial has a
     /// smaller one.
     guesses: Vec<Square>,
@@ -90,61 +103,65 @@ pub struct Keys<'a, const N: usize> {
     image_bits: Vec<[u128; 8]>,
 }
 
-impl<'a, const N: usize> Keys<'a, N> {
+impl<'a> Keys<'a> {
     pub fn new(board: &'a Board, symmetry: &'a Symmetry) -> Self {
-        let (shape, row) = (Shape::of(board), board.live() + 1);
-        assert_eq!(shape.words, N);
-        let mut one = [0; N];
-        one[N - 1] = 1 << shape.slot_bits;
-        let mut binomials = vec![[0; N]; if shape.ranked { row * board.boxes().len() } else { 0 }];
-        for at in (0..binomials.len()).filter(|at| at % row != 0) {
-            binomials[at] =
-                add(binomials[at - 1], if at < row { &one } else { &binomials[at - row - 1] });
-        }
-        let images = symmetry.images();
+        let (shape, images) = (Shape::of(board), symmetry.images());
         let bits = |square| {
             std::array::from_fn(|at| 1 << images[at % images.len()].square(square).index())
         };
         let image_bits = board.live_squares().filter(|_| images.len() > 1).map(bits).collect();
-        let mut guesses = Vec::new();
-        for row in binomials.chunks_exact(row).filter(|_| N == 1) {
-            let base = guesses.len();
-            for (next, square) in row[1..].iter().zip(board.live_squares()) {
-                guesses.resize(
-                    guesses.len().max(base + magnitude(next[0]).min(MAGNITUDES - 1) + 1),
-                    square,
-                );
+        let (binomials, guesses) = Default::default();
+        let mut keys = Self { board, symmetry, shape, binomials, guesses, image_bits };
+        keys.binomials = by_width!(keys.pascal());
+        for row in keys.binomials.chunks_exact(board.live() + 1).filter(|_| shape.words == 1) {
+            let (base, guesses) = (keys.guesses.len(), &mut keys.guesses);
+            for (&next, square) in row[1..].iter().zip(board.live_squares()) {
+                let end = base + magnitude(next).min(MAGNITUDES - 1) + 1;
+                guesses.resize(guesses.len().max(end), square);
             }
             guesses.resize(base + MAGNITUDES, Square::new(board.live() - 1));
         }
-        Self { board, symmetry, shape, binomials, guesses, image_bits }
+        keys
+    }
+
+    fn pascal<const N: usize>(&self) -> Vec<u64> {
+        let (row, mut one) = (self.board.live() + 1, [0; N]);
+        one[N - 1] = 1 << self.shape.slot_bits;
+        let rows = if self.shape.ranked { self.board.boxes().len() } else { 0 };
+        let mut binomials = vec![[0; N]; rows * row];
+        for at in (0..binomials.len()).filter(|at| at % row != 0) {
+            let above = if at < row { &one } else { &binomials[at - row - 1] };
+            binomials[at] = add(binomials[at - 1], above);
+        }
+        binomials.into_flattened()
     }
 
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
-    #[inline(always)]
-    fn of_boxes(&self, boxes: impl Iterator<Item = Square>) -> [u64; N] {
+    #[inline]
+    fn write_boxes<const N: usize>(&self, boxes: &[Square], out: &mut [u64]) {
         let mut key = [0; N];
         if self.shape.ranked {
-            let row = self.board.live() + 1;
-            for (at, square) in boxes.enumerate() {
-                key = add(key, &self.binomials[at * row + square.index()]);
+            let rows = self.binomials.as_chunks::<N>().0.chunks_exact(self.board.live() + 1);
+            for (row, &square) in rows.zip(boxes) {
+                key = add(key, &row[square]);
             }
         } else {
-            for bit in boxes.map(|square| square.index() + self.shape.slot_bits as usize) {
+            for bit in boxes.iter().map(|square| square.index() + self.shape.slot_bits as usize) {
                 key[N - 1 - bit / 64] |= 1 << (bit % 64);
             }
         }
-        key
+        out.copy_from_slice(&key);
     }
 
-    /// The part of the key that depends on the boxes alone. [`finish`](Self::finish) completes it.
+    /// Writes the part of the key that depends on the boxes alone. [`finish`](Self::finish) completes it.
     #[inline(always)]
-    pub fn begin(&self, boxes: &[Square]) -> Stem<N> {
+    pub fn begin(&self, boxes: &[Square], key: &mut [u64]) -> Stem {
         if self.image_bits.is_empty() {
-            return Stem { key: self.of_boxes(boxes.iter().copied()), mask: 0, images: 0 };
+            by_width!(self.write_boxes(boxes, key));
+            return Stem { mask: 0, images: 0 };
         }
         let mut masks = [0_u128; 8];
         for &square in boxes {
@@ -152,61 +169,65 @@ impl<'a, const N: usize> Keys<'a, N> {
         }
         let mask = masks.into_iter().fold(u128::MAX, u128::min);
         let images = (0..8).fold(0, |least, at| least | u32::from(masks[at] == mask) << at);
-        let mut rest = mask;
-        let squares = boxes.iter().map(|_| {
-            let square = Square::new(rest.trailing_zeros() as usize);
+        let (mut rest, mut least) = (mask, [Square::default(); u128::BITS as usize]);
+        let least = &mut least[..boxes.len()];
+        for square in least.iter_mut() {
+            *square = Square::new(rest.trailing_zeros() as usize);
             rest &= rest - 1;
-            square
-        });
-        Stem {
-            key: self.of_boxes(squares),
-            mask,
-            images: images & ((1 << self.symmetry.images().len()) - 1),
         }
+        by_width!(self.write_boxes(least, key));
+        Stem { mask, images: images & ((1 << self.symmetry.images().len()) - 1) }
     }
 
-    /// The key of the mover's boxes with the player on `player`, which is beside one of them.
+    /// The slot of a player on `player`, which is beside one of the mover's boxes.
     #[inline(always)]
-    pub fn finish(&self, stem: &Stem<N>, mover: &Mover, player: Square) -> [u64; N] {
+    pub fn slot(&self, stem: &Stem, mover: &Mover, player: Square) -> u32 {
         let mut slot = if stem.images == 0 { u32::from(mover.slot(player)) } else { u32::MAX };
-        let mut images = stem.images;
-        while images != 0 {
-            let image = &self.symmetry.images()[images.trailing_zeros() as usize];
-            images &= images - 1;
-            for (way, square) in self.board.around(image.square(player)).into_iter().enumerate() {
+        for image in Bits(stem.images) {
+            let around = self.board.around(self.symmetry.images()[image].square(player));
+            for (way, square) in around.into_iter().enumerate() {
                 let bit = 1_u128.checked_shl(square.index() as u32).unwrap_or(0);
-                let place = (stem.mask & bit.wrapping_sub(1)).count_ones();
-                slot = slot.min(if stem.mask & bit != 0 {
-                    4 * place + (way as u32 ^ 1)
-                } else {
-                    u32::MAX
-                });
+                let own = 4 * (stem.mask & bit.wrapping_sub(1)).count_ones() + (way as u32 ^ 1);
+                slot = slot.min(if stem.mask & bit != 0 { own } else { u32::MAX });
             }
         }
         debug_assert!((slot as usize) < 4 * mover.boxes().len());
-        let mut key = stem.key;
-        key[N - 1] |= u64::from(slot);
+        slot
+    }
+
+    /// Puts a slot in a key, in place of the one that it had.
+    #[inline(always)]
+    pub fn finish(&self, key: &mut [u64], slot: u32) {
+        let last = &mut key[key.len() - 1];
+        *last = *last & u64::MAX << self.shape.slot_bits | u64::from(slot);
+    }
+
+    /// The key of the mover's boxes with the player on `player`, which is beside one of them.
+    pub fn of(&self, mover: &Mover, player: Square) -> Vec<u64> {
+        let mut key = vec![0; self.shape.words];
+        let stem = self.begin(mover.boxes(), &mut key);
+        self.finish(&mut key, self.slot(&stem, mover, player));
         key
     }
 
     /// Whether two keys have the same boxes.
     #[inline(always)]
-    pub fn same_boxes(&self, a: &[u64; N], b: &[u64; N]) -> bool {
-        a[..N - 1] == b[..N - 1] && (a[N - 1] ^ b[N - 1]) >> self.shape.slot_bits == 0
+    pub fn same_boxes(&self, a: &[u64], b: &[u64]) -> bool {
+        let last = a.len() - 1;
+        (a[last] ^ b[last]) >> self.shape.slot_bits == 0 && a[..last].iter().eq(&b[..last])
     }
 
     /// Reads a key's boxes, and returns its player. `boxes` holds an earlier answer, which is a good
     /// guess in a sorted run. `None` if it is no key of this board, as one from a file may be.
-    #[inline(always)]
-    pub fn read(&self, key: &[u64; N], boxes: &mut [Square]) -> Option<Square> {
-        self.boxes(key, boxes)?;
+    pub fn read(&self, key: &[u64], boxes: &mut [Square]) -> Option<Square> {
+        by_width!(self.read_boxes(key, boxes))?;
         boxes.last().filter(|&&last| last.index() < self.board.live())?;
         self.player(key, boxes)
     }
 
-    #[inline(always)]
-    fn boxes(&self, key: &[u64; N], boxes: &mut [Square]) -> Option<()> {
-        let mut rest = *key;
+    #[inline]
+    fn read_boxes<const N: usize>(&self, key: &[u64], boxes: &mut [Square]) -> Option<()> {
+        let mut rest: [u64; N] = key.try_into().ok()?;
         rest[N - 1] &= u64::MAX << self.shape.slot_bits;
         if !self.shape.ranked {
             let mut word = N - 1;
@@ -222,7 +243,7 @@ impl<'a, const N: usize> Keys<'a, N> {
             }
             return (rest == [0; N]).then_some(());
         }
-        let rows = self.binomials.chunks_exact(self.board.live() + 1);
+        let rows = self.binomials.as_chunks::<N>().0.chunks_exact(self.board.live() + 1);
         if N == 1 {
             let guesses = self.guesses.as_chunks::<MAGNITUDES>().0;
             for ((square, row), guesses) in boxes.iter_mut().zip(rows).zip(guesses).rev() {
@@ -251,8 +272,8 @@ impl<'a, const N: usize> Keys<'a, N> {
 
     /// Reads a key's player, given its boxes.
     #[inline(always)]
-    pub fn player(&self, key: &[u64; N], boxes: &[Square]) -> Option<Square> {
-        let slot = (key[N - 1] & !(u64::MAX << self.shape.slot_bits)) as usize;
+    pub fn player(&self, key: &[u64], boxes: &[Square]) -> Option<Square> {
+        let slot = (key.last()? & !(u64::MAX << self.shape.slot_bits)) as usize;
         let player = self.board.next(*boxes.get(slot / 4)?, slot % 4);
         let free = boxes
             .iter()
@@ -261,10 +282,8 @@ impl<'a, const N: usize> Keys<'a, N> {
     }
 }
 
-/// A key without its player.
-pub struct Stem<const N: usize> {
-    key: [u64; N],
-    /// With symmetry: the least image of the boxes, and a bit for each image that gives it.
+/// With symmetry: the least image of a key's boxes, and a bit for each image that gives it.
+pub struct Stem {
     mask: u128,
     images: u32,
 }

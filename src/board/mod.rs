@@ -1,9 +1,15 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
+pub mod bits;
 mod choose;
 pub mod few;
+pub mod geometry;
+pub mod grid;
 mod key;
+pub mod layout;
+pub mod macro_move;
 mod outline;
+pub mod ring;
 mod sides;
 mod square_set;
 mod step;

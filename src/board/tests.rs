@@ -20,22 +20,22 @@ fn box_sets(board: &Board, rng: &mut fastrand::Rng) -> Vec<Vec<Square>> {
     sets
 }
 
-fn keys_come_back<const N: usize>(board: Board) {
+fn keys_come_back(board: Board) {
     let terrain = Terrain::new(board, Metric::Moves, false);
     let (board, mut mover) = (&terrain.board, terrain.mover());
-    let keys = Keys::<N>::new(board, &terrain.symmetry);
-    let (mut read, mut before) = (board.boxes().to_vec(), None);
-    for boxes in box_sets(board, &mut fastrand::Rng::with_seed(N as u64)) {
+    let keys = Keys::new(board, &terrain.symmetry);
+    let (mut read, mut before) = (board.boxes().to_vec(), None::<Vec<u64>>);
+    for boxes in box_sets(board, &mut fastrand::Rng::with_seed(keys.shape().words as u64)) {
         mover.place(&boxes);
         let beside = boxes.iter().flat_map(|&square| board.around(square));
         let mut last = None;
         for player in beside.filter(|&square| square != board.wall() && !mover.has_box(square)) {
-            let key = keys.finish(&keys.begin(&boxes), &mover, player);
+            let key = keys.of(&mover, player);
             assert_eq!(keys.read(&key, &mut read), Some(player));
             assert_eq!(read, boxes);
             assert!(key[0] >> 63 == 0, "the top bit is spare");
-            assert!(before.is_none_or(|before| before < key && !keys.same_boxes(&before, &key)));
-            assert!(last.replace(key).is_none_or(|last| keys.same_boxes(&last, &key)));
+            assert!(before.iter().all(|before| *before < key && !keys.same_boxes(before, &key)));
+            assert!(last.replace(key.clone()).is_none_or(|last| keys.same_boxes(&last, &key)));
         }
         before = last;
     }
@@ -47,12 +47,7 @@ fn keys_of_every_layout_come_back_and_sort_by_their_boxes() {
         let board = Board::new(&hall.level()).unwrap();
         let shape = Shape::of(&board);
         assert_eq!((shape.words, shape.ranked), (words, ranked), "{hall:?}");
-        match words {
-            1 => keys_come_back::<1>(board),
-            2 => keys_come_back::<2>(board),
-            8 => keys_come_back::<8>(board),
-            _ => keys_come_back::<65>(board),
-        }
+        keys_come_back(board);
     }
 }
 

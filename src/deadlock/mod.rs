@@ -2,8 +2,12 @@
 //!
 //! A new rule is a file that implements [`DeadlockRule`], and a line in the list below.
 
+pub mod bipartite;
+pub mod corral;
+pub mod corral_search;
 mod division;
 mod freeze;
+pub mod on_grid;
 mod pattern_rule;
 mod patterns;
 mod rule;

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use super::blob::Blob;
 use super::bookmark::Bookmark;
-use super::control::{Control, Halt};
-use super::flow::Flow;
 use super::quick::{self, MOST_MEMBERS, Outcome, Portfolio};
-use super::record::Record;
-use super::setup::Setup;
 use crate::board::Board;
+use crate::control::{Control, Halt};
+use crate::engine::setup::Setup;
+use crate::flow::Flow;
 use crate::level::Level;
+use crate::record::Record;
+use crate::store::blob::Blob;
 use crate::store::{Directory, Manifest, Name, Result, Shortage, StoreError};
 
 pub struct AnyRoute<'a> {

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 
 use ahash::AHashSet;
 
-use super::control::{Control, Halt};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Push, Square, Terrain, zobrist};
 use crate::bound::{Bounds, Evaluator};
+use crate::control::{Control, Halt};
 
 /// Ranks count in these parts of a move.
 const PARTS: u32 = 2;
@@ -246,8 +246,8 @@ mod tests {
     use crate::board::Metric;
     use crate::bound::BoundConfig;
     use crate::build_limits::BuildLimits;
-    use crate::search::shared::testing::{boards, control, replay};
     use crate::testing::Space;
+    use crate::testing::routes::{boards, control, replay};
 
     #[test]
     fn a_beam_that_holds_every_state_finds_the_shortest_route_and_a_narrow_one_a_valid_route() {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::blob::Blob;
+use crate::store::blob::Blob;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bookmark {

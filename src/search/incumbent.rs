@@ -2,14 +2,14 @@
 
 use ahash::AHashMap;
 
-use super::control::{Control, Limits};
-use super::flow::{Break, Flow, Proof};
 use super::optimize::optimize;
 use super::quick::{self, Outcome};
-use super::record::Record;
 use crate::board::{Board, Push};
+use crate::control::{Control, Limits};
+use crate::flow::{Break, Flow, Proof};
 use crate::game::Game;
 use crate::level::Level;
+use crate::record::Record;
 use crate::route::Route;
 
 /// Looks for routes on behalf of a record, which keeps the best.

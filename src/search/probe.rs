@@ -8,11 +8,11 @@ use std::collections::BinaryHeap;
 
 use ahash::AHashMap;
 
-use super::control::{Control, Halt};
 use super::probe_log::ProbeLog;
 use crate::board::SearchDirection::Forward;
 use crate::board::{Metric, Push, Square, Terrain, zobrist};
 use crate::bound::{Bounds, Evaluator};
+use crate::control::{Control, Halt};
 
 pub struct Probed {
     /// The cheapest route, if it was found.

@@ -4,9 +4,11 @@
 //! a buffer is sorted and compressed into a *run*, and runs in turn spill into files called *packs*.
 
 mod batch;
+pub mod blob;
 mod block;
 mod buckets;
 mod budget;
+pub mod checked_file;
 mod contents;
 mod directory;
 mod disk;

@@ -108,8 +108,8 @@ impl<const N: usize> Reader<N> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::buckets::Buckets;
     use super::*;
+    use crate::store::buckets::Buckets;
 
     fn scan(run: &Run<1>, bytes: &[u8], span: Span<1>) -> Result<Vec<u64>> {
         let (mut media, mut keys) = (Media::new(1 << 20, None, Vec::new()), Vec::new());

@@ -2,11 +2,11 @@
 
 use super::labels::{FIRST, Label, Rank};
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::bits::{Bit, Bits};
+use crate::board::grid::{Grid, each_way};
 use crate::board::{Metric, Push, Square, Terrain};
 use crate::deadlock::Patterns;
-use crate::search::shared::bits::{Bit, Bits};
-use crate::search::shared::grid::{Grid, each_way};
-use crate::search::shared::grid_rules::urgent;
+use crate::deadlock::on_grid::urgent;
 
 /// A label, with its boxes as a bitboard.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The states that either direction has reached, in a hash table whose slots are the states.
 
+use crate::board::bits::Bit;
 use crate::board::{SearchDirection, Square};
-use crate::search::shared::bits::Bit;
 
 /// The first measure in the high half and the second, if there is one, in the low. So one comparison
 /// ranks by both.

@@ -13,15 +13,16 @@ mod turn;
 
 pub use turn::Turn;
 
-use super::engine::Problem;
-use super::flow::{Flow, Proof};
-use super::record::Record;
-use super::shared::grid::{AnyGrid, with_grid};
-use super::{EASY_MEMORY, Progress};
+use crate::board::grid::{AnyGrid, with_grid};
 use crate::board::{Board, binomial};
 use crate::bound::first_bound;
 use crate::build_limits::BuildLimits;
 use crate::deadlock::{Patterns, find_patterns, search_bytes};
+use crate::engine::Problem;
+use crate::engine::setup::EASY_MEMORY;
+use crate::flow::{Flow, Proof};
+use crate::record::Record;
+use crate::record::report::Progress;
 use graph::Graph;
 use labels::Label;
 use search::Search;

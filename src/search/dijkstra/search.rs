@@ -5,7 +5,7 @@ use super::labels::{FIRST, Label, Labels, Rank};
 use crate::board::Push;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::deadlock::Patterns;
-use crate::search::shared::table::Full;
+use crate::table::Full;
 
 /// The labels that are expanded together, so that their successors' slots are fetched side by side.
 const BATCH: usize = 24;

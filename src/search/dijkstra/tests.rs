@@ -6,13 +6,15 @@ use proptest::prelude::any;
 use proptest::sample::Index;
 
 use super::*;
+use crate::board::grid::Grid;
 use crate::board::{Metric, Terrain};
+use crate::control::Control;
 use crate::level::Level;
-use crate::search::control::Control;
-use crate::search::session::Session;
-use crate::search::shared::grid::Grid;
-use crate::search::shared::testing::replay;
-use crate::search::{Objective, Options, Status, WorkDir, solve};
+use crate::options::{Objective, Options, WorkDir};
+use crate::record::report::Status;
+use crate::session::run::Session;
+use crate::session::solve;
+use crate::testing::routes::replay;
 use crate::testing::{Drawn, Space, for_all, levels};
 
 /// A route's measures, in the order in which they count.
@@ -92,7 +94,7 @@ fn every_objective_agrees_with_exhaustive_search() {
 
 #[test]
 fn it_comes_again_after_one_stop_but_not_after_two() {
-    let level = crate::search::shared::testing::level(include_str!("../../../fixtures/demo.xsb"));
+    let level = crate::testing::routes::level(include_str!("../../../fixtures/demo.xsb"));
     // The engine expands another count of states.
     let states_after = |stops: usize| {
         let dir = tempfile::tempdir().unwrap();
@@ -109,7 +111,7 @@ fn it_comes_again_after_one_stop_but_not_after_two() {
 
 #[test]
 fn it_soon_leaves_a_far_goal_room_to_the_engine() {
-    let level = &crate::search::shared::testing::level(
+    let level = &crate::testing::routes::level(
         "\
 ##################
 #       ##########

@@ -7,13 +7,13 @@ use super::job::{Job, walk_effort};
 use super::prices::Prices;
 use super::vicinity::Vicinity;
 use crate::board::SearchDirection::{Backward, Forward};
+use crate::board::geometry::Geometry;
+use crate::board::macro_move::MoveGenerator;
 use crate::board::{Board, Push, Reach, Square, Walker};
 use crate::bound::{Assignment, Costs};
+use crate::control::Control;
 use crate::deadlock::{Detector, Successor};
-use crate::search::control::Control;
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::macro_move::MoveGenerator;
-use crate::search::shared::table::{Full, Queue, Room, Table};
+use crate::table::{Full, Queue, Room, Table};
 
 /// The most squares that the free boxes may choose their ends from.
 pub const TARGETS: usize = 48;

@@ -1,9 +1,9 @@
 //! What each of the optimizer's searches is given, and what it hands back.
 
 use super::prices::Prices;
+use crate::board::geometry::Geometry;
 use crate::board::{Board, Push, Reach, Walker};
-use crate::search::control::{Control, Limits};
-use crate::search::shared::geometry::Geometry;
+use crate::control::{Control, Limits};
 
 /// The nanoseconds that a pass over a route may take after a halt.
 const GRACE: u64 = 5_000_000;

@@ -8,7 +8,7 @@ use super::lone::NEVER;
 use super::planner::{ANY_WAY, Leg, Planner};
 use super::schedule;
 use crate::board::{Reach, Square, zobrist};
-use crate::search::shared::table::{Full, Queue, Room, Table};
+use crate::table::{Full, Queue, Room, Table};
 
 /// Sorting the places cannot be halted, so it must be brief.
 const MOST_PLACES: usize = 1 << 21;

@@ -22,10 +22,10 @@ use std::cmp::Reverse;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::Objective;
-use super::control::{Control, Halt, Limits};
-use super::shared::geometry::Geometry;
+use crate::board::geometry::Geometry;
 use crate::board::{Board, Push, Reach};
+use crate::control::{Control, Halt, Limits};
+use crate::options::Objective;
 use anneal::{Cooling, anneal};
 use job::Job;
 use memory::Division;

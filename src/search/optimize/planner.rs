@@ -7,7 +7,7 @@ use super::job::{Job, walk_effort};
 use super::lone::{LoneBox, NEVER, turn};
 use super::prices::Prices;
 use crate::board::{Board, Push, Square, Walker, zobrist};
-use crate::search::control::Control;
+use crate::control::Control;
 
 /// In place of a way: the last push may go in any.
 pub const ANY_WAY: u8 = 4;

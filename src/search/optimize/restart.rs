@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::anneal::{Cooling, anneal};
 use super::job::{Job, Yield};
 use crate::board::Reach;
-use crate::search::control::Limits;
+use crate::control::Limits;
 use crate::search::quick::{MOST_MEMBERS, Outcome, Portfolio, undercut, with_portfolio};
 
 /// The least states of an attempt. Most that succeed do so at once, so few get many more.

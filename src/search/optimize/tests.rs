@@ -14,13 +14,13 @@ use super::windows::{ANYWHERE, improve, spread};
 use super::*;
 use crate::board::Square;
 use crate::level::Level;
+use crate::options::Options;
+use crate::record::report::{SearchError, Status};
 use crate::route::Route;
 use crate::search::quick::{Outcome, find};
-use crate::search::shared::testing::{
-    AMPLE, DEPOT, boards, control, level, on_threads, rambles, replay,
-};
-use crate::search::{Options, SearchError, Status, optimize_routes};
+use crate::session::optimize_routes;
 use crate::testing::Space;
+use crate::testing::routes::{AMPLE, DEPOT, boards, control, level, on_threads, rambles, replay};
 
 const PRICES: [Prices; 4] =
     [Prices::MOVES, Prices::PUSHES, Prices::MOVES_PUSHES, Prices::PUSHES_MOVES];

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::vicinity::{Shape, Vicinity};
 use crate::board::{Board, Reach};
 use crate::bound::Costs;
-use crate::search::control::Limits;
+use crate::control::Limits;
 
 /// The most vicinities that are searched side by side. Their number never depends on the threads.
 const BATCH: usize = 8;

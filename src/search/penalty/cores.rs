@@ -3,7 +3,7 @@
 use bitvec::vec::BitVec;
 
 use crate::board::Square;
-use crate::search::shared::layout::Layout;
+use crate::board::layout::Layout;
 
 const MOST: usize = 1000;
 
@@ -55,7 +55,7 @@ impl Cores {
 mod tests {
     use super::*;
     use crate::board::Floor;
-    use crate::search::shared::testing::boards;
+    use crate::testing::routes::boards;
 
     #[test]
     fn a_core_covers_just_the_states_with_more_boxes_and_the_player_in_its_area() {

@@ -2,8 +2,8 @@
 //! weaken the bound.
 
 use super::prices::Priced;
+use crate::board::layout::Layout;
 use crate::board::{Square, Terrain, Walker};
-use crate::search::shared::layout::Layout;
 
 pub struct FreeWays<'a> {
     walker: Walker<'a>,

@@ -9,7 +9,7 @@ use ahash::AHashMap;
 
 use super::subproblem::{Penalty, Subproblems};
 use crate::board::{Board, Square};
-use crate::search::control::Halt;
+use crate::control::Halt;
 
 /// All the boxes are first tried together, for this share of the states.
 const FIRST_SHARE: u64 = 64;

@@ -17,11 +17,11 @@ mod subproblem;
 #[cfg(test)]
 mod tests;
 
-use super::control::{Control, Halt, Limits};
-use super::scheduler::Due;
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Board, Terrain};
 use crate::bound::Bounds;
+use crate::control::{Control, Halt, Limits};
+use crate::record::turns::Due;
 use prices::{PARTS, Priced};
 use subproblem::Subproblems;
 

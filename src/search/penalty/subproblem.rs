@@ -13,11 +13,11 @@ use super::cores::Cores;
 use super::free_ways::FreeWays;
 use super::prices::{Priced, Step};
 use crate::board::SearchDirection::Forward;
+use crate::board::layout::Layout;
 use crate::board::{Board, Square, Terrain};
 use crate::bound::{Bounds, Evaluator};
-use crate::search::control::{Control, Halt};
-use crate::search::shared::corral::Corrals;
-use crate::search::shared::layout::Layout;
+use crate::control::{Control, Halt};
+use crate::deadlock::corral::Corrals;
 
 /// What one search has shown.
 #[derive(Clone, Copy)]

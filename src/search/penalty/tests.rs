@@ -5,7 +5,7 @@ use crate::board::Metric;
 use crate::bound::{BoundConfig, Evaluator};
 use crate::build_limits::BuildLimits;
 use crate::level::Level;
-use crate::search::shared::testing::control;
+use crate::testing::routes::control;
 use crate::testing::{Drawn, Space, for_all, levels};
 
 /// Positions of a level as levels of their own, each with its fewest pushes. Boxes get in each other's

@@ -5,11 +5,11 @@
 //! ceiling.
 
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::geometry::Geometry;
+use crate::board::layout::Layout;
+use crate::board::macro_move::{MoveGenerator, Stop};
 use crate::board::{Board, Square, Stance};
 use crate::bound::{Assignment, Costs};
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::layout::Layout;
-use crate::search::shared::macro_move::{MoveGenerator, Stop};
 
 /// For each [`SearchDirection`], the steps from each stance to each target.
 pub struct PushDistances([Costs; 2]);

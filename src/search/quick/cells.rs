@@ -5,9 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::features::{AREAS, Features, STRANDED, TO_GO};
-use crate::search::shared::layout::Layout;
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Queue, Room, Table};
+use crate::board::layout::Layout;
+use crate::table::snapshot::reserved;
+use crate::table::{Full, Queue, Room, Table};
 
 /// The least time between two turns of a cell.
 const STRIDE: u64 = 64;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Metric, Terrain, binomial};
 use crate::build_limits::BuildLimits;
+use crate::control::{Control, Halt};
 use crate::deadlock::{Patterns, find_patterns, search_bytes};
-use crate::search::control::{Control, Halt};
-use crate::search::shared::snapshot::{put, take};
+use crate::table::snapshot::{put, take};
 
 /// A build takes about one state for each set of squares. It is due after this many times that.
 const PATIENCE: u64 = 4;

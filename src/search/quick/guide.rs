@@ -10,7 +10,7 @@ use super::style::Style;
 use super::workspace::Workspace;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::Square;
-use crate::search::shared::macro_move::{MacroMove, Stop};
+use crate::board::macro_move::{MacroMove, Stop};
 
 /// Once a state has cost about this many macro moves, its other boxes get single steps only.
 pub const PLENTY: usize = 6000;

@@ -7,7 +7,7 @@ use super::tree::Tree;
 use super::workspace::Workspace;
 use crate::board::Push;
 use crate::board::SearchDirection::Forward;
-use crate::search::shared::geometry::Geometry;
+use crate::board::geometry::Geometry;
 
 /// A route through a state that a tree has just reached, and another member holds from the other
 /// end.

@@ -12,12 +12,12 @@ use super::tree::{Tree, Turn};
 use super::width::{End, WidthSearch};
 use super::workspace::Workspace;
 use crate::board::SearchDirection::Forward;
+use crate::board::geometry::Geometry;
+use crate::board::macro_move::MacroMove;
 use crate::board::{Board, Square};
-use crate::search::control::Control;
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::macro_move::MacroMove;
-use crate::search::shared::snapshot::{put, take};
-use crate::search::shared::table::Full;
+use crate::control::Control;
+use crate::table::Full;
+use crate::table::snapshot::{put, take};
 
 /// The most entries in a table that is built in one go, which takes about 30 ns for each.
 pub const LARGEST_TABLE: usize = 250_000;

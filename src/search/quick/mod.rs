@@ -1,10 +1,8 @@
 //! The quick search: any route, as soon as possible. `docs/quick.md` explains it.
 
-mod bipartite;
 mod ceiling;
 mod cells;
 mod common_patterns;
-mod corral_deadlock;
 mod features;
 mod guide;
 mod meeting;
@@ -22,9 +20,9 @@ mod workspace;
 pub use outcome::{Found, Outcome};
 pub use portfolio::{MOST_MEMBERS, Portfolio};
 
-use super::control::{Control, Limits};
-use super::shared::geometry::Geometry;
 use crate::board::Board;
+use crate::board::geometry::Geometry;
+use crate::control::{Control, Limits};
 use member::Rules;
 
 const NO_MEMORY: Found = Found { outcome: Outcome::OutOfMemory, states: 0 };

@@ -1,7 +1,7 @@
 //! How the quick search ended.
 
 use crate::board::Push;
-use crate::search::control::Halt;
+use crate::control::Halt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {

@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::workspace::Workspace;
+use crate::board::layout::Layout;
+use crate::board::macro_move::MacroMove;
 use crate::board::{SearchDirection, Square};
-use crate::search::shared::layout::Layout;
-use crate::search::shared::macro_move::MacroMove;
 
 /// A box comes to `to`: from anywhere, or from where the plan parked it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -12,9 +12,9 @@ use super::member::{LARGEST_TABLE, Member, Rules};
 use super::outcome::{Found, Outcome};
 use super::style::ROLES;
 use crate::board::Push;
-use crate::search::control::Control;
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::snapshot::{put, take};
+use crate::board::geometry::Geometry;
+use crate::control::Control;
+use crate::table::snapshot::{put, take};
 
 /// The most searches that run side by side. Their number never depends on the threads.
 pub const MOST_MEMBERS: usize = 32;

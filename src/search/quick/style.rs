@@ -9,11 +9,11 @@ use super::features::{
 use super::width::Weights;
 use crate::board::Board;
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::search::shared::bits::Bits;
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::grid::{AnyGrid, with_grid};
-use crate::search::shared::grid_rules::nearest_steps;
-use crate::search::shared::macro_move::MacroMove;
+use crate::board::bits::Bits;
+use crate::board::geometry::Geometry;
+use crate::board::grid::{AnyGrid, with_grid};
+use crate::board::macro_move::MacroMove;
+use crate::deadlock::on_grid::nearest_steps;
 
 /// How a search ranks states and shares out its time.
 #[derive(Clone, Copy, Serialize, Deserialize)]

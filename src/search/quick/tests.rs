@@ -14,14 +14,14 @@ use super::workspace::Workspace;
 use super::*;
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::Square;
+use crate::board::bits::Bits;
+use crate::board::grid::Grid;
+use crate::board::macro_move::MacroMove;
+use crate::control::Halt;
+use crate::deadlock::on_grid::urgent;
 use crate::level::Level;
-use crate::search::control::Halt;
-use crate::search::shared::bits::Bits;
-use crate::search::shared::grid::Grid;
-use crate::search::shared::grid_rules::urgent;
-use crate::search::shared::macro_move::MacroMove;
-use crate::search::shared::testing::*;
 use crate::testing::Space;
+use crate::testing::routes::*;
 
 /// With one member too few, each goes on to another role.
 fn rules(distances: &PushDistances) -> Rules<'_> {

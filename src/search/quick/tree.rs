@@ -12,11 +12,11 @@ use super::features::TO_GO;
 use super::guide::{Guide, Offer};
 use super::workspace::Workspace;
 use crate::board::SearchDirection::{Backward, Forward};
+use crate::board::layout::split;
+use crate::board::macro_move::MacroMove;
 use crate::board::{Push, Square};
-use crate::search::shared::layout::split;
-use crate::search::shared::macro_move::MacroMove;
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{ByZobrist, Full, Room, Table};
+use crate::table::snapshot::reserved;
+use crate::table::{ByZobrist, Full, Room, Table};
 
 /// A state keeps this many macro moves at first. It lists more when they are used up.
 const BATCH: usize = 6;

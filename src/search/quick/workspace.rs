@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::bipartite::BipartiteDeadlocks;
 use super::ceiling::Ceiling;
-use super::corral_deadlock::CorralDeadlocks;
 use crate::board::SearchDirection::{self, Forward};
+use crate::board::bits::Bits;
+use crate::board::geometry::Geometry;
+use crate::board::grid::{AnyGrid, with_grid};
+use crate::board::layout::{Layout, split};
+use crate::board::macro_move::{MacroMove, MoveGenerator};
 use crate::board::{Push, Square};
 use crate::deadlock::Patterns;
-use crate::search::shared::bits::Bits;
-use crate::search::shared::corral::Corrals;
-use crate::search::shared::geometry::Geometry;
-use crate::search::shared::grid::{AnyGrid, with_grid};
-use crate::search::shared::grid_rules::nearest_steps;
-use crate::search::shared::layout::{Layout, split};
-use crate::search::shared::macro_move::{MacroMove, MoveGenerator};
+use crate::deadlock::bipartite::BipartiteDeadlocks;
+use crate::deadlock::corral::Corrals;
+use crate::deadlock::corral_search::CorralDeadlocks;
+use crate::deadlock::on_grid::nearest_steps;
 
 pub struct Workspace<'a> {
     pub geometry: &'a Geometry<'a>,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::pairing::Change;
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Room};
+use crate::table::snapshot::reserved;
+use crate::table::{Full, Room};
 
 /// A state, and how its pairing follows from its parent's.
 #[derive(Clone, Copy, Serialize, Deserialize)]

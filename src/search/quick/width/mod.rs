@@ -14,12 +14,12 @@ mod weights;
 use serde::{Deserialize, Serialize};
 
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::bits::Bits;
+use crate::board::grid::{AnyGrid, Grid, with_grid};
+use crate::board::layout::split;
 use crate::board::{Board, Push, Square};
 use crate::deadlock::Patterns;
-use crate::search::shared::bits::Bits;
-use crate::search::shared::grid::{AnyGrid, Grid, with_grid};
-use crate::search::shared::layout::split;
-use crate::search::shared::table::{Full, Room};
+use crate::table::{Full, Room};
 use side::{Scratch, Side};
 use states::{NONE, State, States};
 pub use weights::Weights;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::search::shared::bits::Bits;
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Room};
+use crate::board::bits::Bits;
+use crate::table::snapshot::reserved;
+use crate::table::{Full, Room};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cell {

@@ -4,10 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::board::SearchDirection;
-use crate::search::shared::bits::{Bit, Bits};
-use crate::search::shared::grid::Grid;
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Room};
+use crate::board::bits::{Bit, Bits};
+use crate::board::grid::Grid;
+use crate::table::snapshot::reserved;
+use crate::table::{Full, Room};
 
 /// The most steps that are told apart, and what a target counts that the box cannot reach.
 const FAR: u8 = 90;

@@ -9,12 +9,12 @@ use super::pairing::Pairings;
 use super::states::{self, State, States};
 use super::weights::{Measures, Weights};
 use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::bits::{Bit, Bits};
+use crate::board::grid::{Grid, each_way};
 use crate::board::{Square, Way};
 use crate::deadlock::Patterns;
-use crate::search::shared::bits::{Bit, Bits};
-use crate::search::shared::grid::{Grid, each_way};
-use crate::search::shared::grid_rules::{count_areas, nearest_steps, urgent};
-use crate::search::shared::table::{Full, Room};
+use crate::deadlock::on_grid::{count_areas, nearest_steps, urgent};
+use crate::table::{Full, Room};
 
 /// A push or a pull, and the boxes after it.
 struct Step<const N: usize> {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::board::SearchDirection;
-use crate::search::shared::bits::{Bit, Bits};
-use crate::search::shared::snapshot::reserved;
-use crate::search::shared::table::{Full, Room};
+use crate::board::bits::{Bit, Bits};
+use crate::table::snapshot::reserved;
+use crate::table::{Full, Room};
 
 /// The parent of a root.
 pub const NONE: u32 = u32::MAX;

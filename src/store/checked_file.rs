@@ -1,0 +1,68 @@
+//! Streams of bytes in a work directory, with their checksums.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Seek, Write};
+use std::path::Path;
+
+use crc32fast::Hasher;
+
+use super::{Directory, Name, Result, StoreError};
+
+/// How long a stream is, and its CRC-32.
+#[derive(Clone, Copy, Default)]
+pub struct Checksum {
+    pub bytes: u64,
+    pub crc: u32,
+}
+
+impl Checksum {
+    fn update(&mut self, bytes: &[u8]) {
+        let mut hasher = Hasher::new_with_initial(self.crc);
+        hasher.update(bytes);
+        *self = Self { bytes: self.bytes + bytes.len() as u64, crc: hasher.finalize() };
+    }
+}
+
+/// Reads a whole file for its checksum, and gives a reader at its start.
+pub fn open(path: &Path, buffer: usize) -> io::Result<(BufReader<File>, Checksum)> {
+    let (mut file, mut checksum) =
+        (BufReader::with_capacity(buffer, File::open(path)?), Checksum::default());
+    while let length @ 1.. = file.fill_buf()?.len() {
+        checksum.update(file.buffer());
+        file.consume(length);
+    }
+    file.rewind().map(|()| (file, checksum))
+}
+
+/// Appends to a file, and keeps the error that an encoder would hide.
+pub struct Appender<'a> {
+    dir: &'a mut Directory,
+    name: Name,
+    checksum: Checksum,
+    error: Option<StoreError>,
+}
+
+impl<'a> Appender<'a> {
+    pub fn new(dir: &'a mut Directory, name: Name) -> Self {
+        Self { dir, name, checksum: Checksum::default(), error: None }
+    }
+
+    /// The checksum of all that it has been given, unless a write failed.
+    pub fn finish(self) -> Result<Checksum> {
+        self.error.map_or(Ok(self.checksum), Err)
+    }
+}
+
+impl Write for Appender<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.error.is_none() {
+            self.error = self.dir.append(self.name, bytes).err();
+        }
+        self.checksum.update(bytes);
+        if self.error.is_none() { Ok(bytes.len()) } else { Err(ErrorKind::Other.into()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
