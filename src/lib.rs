@@ -48,7 +48,10 @@ pub mod system;
 pub use game::{Game, MoveError, Step};
 
 pub use format::{Collection, Entries, Entry, Format, Selection, StoredRoute, Writer};
-pub use format::{Paragraph, ReadError, Stream, WriteError};
+pub use format::{ReadError, WriteError};
+// Only the command needs these, and they carry no promise.
+#[doc(hidden)]
+pub use format::{Paragraph, Splicer, Stream};
 pub use level::{About, Direction, Grid, Level, LevelError, Position, Tile};
 
 #[cfg(feature = "mpi")]

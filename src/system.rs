@@ -2,6 +2,11 @@
 
 pub use crate::store::{Space, sync};
 
+/// Renames as the store does, which on Windows waits for a file that is in use.
+pub fn rename(from: &std::path::Path, to: &std::path::Path) -> std::io::Result<()> {
+    crate::store::Disk::rename(&crate::store::RealDisk, from, to)
+}
+
 /// The resident memory of this process in bytes, where the system tells.
 #[cfg(any(feature = "cli", feature = "mpi"))]
 pub fn resident() -> Option<u64> {

@@ -1,6 +1,6 @@
 //! `sokolean convert`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
@@ -10,8 +10,8 @@ use super::after::AfterArg;
 use super::failure::{Exit, Failure};
 use super::input::{self, SelectionArgs};
 use super::memory::Budget;
-use super::output::{self, LevelFile, OutputFile};
-use super::terminal;
+use super::output::{self, Interrupt, OutputFile, Shown, Turn, existing};
+use super::{signals, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,8 +24,8 @@ Examples:
 /// Write levels in another format
 ///
 /// It warns of whatever the new format cannot hold. A faulty level is copied as it is, so that the
-/// others keep their positions, and the exit code is then 2. It replaces a level file only if every
-/// level, route and note of that file is in the new one.
+/// others keep their positions, and the exit code is then 2. It replaces a file only if the new one has
+/// every line of it.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             path.display()
         ))
     })?;
-    let (selection, budget) = args.input.open(Budget::of_machine())?;
+    let (selection, _) = args.input.open(Budget::of_machine())?;
     args.after.refuse_several(&selection)?;
     if format == Format::Course && selection.level_count() > 1 {
         let (name, count) = (selection.collection().name(), selection.collection().level_count());
@@ -55,18 +55,28 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         return Err(Failure::bad_input(format!("{name} has {count} levels, {advice}")));
     }
     if to_stdout {
-        let mut out = BufWriter::new(io::stdout().lock());
-        let (exit, losses) = write(args, &selection, format, &mut out, Failure::stdout)?;
+        let is_terminal = io::stdout().is_terminal();
+        let mut out = Shown { out: BufWriter::new(io::stdout().lock()), is_terminal };
+        let (exit, losses) =
+            write(args, &selection, format, &mut out, Path::new("standard output"))?;
         losses.iter().for_each(|loss| terminal::warn(format_args!("standard output: {loss}")));
         return Ok(exit);
     }
+    OutputFile::check(path)?;
     let mut file = OutputFile::create(path)?;
-    let (exit, losses) =
-        write(args, &selection, format, &mut file, |error| Failure::write(path, error))?;
-    if let Some(old) = LevelFile::at(path, budget)? {
-        old.check_kept_in(&file.read_back()?)?;
+    if file.written()?.is_some() {
+        // A signal must not leave the temporary file behind.
+        signals::stop_flag();
     }
-    file.commit()?;
+    let interrupt = Interrupt::from_now();
+    let (exit, losses) = write(args, &selection, format, &mut file, path)?;
+    let mut turn = None;
+    if let Some(new) = file.written()? {
+        turn = Some(Turn::wait_for(&output::target(path), interrupt)?);
+        existing::refuse_loss(path, new)?;
+    }
+    file.commit_or_keep(Ok(()))?;
+    drop(turn);
     losses.iter().for_each(|loss| terminal::warn(format_args!("{}: {loss}", path.display())));
     Ok(exit)
 }
@@ -77,17 +87,19 @@ fn write(
     selection: &Selection,
     format: Format,
     out: &mut dyn Write,
-    failed: impl Fn(io::Error) -> Failure,
+    path: &Path,
 ) -> Result<(Exit, Vec<String>), Failure> {
     let (name, about) = (selection.collection().name(), selection.collection().about()?);
+    let (failed, interrupt) = (|error| Failure::write(path, error), Interrupt::from_now());
     // The position is found first, so that illegal moves write nothing.
     let mut position = args.after.is_given().then(|| selection.entries().next()).flatten();
     let apply = |entry| args.after.apply(entry, Budget::of_machine());
     let left_out = position.as_mut().map_or(Ok(0), apply)?;
     let entries = || selection.entries().map(|entry| position.clone().unwrap_or(entry));
-    let mut writer = Writer::for_entries(out, format, &about, entries()).map_err(&failed)?;
+    let mut writer = Writer::for_entries(out, format, &about, entries()).map_err(failed)?;
     let mut exit = Exit::Done;
     for entry in entries() {
+        interrupt.check(path)?;
         entry.warnings.iter().for_each(terminal::warn);
         match &entry.level {
             // With no sound level to keep, or no way to read on, there is nothing to write.

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     args.route.refuse_shared_stdin(path)?;
     let is_dir = !input::is_stdin(path) && path.is_dir();
     if plot::is_plot(&args.output) {
-        return export_plot(args, is_dir, budget).map(|()| Exit::Done);
+        return export_plot(args, is_dir).map(|()| Exit::Done);
     }
     if !is_dir {
         let (source, budget) = input::open(path, budget)?;
@@ -109,7 +109,7 @@ fn chosen(args: &Args, saved: &batch::Saved) -> Result<Vec<Selection>, Failure> 
     saved.selections().iter().map(choose).collect()
 }
 
-fn export_plot(args: &Args, is_dir: bool, budget: Budget) -> Result<(), Failure> {
+fn export_plot(args: &Args, is_dir: bool) -> Result<(), Failure> {
     let refusal = |reason| Failure::bad_input(format!("{}: {reason}", args.output.display()));
     if !is_dir {
         return Err(refusal("a plot shows a search: name its work directory"));
@@ -118,7 +118,7 @@ fn export_plot(args: &Args, is_dir: bool, budget: Budget) -> Result<(), Failure>
     } else if batch::is_in(&args.source) {
         return Err(resume::not_one_level(&args.source, "a plot shows one level's search"));
     }
-    plot::write(&one_search(args)?, &output::expand(&args.output, None)?, budget)
+    plot::write(&one_search(args)?, &output::expand(&args.output, None)?)
 }
 
 /// Writes `count` entries, each with the given route or else with what `find` gives.

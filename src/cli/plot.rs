@@ -10,8 +10,7 @@ use sokolean::{Forecast, Moment, Saved};
 
 use super::failure::Failure;
 use super::json::Record;
-use super::memory::Budget;
-use super::output::{LevelFile, OutputFile};
+use super::output::{OutputFile, existing};
 use super::{forecast, terminal, units};
 
 const SIZE: (u32, u32) = (900, 640);
@@ -38,17 +37,15 @@ pub fn is_plot(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
 }
 
-pub fn write(saved: &Saved, path: &Path, budget: Budget) -> Result<(), Failure> {
-    if let Some(old) = LevelFile::at(path, budget)? {
-        return Err(old.refusal("it is a level file, and writing it would lose levels"));
-    }
+pub fn write(saved: &Saved, path: &Path) -> Result<(), Failure> {
+    existing::refuse_levels(path, false)?;
     let failed = |error| Failure::write(path, error);
     let mut svg = String::new();
     let drawn = Plot::new(saved).draw(&SVGBackend::with_string(&mut svg, SIZE).into_drawing_area());
     drawn.map_err(|error| failed(io::Error::other(error)))?;
     let mut file = OutputFile::create(path)?;
     file.write_all(svg.as_bytes()).map_err(failed)?;
-    file.commit()
+    file.commit_or_keep(Ok(()))
 }
 
 struct Plot<'a> {

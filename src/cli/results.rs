@@ -14,7 +14,7 @@ use super::outcome::Outcome;
 use super::output::Series;
 use super::progress::Meter;
 use super::settings::RunArgs;
-use super::{files, forecast, os, signals, terminal, units};
+use super::{files, forecast, os, route, signals, terminal, units};
 
 const OUT_OF_TIME: &str = "the limit on processor time is nearly used up";
 
@@ -136,6 +136,11 @@ impl Results {
             self.explain(record);
         }
         self.compare(outcome);
+        for broken in route::broken_solutions(entry) {
+            self.meter.clear();
+            let place = files::label(record.file.as_deref(), record.level);
+            terminal::warn(format_args!("{place}: {broken}"));
+        }
         if let Some(output) = &mut self.output {
             if output.is_at_end_of_file() {
                 self.meter.clear();

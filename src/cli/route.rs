@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Route};
+use sokolean::{Entry, Level, Objective, Route, StoredRoute, Verdict};
 
 use super::failure::{Exit, Failure};
 use super::input::is_stdin;
@@ -28,6 +28,26 @@ pub fn with_stored(budget: Budget, entry: &Entry) -> Result<Budget, Shortfall> {
 /// The best of the solutions stored with a level.
 pub fn best_stored(entry: &Entry, objective: Objective) -> Option<Route> {
     entry.solutions(usize::MAX).min_by_key(|route| objective.rank(route))
+}
+
+/// Plays a stored route, unless its run lengths spell many more moves than `longest`: a few bytes
+/// can spell millions, and only text that is spelled out has had its memory counted.
+pub fn replay_stored(level: &Level, stored: &StoredRoute, longest: usize) -> Option<Verdict> {
+    Route::count_moves(&stored.moves).ok().filter(|&moves| moves <= longest.max(1 << 16))?;
+    sokolean::verify(level, &stored.moves).ok()
+}
+
+/// A sentence for each route that is stored as a solution, and is none. A saved game is not meant as one.
+pub fn broken_solutions(entry: &Entry) -> impl Iterator<Item = String> {
+    entry.routes.iter().filter_map(|stored| {
+        let title = stored.title.as_ref().filter(|it| it.to_lowercase().contains("solution"))?;
+        let reason =
+            replay_stored(entry.level.as_ref().ok()?, stored, stored.moves.len())?.reason?;
+        Some(format!(
+            "line {}: the stored route \"{title}\" no longer solves it: {reason}",
+            stored.line?
+        ))
+    })
 }
 
 /// The route options, for `#[command(flatten)]`.

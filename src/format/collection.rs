@@ -5,11 +5,13 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::decode::Text;
+use encoding_rs::Encoding;
+
+use super::decode::{self, Text};
 use super::entry::{Draft, Entry, Omitted, Survey};
 use super::error::{Fault, NO_LEVEL, ReadError};
 use super::source::Source;
-use super::{encoding, foreign, slc, sok};
+use super::{foreign, slc, sok};
 use crate::level::{About, Level};
 
 /// What a reader's buffers take.
@@ -37,8 +39,9 @@ const HANDLE: usize = 512;
 #[derive(Clone, Debug)]
 pub struct Collection {
     name: String,
-    source: Source,
-    survey: Survey,
+    pub(super) source: Source,
+    pub(super) encoding: &'static Encoding,
+    pub(super) survey: Survey,
 }
 
 impl Collection {
@@ -71,8 +74,8 @@ impl Collection {
 
     pub(super) fn new(name: &str, source: Result<Source, Fault>) -> Result<Self, ReadError> {
         let surveyed = source.and_then(|source| Ok((survey(&source)?, source)));
-        let (survey, source) = surveyed.map_err(|fault| fault.within(name, None))?;
-        Ok(Self { name: name.to_owned(), source, survey })
+        let ((survey, encoding), source) = surveyed.map_err(|fault| fault.within(name, None))?;
+        Ok(Self { name: name.to_owned(), source, encoding, survey })
     }
 
     /// What messages call it.
@@ -95,6 +98,7 @@ impl Collection {
     }
 
     /// The part of [`memory`](Self::memory) that it keeps while none of its levels is being read.
+    #[doc(hidden)]
     pub fn memory_at_rest(&self) -> u64 {
         (self.source.held() + HANDLE) as u64
     }
@@ -106,13 +110,13 @@ impl Collection {
 
     /// Reads the collection's own title, author and notes.
     pub fn about(&self) -> Result<About, ReadError> {
-        let reader = Reader::new(&self.source, &self.survey);
+        let reader = Reader::new(self);
         Ok(reader.map_err(|fault| fault.within(&self.name, None))?.about().clone())
     }
 
     /// Every level, in order. Passing over levels with `nth` or `skip` is quicker than reading them.
     pub fn entries(&self) -> Entries {
-        let reader = Reader::new(&self.source, &self.survey);
+        let reader = Reader::new(self);
         Entries { name: self.name.clone(), reader, passed: 0, levels: self.survey.levels }
     }
 
@@ -149,26 +153,26 @@ impl FromStr for Level {
 
     /// Reads text that holds one level, in any format.
     fn from_str(text: &str) -> Result<Self, ReadError> {
-        Collection::from_bytes("text", text)?.only_level()
+        // The byte order mark says that it is UTF-8, whatever its XML declares.
+        Collection::from_bytes("text", format!("\u{feff}{text}"))?.only_level()
     }
 }
 
-fn survey(source: &Source) -> Result<Survey, Fault> {
+fn survey(source: &Source) -> Result<(Survey, &'static Encoding), Fault> {
     let no_level = |clue: Option<String>| {
         Fault::whole(clue.map_or(NO_LEVEL.to_owned(), |clue| format!("{NO_LEVEL}: {clue}")))
     };
-    let head = encoding::head(source)?;
-    if encoding::is_binary(&head) {
-        return Err(no_level(Some(foreign::binary(&head))));
+    if let Some(clue) = foreign::binary(&source.head(foreign::HEAD)?) {
+        return Err(no_level(Some(clue)));
     }
-    let encoding = encoding::of(source)?;
+    let encoding = decode::encoding(source)?;
     let text = || Text::new(source, encoding);
     let survey =
         if slc::is_slc(text().peek()?) { slc::survey(text())? } else { sok::survey(text)? };
     if survey.levels == 0 {
         return Err(no_level(foreign::text(text().peek()?)));
     }
-    Ok(Survey { encoding, ..survey })
+    Ok((survey, encoding))
 }
 
 enum Reader {
@@ -177,8 +181,8 @@ enum Reader {
 }
 
 impl Reader {
-    fn new(source: &Source, survey: &Survey) -> Result<Self, Fault> {
-        let text = Text::new(source, survey.encoding);
+    fn new(Collection { source, encoding, survey, .. }: &Collection) -> Result<Self, Fault> {
+        let text = Text::new(source, encoding);
         Ok(if survey.is_slc {
             Self::Slc(Box::new(slc::Reader::new(text)?))
         } else {

@@ -1,20 +1,48 @@
-//! Bytes in any of the usual encodings, as a stream of UTF-8 whose lines end in `\n`.
+//! A file's bytes as a stream of UTF-8 whose lines end in `\n`.
 
 use std::io::{self, BufRead, Read};
 
-use encoding_rs::{Decoder, Encoding, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Decoder, Encoding};
+use quick_xml::events::Event;
 
 use super::source::Source;
 use crate::level::prefix;
 
+/// The bytes that are read at a time.
 const CHUNK: u64 = 64 << 10;
+/// What old disks and transfers add to the end of a text file.
+pub const PADDING: [char; 2] = ['\0', '\x1a'];
+
+/// The encoding that a byte order mark or an XML declaration names, or else chardetng's guess.
+pub fn encoding(source: &Source) -> io::Result<&'static Encoding> {
+    let (mut source, mut chunk) = (source.clone(), Vec::new());
+    let mut read = |chunk: &mut _| source.by_ref().take(CHUNK).read_to_end(chunk);
+    read(&mut chunk)?;
+    if let Some((marked, _)) = Encoding::for_bom(&chunk) {
+        return Ok(marked);
+    }
+    if let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_reader(&*chunk).read_event()
+        && let Some(Ok(label)) = declaration.encoding()
+        && let Some(declared) = Encoding::for_label(label.as_bytes())
+    {
+        return Ok(declared.output_encoding());
+    }
+    // The detector is slow, so it is shown two chunks: the first that is not ASCII, and the next.
+    while chunk.is_ascii() && !chunk.is_empty() {
+        chunk.clear();
+        read(&mut chunk)?;
+    }
+    let is_all = read(&mut chunk)? < CHUNK as usize;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&chunk, is_all);
+    Ok(detector.guess(None, Utf8Detection::Allow))
+}
 
 /// The decoded stream. It holds one chunk.
-pub(super) struct Text {
+pub struct Text {
     source: Source,
-    decoder: Option<Decoder>,
-    /// Bytes read and not yet decoded: the start of a character that a chunk cut in two.
-    raw: Vec<u8>,
+    decoder: Decoder,
     chunk: String,
     consumed: usize,
     after_return: bool,
@@ -23,12 +51,10 @@ pub(super) struct Text {
 }
 
 impl Text {
-    /// Without an encoding it reads UTF-8, and as Latin-1 whatever is not.
-    pub fn new(source: &Source, encoding: Option<&'static Encoding>) -> Self {
+    pub fn new(source: &Source, encoding: &'static Encoding) -> Self {
         Self {
             source: source.clone(),
-            decoder: encoding.map(Encoding::new_decoder),
-            raw: Vec::new(),
+            decoder: encoding.new_decoder(),
             chunk: String::new(),
             consumed: 0,
             after_return: false,
@@ -58,6 +84,7 @@ impl Text {
         loop {
             let rest = self.peek()?;
             if rest.is_empty() {
+                line.truncate(line.trim_end_matches(PADDING).len());
                 return Ok((length > 0).then_some(length));
             }
             let end = rest.find('\n');
@@ -73,49 +100,27 @@ impl Text {
         }
     }
 
+    /// `splice` counts the same line ends in the bytes: CR, LF, and the two together.
     fn refill(&mut self) -> io::Result<()> {
-        self.ended = self.source.by_ref().take(CHUNK).read_to_end(&mut self.raw)? == 0;
-        let decoded = self.decode();
-        self.consumed = 0;
-        let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\n');
-        if !self.after_return && decoded.bytes().all(is_plain) {
-            self.chunk = decoded;
+        let mut raw = Vec::new();
+        self.ended = self.source.by_ref().take(CHUNK).read_to_end(&mut raw)? == 0;
+        let room = self.decoder.max_utf8_buffer_length(raw.len()).unwrap_or_default();
+        (self.chunk, self.consumed) = (String::with_capacity(room), 0);
+        _ = self.decoder.decode_to_string(&raw, &mut self.chunk, self.ended);
+        if !self.after_return && self.chunk.is_ascii() && !self.chunk.contains('\r') {
             return Ok(());
         }
-        self.chunk.clear();
-        for symbol in decoded.chars() {
+        for symbol in std::mem::take(&mut self.chunk).chars() {
             match symbol {
                 '\n' if self.after_return => {}
-                '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => self.chunk.push('\n'),
-                // Padding, page breaks, and marks that take no room.
-                '\0' | '\x0c' | '\x1a' | '\u{200b}' | '\u{2060}' | '\u{feff}' => continue,
+                '\r' => self.chunk.push('\n'),
+                // Pasted text has these marks, which take no room on the screen.
+                '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
                 _ => self.chunk.push(symbol),
             }
             self.after_return = symbol == '\r';
         }
         Ok(())
-    }
-
-    fn decode(&mut self) -> String {
-        let mut decoded = String::with_capacity(self.raw.len());
-        if let Some(decoder) = &mut self.decoder {
-            decoded.reserve(decoder.max_utf8_buffer_length(self.raw.len()).unwrap_or_default());
-            let (_, read, _) = decoder.decode_to_string(&self.raw, &mut decoded, self.ended);
-            self.raw.drain(..read);
-            return decoded;
-        }
-        let mut cut = 0;
-        let mut pieces = self.raw.utf8_chunks().peekable();
-        while let Some(piece) = pieces.next() {
-            decoded.push_str(piece.valid());
-            if pieces.peek().is_none() && !self.ended {
-                cut = piece.invalid().len();
-            } else {
-                decoded.push_str(&WINDOWS_1252.decode_without_bom_handling(piece.invalid()).0);
-            }
-        }
-        self.raw.drain(..self.raw.len() - cut);
-        decoded
     }
 }
 

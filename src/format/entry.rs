@@ -1,6 +1,6 @@
 //! One level of a file, with all that the file says about it.
 
-use encoding_rs::Encoding;
+use std::ops::Range;
 
 use super::board::{self, Board};
 use super::error::{Fault, ReadError};
@@ -21,13 +21,15 @@ pub struct StoredRoute {
     pub notes: String,
     /// The line on which the moves begin, if they come from a file.
     pub line: Option<usize>,
+    /// The lines of its title and its moves.
+    pub(super) lines: Range<usize>,
 }
 
 impl StoredRoute {
     /// A route to add to an [`Entry`] before it is written.
     pub fn new(title: Option<&str>, moves: impl Into<String>) -> Self {
         let title = title.map(str::to_owned);
-        Self { title, moves: moves.into(), notes: String::new(), line: None }
+        Self { title, moves: moves.into(), notes: String::new(), line: None, lines: 0..0 }
     }
 
     /// Whether it is a reverse-mode game, which pulls boxes off their goals.
@@ -55,6 +57,18 @@ pub struct Entry {
     /// The board and the notes of a faulty level, so that writing it loses nothing.
     pub(super) faulty: Option<Box<(Board, String)>>,
     pub(super) omitted: Option<Omitted>,
+    pub(super) end: End,
+}
+
+/// Where a level's text ends in an XSB or SOK file, which is where a new route goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct End {
+    /// The first line of the next level. `None` after the last.
+    pub next_line: Option<usize>,
+    /// How many blank lines follow each line of the level, and so mean nothing.
+    pub spacing: usize,
+    /// Its last text could be taken for the title of a board below it.
+    pub has_text: bool,
 }
 
 /// Text of a file that its reader does not keep, so that a writer can report the loss.
@@ -67,6 +81,22 @@ pub(super) enum Omitted {
 }
 
 impl Entry {
+    fn bare(position: usize, level: Result<Level, ReadError>) -> Self {
+        let About { title, author, .. } =
+            level.as_ref().map(|it| it.about.clone()).unwrap_or_default();
+        let (routes, warnings, end) = Default::default();
+        let omitted = level.is_err().then_some(Omitted::Rest);
+        Self { position, title, author, level, routes, warnings, faulty: None, omitted, end }
+    }
+
+    /// The level's notes, also if it is faulty.
+    pub(super) fn notes(&self) -> &str {
+        match &self.level {
+            Ok(level) => level.notes(),
+            Err(_) => self.faulty.as_ref().map_or("", |faulty| &faulty.1),
+        }
+    }
+
     /// Its stored routes that solve it, one at a time. Those of more than `most_moves` are passed
     /// over without being spelled out.
     pub fn solutions(&self, most_moves: usize) -> impl Iterator<Item = Route> {
@@ -81,32 +111,14 @@ impl Entry {
 impl From<Level> for Entry {
     /// The level as the first of a file, with no routes.
     fn from(level: Level) -> Self {
-        Self {
-            position: 1,
-            title: level.about.title.clone(),
-            author: level.about.author.clone(),
-            level: Ok(level),
-            routes: Vec::new(),
-            warnings: Vec::new(),
-            faulty: None,
-            omitted: None,
-        }
+        Self::bare(1, Ok(level))
     }
 }
 
 impl From<ReadError> for Entry {
     /// A faulty level of which nothing could be read.
     fn from(fault: ReadError) -> Self {
-        Self {
-            position: fault.position().unwrap_or(1),
-            title: None,
-            author: None,
-            level: Err(fault),
-            routes: Vec::new(),
-            warnings: Vec::new(),
-            faulty: None,
-            omitted: Some(Omitted::Rest),
-        }
+        Self::bare(fault.position().unwrap_or(1), Err(fault))
     }
 }
 
@@ -120,11 +132,12 @@ pub(super) struct Draft {
     pub fault: Option<Fault>,
     pub warnings: Vec<Fault>,
     pub omitted: Option<Omitted>,
+    pub end: End,
 }
 
 impl Draft {
     pub fn into_entry(self, file: &str, position: usize) -> Entry {
-        let Self { board, about, routes, fault, mut warnings, omitted } = self;
+        let Self { board, about, routes, fault, mut warnings, omitted, end } = self;
         let omitted = board.is_too_large().then_some(Omitted::Rest).or(omitted);
         let (title, author) = (about.title.clone(), about.author.clone());
         let (level, faulty) = match fault.map_or_else(|| board::read(&board, &mut warnings), Err) {
@@ -139,7 +152,7 @@ impl Draft {
         };
         let placed = |warning: Fault| warning.within(file, Some(position)).to_string();
         let warnings = warnings.into_iter().map(placed).collect();
-        Entry { position, title, author, level, routes, warnings, faulty, omitted }
+        Entry { position, title, author, level, routes, warnings, faulty, omitted, end }
     }
 }
 
@@ -147,7 +160,6 @@ impl Draft {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Survey {
     pub levels: usize,
-    pub encoding: Option<&'static Encoding>,
     pub is_slc: bool,
     pub margin: Margin,
     /// An upper estimate of the memory that the largest entry takes to read.

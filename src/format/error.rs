@@ -73,6 +73,12 @@ impl ReadError {
         self.fault.cause.starts_with(NO_LEVEL)
     }
 
+    /// Whether the file is text with no sign of a level, in any format or legend.
+    #[doc(hidden)]
+    pub fn is_plain_text(&self) -> bool {
+        self.fault.cause == NO_LEVEL
+    }
+
     /// The line and the cause, without the file's name and the level's position.
     pub fn reason(&self) -> String {
         self.fault.to_string()

@@ -2,10 +2,26 @@
 
 const READ: &str = "sokolean reads course maps, XSB, SOK and SLC";
 
-/// What a file that is not text seems to be, by its first bytes.
-pub(super) fn binary(head: &[u8]) -> String {
-    let kind = infer::get(head).map(|kind| format!(", but seems to be .{}", kind.extension()));
-    format!("it is not a text file{}", kind.unwrap_or_default())
+/// How many bytes tell whether a file is text.
+pub const HEAD: usize = 1024;
+
+/// What a file seems to be, if its first bytes have more control codes than any text does.
+pub fn binary(bytes: &[u8]) -> Option<String> {
+    let head = &bytes[..bytes.len().min(HEAD)];
+    // Old disks and transfers pad a text file with NUL or Ctrl-Z.
+    let unpadded = head.iter().rposition(|byte| !matches!(byte, 0 | 26));
+    let text = unpadded.map_or(head, |last| &head[..=last]);
+    let controls = text.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+    let is_text = controls <= 3 || controls * 25 <= text.len();
+    if is_text || encoding_rs::Encoding::for_bom(head).is_some() {
+        return None;
+    }
+    Some(match infer::get(head) {
+        Some(kind) => format!("it is not a text file, but seems to be .{}", kind.extension()),
+        None => {
+            "it is not a text file, or is damaged, or is UTF-16 without a byte order mark".into()
+        }
+    })
 }
 
 /// What text that starts so seems to be, or the sign that keeps its boards from being read.

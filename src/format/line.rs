@@ -64,7 +64,7 @@ pub(super) fn classify(line: &str) -> Kind {
         Kind::Text
     } else if row.chars().all(|symbol| is_square(symbol) || is_code(symbol)) && !is_numbered(row) {
         classify_squares(row)
-    } else if is_damaged_row(row) {
+    } else if is_damaged_row(row) || is_zeroed_row(row) {
         Kind::Damaged
     } else {
         Kind::Text
@@ -122,6 +122,11 @@ fn is_damaged_row(row: &str) -> bool {
         return false;
     }
     walled || (is_mostly_squares(row) && row.matches(['#', '$', '@']).count() > 1)
+}
+
+/// A damaged disk leaves NULs, and they may stand for any squares.
+fn is_zeroed_row(row: &str) -> bool {
+    row.contains('\0') && row.chars().all(|symbol| symbol == '\0' || is_square(symbol))
 }
 
 /// Whether text is a mistyped row after all, given that it lies below a row of `width` bytes.
@@ -205,4 +210,8 @@ pub(super) fn uncommented(line: &str) -> &str {
 pub(super) fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     let (start, rest) = uncommented(line).split_at_checked(key.len())?;
     start.eq_ignore_ascii_case(key).then_some(rest.trim_start().strip_prefix(':')?.trim())
+}
+
+pub(super) fn one_line(text: &str) -> String {
+    text.trim().replace(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'], " ")
 }

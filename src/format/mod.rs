@@ -6,7 +6,6 @@
 mod board;
 mod collection;
 mod decode;
-mod encoding;
 mod entry;
 mod error;
 mod foreign;
@@ -15,6 +14,7 @@ mod selection;
 mod slc;
 mod sok;
 mod source;
+mod splice;
 mod stream;
 mod write;
 
@@ -22,5 +22,6 @@ pub use collection::{Collection, Entries};
 pub use entry::{Entry, StoredRoute};
 pub use error::ReadError;
 pub use selection::Selection;
+pub use splice::Splicer;
 pub use stream::{Paragraph, Stream};
 pub use write::{Format, WriteError, Writer};

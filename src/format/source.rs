@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::encoding;
 use super::error::Fault;
+use super::foreign;
 
 const MAX_BYTES: u64 = 1 << 30;
 /// A stream longer than this goes to an unnamed temporary file, so it takes no memory.
@@ -47,7 +47,7 @@ impl Source {
         let mut head = Vec::new();
         stream.by_ref().take(MAX_HELD + 1).read_to_end(&mut head)?;
         // What is not text is refused by its first bytes, however long it runs on.
-        if head.len() as u64 <= MAX_HELD || encoding::is_binary(&head) {
+        if head.len() as u64 <= MAX_HELD || foreign::binary(&head).is_some() {
             return Ok(Self::from_bytes(head));
         }
         let copy = tempfile::tempfile().and_then(|mut file| {
@@ -81,6 +81,12 @@ impl Source {
         let end = self.unread.start.saturating_add(bytes).min(self.unread.end);
         let start = std::mem::replace(&mut self.unread.start, end);
         Self { unread: start..end, ..self.clone() }
+    }
+
+    /// The first `bytes`, or all if there are fewer.
+    pub fn head(&self, bytes: usize) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        self.clone().take(bytes as u64).read_to_end(&mut head).map(|_| head)
     }
 
     /// The bytes that stay in memory.

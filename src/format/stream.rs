@@ -9,12 +9,12 @@ use super::line::{self, Kind};
 use super::source::Source;
 
 /// The most bytes of a paragraph that can be the heading of the level below it.
-const LONGEST_HEADING: u64 = 4096;
+const LONGEST_HEADING: usize = 4096;
 
 /// Reads paragraphs that hold levels, each up to the blank line that ends it and no further.
 ///
-/// A paragraph of text is the heading of the level below it. Positions and lines are counted from
-/// the start of the stream.
+/// A paragraph of words is the heading of the level below it, and any other that holds no level is a
+/// faulty one. Positions and lines are counted from the start of the stream.
 ///
 /// ```
 /// let text = "Nudge\n\n#####\n#@$.#\n#####\n\n#####\n# $.#\n#####\n";
@@ -54,20 +54,18 @@ impl<R: BufRead> Stream<R> {
             // What is not text is not read to its end.
             io::copy(&mut self.input, &mut io::sink())?;
             source.lines_before = line - 1 - heading.iter().filter(|&&byte| byte == b'\n').count();
-            let mut start = Vec::new();
-            source.clone().take(heading.len() as u64 + LONGEST_HEADING).read_to_end(&mut start)?;
-            let start = start.split_off(heading.len());
-            if start.trim_ascii().is_empty() && (start.len() as u64) < LONGEST_HEADING {
+            let start = source.head(heading.len() + LONGEST_HEADING)?.split_off(heading.len());
+            if start.trim_ascii().is_empty() && start.len() < LONGEST_HEADING {
                 // A further blank line keeps the heading above it, and the count of its lines.
                 heading.extend(start);
-                if heading.len() as u64 > LONGEST_HEADING {
+                if heading.len() > LONGEST_HEADING {
                     heading.clear();
                 }
                 continue;
             }
             let levels = match Collection::new(&self.name, Ok(source)) {
-                Err(error) if error.holds_no_level() && !looks_like_a_board(&start) => {
-                    let is_whole = (start.len() as u64) < LONGEST_HEADING;
+                Err(error) if error.is_plain_text() && is_heading(&start) => {
+                    let is_whole = start.len() < LONGEST_HEADING;
                     (heading, has_text) = (if is_whole { start } else { Vec::new() }, true);
                     continue;
                 }
@@ -84,13 +82,16 @@ impl<R: BufRead> Stream<R> {
     }
 }
 
-/// Whoever sent such text waits for an answer, though a file's reader would pass over it.
-fn looks_like_a_board(text: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(text);
-    let count = |wanted: fn(Kind) -> bool| {
-        text.lines().map(line::classify).filter(|&kind| wanted(kind)).count()
-    };
-    count(|kind| matches!(kind, Kind::Row | Kind::Damaged | Kind::Size(..))) > 1
+/// Whether each line is a comment, a rule or words. Whoever sent anything else waits for an answer.
+fn is_heading(text: &[u8]) -> bool {
+    String::from_utf8_lossy(text).lines().map(str::trim).all(|text| {
+        let is_words = matches!(line::classify(text), Kind::Text | Kind::Doubtful)
+            && text.contains(|symbol: char| symbol.is_alphanumeric() || !symbol.is_ascii())
+            && !line::is_mistyped_row(text, 0);
+        is_words
+            || text.starts_with([';', ':'])
+            || text.bytes().all(|sign| b"=-~`_* ".contains(&sign))
+    })
 }
 
 impl<R: BufRead> Iterator for Stream<R> {

@@ -1,6 +1,7 @@
 //! `list`, `verify`, `convert` and `completions`, as a user runs them.
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -40,6 +41,53 @@ fn a_title_cannot_drive_the_terminal() {
         assert!(shown.out.contains("[2J") && !shown.out.contains(['\x1b', '\u{9b}', '\u{202e}']));
     }
     assert_eq!(run_in(&fixture(""), &["list", "-", "--json"], text).json()[0]["title"], title);
+}
+
+#[test]
+fn convert_shows_a_title_on_a_terminal_and_keeps_it_in_a_pipe() {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let dir = tempfile::tempdir().unwrap();
+    let text = format!("; a\x1b[2J\n\n{SMALL}");
+    fs::write(dir.path().join("title.xsb"), &text).unwrap();
+    symlink("/dev/stdout", dir.path().join("out.xsb")).unwrap();
+    for output in ["-", "out.xsb"] {
+        let args = ["convert", "title.xsb", "-o", output];
+        assert_eq!(run_in(dir.path(), &args, "").out, text);
+
+        let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
+        let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
+        let terminal = fs::File::options().write(true).open(name).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sokolean"));
+        assert!(command.args(args).current_dir(&dir).stdout(terminal).status().unwrap().success());
+        rustix::io::ioctl_fionbio(&screen, true).unwrap();
+        let (mut screen, mut shown) = (fs::File::from(screen), Vec::new());
+        // It ends in an error once all has been read.
+        _ = screen.read_to_end(&mut shown);
+        assert_names(&String::from_utf8(shown).unwrap(), &["; a\u{fffd}[2J", "#@$.#"]);
+    }
+}
+
+#[test]
+fn a_stream_answers_each_paragraph_that_is_no_heading() {
+    let junk = [
+        "XXXXX\nX@$.X\nXXXXX",
+        "\0\0\0\0",
+        "\0",
+        "#####",
+        "X@$.X",
+        "@$.",
+        "{\"rows\": []}",
+        "<?xml?>\n<a/>",
+        "?!",
+    ];
+    let headings = ["First", "; 1", "Author: Ann\nA note, on two lines.", "-----", "b"];
+    let junk = junk.map(|text| (text, &["invalid", "optimal"][..]));
+    for (text, statuses) in junk.into_iter().chain(headings.map(|text| (text, &["optimal"][..]))) {
+        let args = ["solve", "-", "--stream", "--json"];
+        let answers = run_in(&fixture(""), &args, format!("{text}\n\n{SMALL}\n")).json();
+        assert_eq!(Vec::from_iter(answers.iter().map(|it| &it["status"])), statuses, "{text:?}");
+    }
 }
 
 #[test]
@@ -187,12 +235,13 @@ fn a_file_size_limit_fails_the_write_and_leaves_nothing() {
 fn output_goes_through_links_and_keeps_permissions() {
     let dir = tempfile::tempdir().unwrap();
     let (real, link) = (dir.path().join("real.xsb"), dir.path().join("link.xsb"));
-    fs::write(&real, format!("  {}", SMALL.replace('\n', "\r\n  "))).unwrap();
+    fs::write(&real, SMALL).unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real.xsb", &link).unwrap();
-    assert_eq!(run_in(dir.path(), &["convert", "link.xsb", "-o", "link.xsb"], "").code, 0);
+    let two = format!("{SMALL}\n{SMALL}");
+    assert_eq!(run_in(dir.path(), &["convert", "-", "-o", "link.xsb"], &*two).code, 0);
     assert!(link.is_symlink());
-    assert_eq!(fs::read_to_string(&real).unwrap(), SMALL);
+    assert_eq!(fs::read_to_string(&real).unwrap(), two);
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
 
     symlink("/dev/stdout", dir.path().join("out.xsb")).unwrap();

@@ -1,6 +1,8 @@
 //! Files as other people and programs write them, and ours as other programs read them.
 
-use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use encoding_rs::{
+    BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254,
+};
 use sokolean::{Collection, Format};
 
 use crate::support::{assert_names, digest, entries, refusal, rewrite, run_in};
@@ -27,6 +29,8 @@ fn titles_are_read_in_legacy_encodings() {
         (SHIFT_JIS, ["はじめの倉庫", "表の部屋"]),
         (EUC_KR, ["작은 창고", "두 번째 방"]),
         (WINDOWS_1251, ["Её склад", "Коридор"]),
+        (WINDOWS_1250, ["Paweł", "Mały składzik"]),
+        (WINDOWS_1254, ["Işık", "Küçük ağaç"]),
         (WINDOWS_1252, ["François Müller", "Entrepôt ©"]),
     ] {
         // The first title lies past the first read.
@@ -37,18 +41,16 @@ fn titles_are_read_in_legacy_encodings() {
 }
 
 #[test]
-fn a_few_signs_of_latin_1_are_not_taken_for_another_alphabet() {
-    for title in ["naïve", "«Boxes»", "£5", "µ"] {
-        assert_titles(WINDOWS_1252.encode(&filled(&format!("{title}\n{{}}"))).0, &[title]);
+fn a_control_code_in_a_row_is_an_error() {
+    for (text, parts) in [
+        ("#######\n#@\0\0$.#\n#######\n", ["line 2", "'\\0' at column 3"]),
+        ("#####\n#@$.#\n\0\0\0\n#   #\n#####\n", ["line 3", "'\\0' at column 1"]),
+        ("######\n#@\x1a$.#\n######\n", ["line 2", "at column 3"]),
+        ("######\n#@\x0c$.#\n######\n", ["line 2", "at column 3"]),
+        ("6 3\n######\n#S\0.BT#\n######\n", ["line 3", "'\\0' at column 3"]),
+    ] {
+        assert_names(&refusal(text), &parts);
     }
-}
-
-#[test]
-fn a_stray_byte_or_a_no_break_space_does_not_change_a_file_s_encoding() {
-    let pasted = [filled("小仓库\n{}\n").as_bytes(), b"Caf\xe9\n", BOARD.as_bytes()].concat();
-    assert_titles(pasted, &["小仓库", "Café"]);
-    let typed = b"#########\n#@$$$\x85#\n#\xa0\xa0\xa0\xa0\xa0\xa0\xa0#\n#########\n";
-    assert_eq!(digest(typed), ["=#########|#@$$$...#|#       #|#########"]);
 }
 
 #[test]
@@ -145,12 +147,12 @@ fn a_format_that_is_not_read_is_named() {
 }
 
 /// Each level's title by SOK's own rules: a `Title:` note below the board, or else the last line
-/// above it if that stands alone. A line with a key and a value is a note.
+/// above it if that stands alone.
 fn titles_by_the_rules(text: &str) -> Vec<String> {
     let gaps: Vec<_> = text.split(BOARD).collect();
     let title = |pair: &[&str]| {
         let last = pair[0].trim().rsplit("\n\n").next().unwrap();
-        let alone = Some(last).filter(|last| !last.contains('\n') && !last.contains(": "));
+        let alone = Some(last).filter(|last| !last.contains('\n'));
         let noted = pair[1].lines().find_map(|line| line.strip_prefix("Title: "));
         noted.or(alone).unwrap_or_default().to_owned()
     };
@@ -166,6 +168,15 @@ fn written_titles_are_found_by_the_rules_of_sok() {
     let without_solution = written.replace("\nSolution\nR\n", "");
     assert_eq!(titles_by_the_rules(&without_solution), titles, "{written}");
     assert_titles(written, &titles);
+}
+
+#[test]
+fn a_lone_line_with_a_key_is_not_written_above_an_untitled_board() {
+    for source in ["Collection: Sheds\n\n{}", "Author: Ann\n\n{}", "{}Author: Ann\n\n{}"] {
+        let written = rewrite(&Collection::from_bytes("", filled(source)).unwrap(), Format::Sok);
+        assert!(titles_by_the_rules(&written).iter().all(String::is_empty), "{written}");
+        assert_eq!(digest(written), digest(filled(source)));
+    }
 }
 
 #[test]

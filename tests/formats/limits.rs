@@ -54,15 +54,12 @@ fn a_route_may_have_ten_million_steps() {
 
 #[test]
 fn xml_cannot_grow_by_entities_or_depth() {
-    let plain = slc("<!DOCTYPE SokobanLevels [<!ENTITY me 'A &amp; B'>]>", "&me; & &other;");
-    assert_eq!(entries(plain)[0].title.as_deref(), Some("A & B & &other;"));
-
     let nested = "<!DOCTYPE SokobanLevels [<!ENTITY a 'ha'><!ENTITY b '&a;&a;'>]>";
-    assert_names(&refusal(slc(nested, "&b;")), &["line 2", "entity \"b\"", "limit"]);
-    let external = "<!DOCTYPE SokobanLevels [<!ENTITY a SYSTEM 'notes.txt'>]>";
-    assert_names(&refusal(slc(external, "&a;")), &["entity \"a\"", "limit"]);
-    let wide = format!("<!DOCTYPE SokobanLevels [<!ENTITY a '{}'>]>", "x".repeat(10_000));
-    assert_names(&refusal(slc(&wide, &"&a;".repeat(10_000))), &["entities", "limit of 1 MiB"]);
+    let external = "<!DOCTYPE SokobanLevels [<!ENTITY b SYSTEM 'notes.txt'>]>";
+    for doctype in [nested, external] {
+        assert_eq!(entries(slc(doctype, "&b;"))[0].title.as_deref(), Some("&b;"));
+        assert_names(&refusal(slc(doctype, "").replace("@$", "@&b;$")), &["'&' at column 3"]);
+    }
     assert_names(&refusal(slc(&"<a>".repeat(1000), "")), &["nested", "limit of 100"]);
     assert_names(&refusal(slc("", &"x".repeat(5 << 20))), &["limit of 4 MiB"]);
 }

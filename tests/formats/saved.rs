@@ -2,7 +2,7 @@
 
 use sokolean::Collection;
 
-use crate::support::{digest, entries, fixture};
+use crate::support::{assert_names, digest, entries, fixture, refusal};
 
 const FILES: [&str; 8] = [
     "formats/attic.in",
@@ -43,8 +43,6 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("UTF-8 with a mark", marked.clone().into()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16LE with no mark", utf16(text, u16::to_le_bytes)),
-        ("UTF-16BE with no mark", utf16(text, u16::to_be_bytes)),
     ]
 }
 
@@ -116,7 +114,8 @@ fn titles_survive_each_encoding() {
     let board = "\n#####\n#@$.#\n#####\n";
     let expected = ["Café=#####|#@$.#|#####"];
     assert_eq!(digest([b"Caf\xe9", board.as_bytes()].concat()), expected);
-    assert_eq!(digest(utf16(&format!("Café{board}"), u16::to_le_bytes)), expected);
+    assert_eq!(digest(utf16(&format!("\u{feff}Café{board}"), u16::to_le_bytes)), expected);
+    assert_names(&refusal(utf16(board, u16::to_le_bytes)), &["UTF-16 without a byte order mark"]);
 
     let slc = |encoding: &str, title: &[u8]| {
         let head = format!("<?xml version='1.0' encoding='{encoding}'?><SokobanLevels><Level Id='");
@@ -124,8 +123,7 @@ fn titles_survive_each_encoding() {
         entries([head.as_bytes(), title, tail.as_bytes()].concat()).remove(0).title.unwrap()
     };
     assert_eq!(slc("windows-1251", b"\xc4\xee\xec"), "Дом");
-    assert_eq!(slc("ISO-8859-1", "Café".as_bytes()), "Café");
-    assert_eq!(slc("UTF-8", b"Caf\xe9"), "Café");
+    assert_eq!(slc("ISO-8859-1", b"Caf\xe9"), "Café");
     assert_eq!(slc("UTF-16", "Café".as_bytes()), "Café");
 }
 

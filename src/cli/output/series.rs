@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use sokolean::{Entry, Selection};
 
-use super::{Kind, Output};
+use super::kind::Kind;
+use super::results::Output;
 use crate::cli::failure::Failure;
 use crate::cli::json::Record;
 use crate::cli::memory::Budget;
@@ -32,6 +33,8 @@ fn with_stem(pattern: &Path) -> Option<&str> {
 pub struct Series {
     /// Each with the number of results that it lacks. One that has failed is `None`.
     queue: VecDeque<(Option<Output>, usize)>,
+    /// With an output for each level file, how many have left the queue.
+    finished: Option<usize>,
 }
 
 impl Series {
@@ -39,7 +42,8 @@ impl Series {
     pub fn open(pattern: &Path, files: &[Selection], budget: Budget) -> Result<Self, Failure> {
         if files.len() > 1 && with_stem(pattern).is_none() {
             let advice = format!("put {STEM} in its name, for each level file's");
-            return Self::of_many(pattern, files::level_count(files), &advice, budget);
+            refuse_one_level(pattern, &advice)?;
+            return Self::single(pattern, files::level_count(files), files, budget);
         }
         let (mut queue, mut owners) = (VecDeque::new(), HashMap::new());
         for file in files {
@@ -52,14 +56,17 @@ impl Series {
                     source.name()
                 )));
             }
-            queue.push_back((Some(Output::open(&path, levels, Some(source), budget)?), levels));
+            queue.push_back((
+                Some(Output::open(&path, levels, std::slice::from_ref(file), budget)?),
+                levels,
+            ));
         }
-        Ok(Self { queue })
+        Ok(Self { queue, finished: Some(0) })
     }
 
     /// One file, for a level that comes from no level file.
     pub fn of_one(path: &Path, budget: Budget) -> Result<Self, Failure> {
-        Self::single(path, 1, budget)
+        Self::single(path, 1, &[], budget)
     }
 
     /// One file, for `levels` levels or fewer that are not all from one level file. `advice` is the
@@ -70,18 +77,18 @@ impl Series {
         advice: &str,
         budget: Budget,
     ) -> Result<Self, Failure> {
-        if Kind::of(path).is_some_and(|kind| !kind.holds_several()) {
-            return Err(Failure::bad_input(format!(
-                "{}: this format holds one level: write .sok or .json, or {advice}",
-                path.display()
-            )));
-        }
-        Self::single(path, levels, budget)
+        refuse_one_level(path, advice)?;
+        Self::single(path, levels, &[], budget)
     }
 
-    fn single(path: &Path, levels: usize, budget: Budget) -> Result<Self, Failure> {
-        let output = Output::open(&expand(path, None)?, levels, None, budget)?;
-        Ok(Self { queue: [(Some(output), levels)].into() })
+    fn single(
+        path: &Path,
+        levels: usize,
+        sources: &[Selection],
+        budget: Budget,
+    ) -> Result<Self, Failure> {
+        let output = Output::open(&expand(path, None)?, levels, sources, budget)?;
+        Ok(Self { queue: [(Some(output), levels)].into(), finished: None })
     }
 
     /// Sets the speed of a GIF, and refuses one for any other format.
@@ -104,6 +111,7 @@ impl Series {
         let added = output.as_mut().map_or(Ok(()), |output| output.add(entry, record));
         output.take_if(|_| added.is_err());
         let complete = self.queue.pop_front_if(|_| is_last).and_then(|(output, _)| output);
+        self.finished = self.finished.map(|count| count + usize::from(is_last));
         added.and(complete.map_or(Ok(()), Output::finish))
     }
 
@@ -116,6 +124,41 @@ impl Series {
     pub fn finish(self) -> Result<(), Failure> {
         self.queue.into_iter().flat_map(|(output, _)| output).try_for_each(Output::finish)
     }
+}
+
+/// Saving during a run, so that a kill loses little.
+#[expect(dead_code, reason = "no search tells of its routes before it ends")]
+impl Series {
+    /// Notes the best route so far of a level whose result is still to come, in any order of levels.
+    /// `file` is the index of its level file. In a SOK file it replaces this run's earlier gain.
+    pub fn gain(&mut self, file: usize, entry: &Entry, record: &Record) {
+        let index = self.finished.map_or(Some(0), |finished| file.checked_sub(finished));
+        if let Some((Some(output), _)) = index.and_then(|index| self.queue.get_mut(index)) {
+            output.gain(file, entry, record);
+        }
+    }
+
+    /// Writes the gains and results that are new. Call it as often as you like: each file is written
+    /// at most once a second, and for at most a tenth of the time. What fails is tried again.
+    pub fn save(&mut self) -> Result<(), Failure> {
+        let outputs = self.queue.iter_mut().flat_map(|(output, _)| output);
+        outputs.map(Output::save_if_due).fold(Ok(()), Result::and)
+    }
+
+    /// The memory to keep from a search, if [`save`](Self::save) is called during it.
+    pub fn memory(&self) -> u64 {
+        self.queue.iter().flat_map(|(output, _)| output).map(|it| it.memory).max().unwrap_or(0)
+    }
+}
+
+fn refuse_one_level(path: &Path, advice: &str) -> Result<(), Failure> {
+    if Kind::of(path).is_some_and(|kind| !kind.holds_several()) {
+        return Err(Failure::bad_input(format!(
+            "{}: this format holds one level: write .sok or .json, or {advice}",
+            path.display()
+        )));
+    }
+    Ok(())
 }
 
 /// The usual file systems of Windows and macOS ignore letter case.

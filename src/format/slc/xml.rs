@@ -1,6 +1,5 @@
 //! XML as a stream of tags and text, with bounds on what a file can make the reader hold.
 
-use std::collections::HashMap;
 use std::io::{Read, Take};
 
 use quick_xml::escape::unescape;
@@ -13,10 +12,8 @@ use crate::level::prefix;
 /// The longest tag, comment or run of text.
 const MAX_NODE: u64 = 4 << 20;
 const MAX_DEPTH: usize = 100;
-/// The most text that a file's own entities may add to it, all uses together.
-const MAX_EXPANSION: usize = 1 << 20;
-/// No entity or character reference has a longer name.
-const MAX_NAME: usize = 64;
+/// The most attributes that are kept of a tag. SLC's elements have four at most.
+const MAX_ATTRIBUTES: usize = 32;
 
 pub struct Tag {
     pub name: String,
@@ -45,7 +42,6 @@ pub enum Node {
 pub struct Nodes {
     reader: quick_xml::Reader<Take<Text>>,
     buffer: Vec<u8>,
-    entities: Entities,
     depth: usize,
     longest: usize,
     passed_comment: bool,
@@ -60,14 +56,7 @@ impl Nodes {
         config.allow_dangling_amp = true;
         config.allow_unmatched_ends = true;
         config.check_end_names = false;
-        Self {
-            reader,
-            buffer: Vec::new(),
-            entities: Entities::default(),
-            depth: 0,
-            longest: 0,
-            passed_comment: false,
-        }
+        Self { reader, buffer: Vec::new(), depth: 0, longest: 0, passed_comment: false }
     }
 
     pub fn line(&self) -> usize {
@@ -104,7 +93,7 @@ impl Nodes {
                 }
                 Event::Start(start) => {
                     self.depth += 1;
-                    let attributes = self.entities.attributes(&start).map_err(fault)?;
+                    let attributes = attributes(&start).map_err(fault)?;
                     Node::Start(Tag {
                         name: start.local_name().as_ref().to_owned(),
                         line,
@@ -119,12 +108,7 @@ impl Nodes {
                 Event::Text(text) => Node::Text(text.into_inner().into_owned()),
                 Event::CData(text) => Node::Text(text.into_inner().into_owned()),
                 Event::GeneralRef(name) => {
-                    let reference = format!("&{};", name.into_inner());
-                    Node::Text(self.entities.resolve(&reference).map_err(fault)?)
-                }
-                Event::DocType(text) => {
-                    self.entities.declare(&text.into_inner()).map_err(fault)?;
-                    continue;
+                    Node::Text(resolved(&format!("&{};", name.into_inner())))
                 }
                 Event::Comment(_) => {
                     self.passed_comment = true;
@@ -141,74 +125,16 @@ fn broken(error: &dyn std::error::Error) -> String {
     format!("the XML is broken: {}", prefix(&error.to_string(), 200))
 }
 
-/// The entities that a file declares. Each is plain text, so none can grow by nesting.
-#[derive(Default)]
-struct Entities {
-    values: HashMap<String, String>,
-    /// The bytes declared and expanded so far.
-    spent: usize,
+/// The text for its references. What XML itself does not define stays as it is written.
+fn resolved(text: &str) -> String {
+    unescape(text).unwrap_or(text.into()).into_owned()
 }
 
-impl Entities {
-    fn declare(&mut self, doctype: &str) -> Result<(), String> {
-        for declaration in doctype.split("<!ENTITY").skip(1) {
-            let (name, rest) =
-                declaration.trim_start().split_once(char::is_whitespace).unwrap_or_default();
-            let mut rest = rest.trim_start().chars();
-            let quote = rest.next().filter(|quote| matches!(quote, '"' | '\''));
-            let value = quote.and_then(|quote| unescape(rest.as_str().split_once(quote)?.0).ok());
-            let Some(value) = value else {
-                let limit = "an entity may hold plain text only, not other entities or files";
-                return Err(format!(
-                    "the XML entity {:?} is past the limit: {limit}",
-                    prefix(name, MAX_NAME)
-                ));
-            };
-            self.spend(MAX_NAME + value.len())?;
-            self.values.insert(prefix(name, MAX_NAME).to_owned(), value.into_owned());
-        }
-        Ok(())
+fn attributes(start: &BytesStart<'_>) -> Result<Vec<(String, String)>, String> {
+    let mut attributes = Vec::new();
+    for attribute in start.html_attributes().with_checks(false).take(MAX_ATTRIBUTES) {
+        let attribute = attribute.map_err(|error| broken(&error))?;
+        attributes.push((attribute.key.as_ref().to_owned(), resolved(&attribute.value)));
     }
-
-    fn spend(&mut self, bytes: usize) -> Result<(), String> {
-        self.spent += bytes;
-        if self.spent > MAX_EXPANSION {
-            return Err("the XML entities expand past the limit of 1 MiB".to_owned());
-        }
-        Ok(())
-    }
-
-    /// Replaces the references in `text`. A bare `&`, or an unknown name, stays as it is.
-    fn resolve(&mut self, text: &str) -> Result<String, String> {
-        let mut plain = String::new();
-        let mut rest = text;
-        while let Some(start) = rest.find('&') {
-            plain.push_str(&rest[..start]);
-            rest = &rest[start..];
-            let end = prefix(&rest[1..], MAX_NAME).find([';', '&']).map(|end| end + 1);
-            let reference =
-                end.filter(|&end| rest[end..].starts_with(';')).map_or("&", |end| &rest[..=end]);
-            if let Some(value) = self.values.get(reference.trim_matches(['&', ';'])) {
-                plain.push_str(value);
-                self.spend(value.len())?;
-            } else if reference == "&nbsp;" {
-                plain.push(' ');
-            } else {
-                plain.push_str(&unescape(reference).unwrap_or(reference.into()));
-            }
-            rest = &rest[reference.len()..];
-        }
-        Ok(plain + rest)
-    }
-
-    fn attributes(&mut self, start: &BytesStart<'_>) -> Result<Vec<(String, String)>, String> {
-        /// SLC's elements have four at most.
-        const KEPT: usize = 32;
-        let mut attributes = Vec::new();
-        for attribute in start.html_attributes().with_checks(false).take(KEPT) {
-            let attribute = attribute.map_err(|error| broken(&error))?;
-            attributes.push((attribute.key.as_ref().to_owned(), self.resolve(&attribute.value)?));
-        }
-        Ok(attributes)
-    }
+    Ok(attributes)
 }

@@ -8,7 +8,7 @@ use gap::{Gap, is_separator, title_in};
 use scan::{Found, Scanner, Sink};
 
 use super::decode::Text;
-use super::entry::{Draft, Omitted, Survey};
+use super::entry::{Draft, End, Omitted, StoredRoute, Survey};
 use super::error::Fault;
 use super::line::{Margin, value_of};
 use crate::level::About;
@@ -119,7 +119,7 @@ impl Reader {
                 about.notes = format!("{line}\n{}", about.notes).trim_end().to_owned();
             }
             // Some collections put each title just below its board.
-            (None, None) if end == 1 && first_route == 1 && !gap.is_apart(0) => {
+            (None, None) if first_route == 1 && !gap.is_apart(0) => {
                 if let Some(title) = title_in(gap.line(0)).filter(|_| is_comment(gap.line(0))) {
                     (about.title, about.notes) = (Some(title.to_owned()), String::new());
                 }
@@ -128,7 +128,15 @@ impl Reader {
         }
         let has_comment = self.scanner.take_dropped_comment() || found.board.has_comment;
         let omitted = has_comment.then_some(Omitted::Comment);
-        Ok(Some(Draft { board: found.board, about, routes, omitted, ..Draft::default() }))
+        let is_bare = |route: &StoredRoute| route.title.is_some() && route.notes.is_empty();
+        let end = End {
+            next_line: if end < gap.len() { Some(gap.number(end)) } else { gap.below },
+            spacing: gap.spacing,
+            has_text: first_route > 0
+                || !routes.iter().all(is_bare)
+                || end > 0 && !stored::starts_route(gap.line(end - 1)),
+        };
+        Ok(Some(Draft { board: found.board, about, routes, omitted, end, ..Draft::default() }))
     }
 
     /// Reads on to the next board. Returns the gap, and how many of its lines are not that board's.

@@ -229,14 +229,16 @@ impl Scanner {
             }
             let blanks = self.number - block.board.last_line() - 1;
             let below = self.block()?;
-            row_by_row &= below.is_one_row() && *spacing.get_or_insert(blanks) == blanks;
+            row_by_row &= below.is_one_row() && spacing.is_none_or(|spacing| spacing == blanks);
             let continues = !(block.has_player && below.has_player)
                 && (row_by_row || blanks == 0 || is_cut(&block, &below));
             if !continues {
                 self.ahead = Some(below);
                 break;
             }
-            if !row_by_row && blanks > 0 {
+            if row_by_row {
+                spacing = Some(blanks);
+            } else if blanks > 0 {
                 block.board.blank_inside.get_or_insert(block.board.last_line() + 1);
             }
             block.append(&below);

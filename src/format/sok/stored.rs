@@ -89,6 +89,7 @@ pub fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
         let mut route = StoredRoute::new(title, moves);
         route.line = Some(gap.number(index));
         index = read_on(gap, index, end, &mut route.moves);
+        route.lines = gap.number(start)..gap.number(index - 1) + 1;
         routes.push(route);
         unclaimed = index;
     }

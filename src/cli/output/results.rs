@@ -1,0 +1,204 @@
+//! The results on their way to one file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use sokolean::{Collection, Entry, Selection};
+
+use super::existing;
+use super::file::{self, OutputFile};
+use super::kind::Kind;
+use super::levels::Index;
+use super::one::OneOutput;
+use super::sok::SokOutput;
+use super::spool::Spool;
+use super::turn::Interrupt;
+use crate::cli::failure::{Exit, Failure};
+use crate::cli::json::Record;
+use crate::cli::memory::Budget;
+use crate::cli::{input, terminal};
+
+/// Saves lie at least this far apart, and this many times as long as the last one took.
+const SAVE_EVERY: Duration = Duration::from_secs(1);
+const REST_FACTOR: u32 = 10;
+
+enum Sink {
+    One(Box<OneOutput>),
+    /// The JSON of several levels.
+    Lines(Spool),
+    Sok(Box<SokOutput>),
+}
+
+/// The file is untouched until [`save`](Self::save) or [`finish`](Self::finish).
+pub struct Output {
+    path: PathBuf,
+    kind: Kind,
+    sink: Sink,
+    /// The file held levels before the run, and they are not the run's own.
+    held_others: bool,
+    is_unsaved: bool,
+    next_save: Instant,
+    /// An upper estimate of the memory that a save takes.
+    pub memory: u64,
+}
+
+impl Output {
+    /// Prepares for the results of `levels` levels, which are those of `sources` if they come from
+    /// files. Call it before any search: it refuses whatever it can foresee.
+    pub fn open(
+        path: &Path,
+        levels: usize,
+        sources: &[Selection],
+        budget: Budget,
+    ) -> Result<Self, Failure> {
+        let refuse = |reason: &str| Failure::bad_input(format!("{}: {reason}", path.display()));
+        let kind = Kind::of(path)
+            .ok_or_else(|| refuse("the name must end in .txt, .out, .sok, .json, .gif or .html"))?;
+        if levels > 1 && !kind.holds_several() {
+            return Err(refuse(&format!(
+                "this format holds one level: choose one of the {levels} with --level, \
+                 or write .sok or .json"
+            )));
+        }
+        let files = || sources.iter().map(Selection::collection);
+        let is_source = files().any(|file| is_same_file(path, Path::new(file.name())));
+        if is_source && kind != Kind::Sok {
+            return Err(refuse("this is the level file, and writing it would lose levels"));
+        }
+        OutputFile::check(path)?;
+        let source = files().next().filter(|_| sources.len() == 1);
+        let (sink, old) = if kind == Kind::Sok {
+            let about = source.map(Collection::about).transpose()?.unwrap_or_default();
+            let output = SokOutput::new(path, about, sources, budget);
+            (Sink::Sok(Box::new(output)), existing::sok_file(path, budget)?)
+        } else if levels > 1 {
+            (Sink::Lines(Spool::new(path)), None)
+        } else {
+            let name = source.map(Collection::name).filter(|&name| name != input::STDIN);
+            let stem = name.and_then(|name| Path::new(name).file_stem());
+            let source = stem.map(|stem| stem.to_string_lossy().into_owned());
+            (Sink::One(Box::new(OneOutput { source, ..OneOutput::default() })), None)
+        };
+        // A save reads the old file and the new, and indexes the levels.
+        let reading = files().chain(&old).map(Collection::memory).max().unwrap_or(0);
+        let indexed: usize = sources.iter().map(Selection::level_count).sum();
+        let output = Self {
+            path: path.to_owned(),
+            kind,
+            sink,
+            held_others: old.is_some() && !is_source,
+            is_unsaved: false,
+            next_save: Instant::now(),
+            memory: 2 * reading + Index::BYTES * indexed as u64,
+        };
+        output.may_replace().map(|()| output)
+    }
+
+    pub fn set_speed(&mut self, speed: Option<u16>) -> Result<(), Failure> {
+        match &mut self.sink {
+            Sink::One(one) if self.kind == Kind::Gif => one.speed = speed,
+            _ if speed.is_none() => {}
+            _ => {
+                let path = self.path.display();
+                return Err(Failure::bad_input(format!("{path}: --speed is for a .gif")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a level's result. Give it every level in order, the faulty and unsolved ones too.
+    pub fn add(&mut self, entry: &Entry, record: &Record) -> Result<(), Failure> {
+        let added = match &mut self.sink {
+            Sink::One(one) => {
+                self.is_unsaved |= one.set(self.kind, entry, record);
+                Ok(())
+            }
+            Sink::Lines(spool) => {
+                let mut line = Vec::new();
+                terminal::json_line(&mut line, record).and_then(|()| spool.push(0, &line))
+            }
+            Sink::Sok(sok) => sok.add(entry, record),
+        };
+        added.map_err(|error| Failure::write(&self.path, error))
+    }
+
+    /// Notes the best route so far of a level whose result is still to come.
+    pub fn gain(&mut self, file: usize, entry: &Entry, record: &Record) {
+        match &mut self.sink {
+            Sink::One(one) => self.is_unsaved |= one.set(self.kind, entry, record),
+            Sink::Lines(_) => {}
+            Sink::Sok(sok) => sok.gain(file, entry, record),
+        }
+    }
+
+    /// [Saves](Self::save), unless the last save was too short a time ago.
+    pub fn save_if_due(&mut self) -> Result<(), Failure> {
+        let start = Instant::now();
+        if start < self.next_save {
+            return Ok(());
+        }
+        let saved = self.save();
+        self.next_save = start + SAVE_EVERY.max(REST_FACTOR * start.elapsed());
+        saved
+    }
+
+    /// Writes what is new. A pipe can be written only once, and a GIF takes too much memory to be
+    /// made beside a search.
+    pub fn save(&mut self) -> Result<(), Failure> {
+        let saved = match &mut self.sink {
+            _ if file::is_stream(&self.path) => Ok(()),
+            Sink::Sok(sok) => sok.save(),
+            Sink::One(one) if self.is_unsaved && self.kind != Kind::Gif => {
+                let written = one.write(self.kind, &self.path);
+                written.and_then(|file| self.may_replace().and_then(|()| file.commit()))
+            }
+            _ => Ok(()),
+        };
+        self.is_unsaved &= saved.is_err();
+        // After a signal the run ends, and `finish` writes it all.
+        saved.or_else(|failure| if failure.exit == Exit::Stopped { Ok(()) } else { Err(failure) })
+    }
+
+    /// Puts the file in its place. With nothing to put in it, warns and leaves what was there.
+    pub fn finish(mut self) -> Result<(), Failure> {
+        let (path, name) = (&self.path.clone(), self.path.display().to_string());
+        let file = match &mut self.sink {
+            Sink::One(one) if one.latest.is_some() => one.write(self.kind, path)?,
+            Sink::Lines(spool) if spool.count() > 0 => {
+                let mut file = OutputFile::create(path)?;
+                spool.copy_to(&mut file).map(|()| file).map_err(|it| Failure::write(path, it))?
+            }
+            Sink::Sok(sok) if !sok.is_empty() => {
+                if sok.finish()? && self.held_others {
+                    terminal::note(format_args!("{name}: added to what it held"));
+                }
+                return Ok(());
+            }
+            _ => {
+                terminal::warn(format_args!("{name}: not written, since there is no route"));
+                return Ok(());
+            }
+        };
+        // It is looked at again, since a level file may have taken the name during the search.
+        file.commit_or_keep(self.may_replace())
+    }
+
+    /// Refuses a level file, unless the output is SOK, which keeps what the file holds.
+    fn may_replace(&self) -> Result<(), Failure> {
+        match self.kind {
+            Kind::Sok => Ok(()),
+            Kind::Detail if existing::is_detail_file(&self.path) => Ok(()),
+            kind => existing::refuse_levels(&self.path, matches!(kind, Kind::Text | Kind::Detail)),
+        }
+    }
+
+    /// The failure of a command that a signal stopped before the file was whole.
+    pub fn interrupted(&self) -> Failure {
+        Interrupt::failure(&self.path)
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((fs::canonicalize(a), fs::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
+}
