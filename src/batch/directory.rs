@@ -14,8 +14,9 @@ use std::path::{Path, PathBuf};
 use super::Outcome;
 use super::files::Files;
 use super::journal::{self, Journal, damaged};
-use super::task::{Fingerprint, Limits, Task};
-use crate::store::{self, AT_RESERVE, Disk, RealDisk, Space, lock};
+use super::task::{Limits, Task};
+use crate::store::checked_file::{self, Checksum};
+use crate::store::{self, AT_RESERVE, Disk, Name, RealDisk, Space, lock};
 use crate::{Entry, SearchError};
 
 const JOURNAL: &str = "sokolean.journal";
@@ -33,7 +34,7 @@ pub(super) struct Directory {
     path: PathBuf,
     task: Task,
     /// That of the copy as it is on disk, which is the task's unless the copy is damaged.
-    copied: Option<Fingerprint>,
+    copied: Option<Checksum>,
     journal: Journal,
     _lock: Option<File>,
 }
@@ -53,7 +54,7 @@ impl Directory {
         let is_new = || fs::metadata(&path).map_or(true, |found| found.len() == 0);
         let (line, needed) = (journal::encode(task), task.input.bytes);
         if is_new() {
-            let has_other_copy = Fingerprint::of_file(&copy).is_some_and(|it| it != task.input);
+            let has_other_copy = checksum(&copy).is_some_and(|it| it != task.input);
             if has_other_copy || crate::status(dir)?.is_some() {
                 return Err(another());
             }
@@ -93,10 +94,7 @@ impl Directory {
             self.append(journal::encode(&task).as_bytes(), true)?;
         }
         let (draft, copy) = (self.path.join(INPUT_DRAFT), self.path.join(INPUT));
-        let write = |mut file: File| {
-            io::copy(&mut source.bytes(), &mut file)?;
-            store::sync(&file)
-        };
+        let write = |mut file: File| source.copy_to(&mut file).and_then(|_| store::sync(&file));
         let written =
             File::create(&draft).and_then(write).and_then(|()| RealDisk.rename(&draft, &copy));
         written.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(failed(&copy))?;
@@ -119,7 +117,7 @@ impl Directory {
             ErrorKind::NotFound => damaged(&path, "it is missing"),
             _ => failed(&path)(error),
         })?;
-        let copied = Fingerprint::of_file(&dir.join(INPUT));
+        let copied = checksum(&dir.join(INPUT));
         let (task, journal) = Journal::read(file, &path, copied)?;
         Ok(Self { path: dir.to_owned(), task, copied, journal, _lock: lock })
     }
@@ -198,19 +196,19 @@ impl Directory {
 /// Removes the files of the batch in `dir`, damaged or not, and `dir` itself if that empties it.
 /// Returns the bytes freed.
 pub fn clean(dir: &Path) -> Result<u64, SearchError> {
-    let lock = is_in(dir).then(|| lock::acquire(&RealDisk, dir)).transpose()?;
+    if !is_in(dir) {
+        return Ok(0);
+    }
     // A newer format may have files that this release does not know.
-    if let Some(Err(newer @ SearchError::Refused { .. })) =
-        lock.as_ref().map(|_| Directory::open(dir, None))
-    {
+    if let Err(newer @ SearchError::Refused { .. }) = Directory::open(dir, None) {
         return Err(newer);
     }
+    let lock = lock::acquire(&RealDisk, dir)?;
     let mut freed = 0;
     for level in level_dirs(dir) {
         freed += crate::clean(&level)?.unwrap_or_default();
     }
-    let names = [INPUT_DRAFT, INPUT, JOURNAL].into_iter().chain(lock.as_ref().map(|_| lock::LOCK));
-    for file in names.map(|name| dir.join(name)) {
+    for file in [INPUT_DRAFT, INPUT, JOURNAL, &Name::Lock.text()].map(|name| dir.join(name)) {
         let Ok(found) = fs::symlink_metadata(&file) else { continue };
         fs::remove_file(&file).map_err(failed(&file))?;
         freed += found.len();
@@ -220,6 +218,10 @@ pub fn clean(dir: &Path) -> Result<u64, SearchError> {
     // This fails if other files are left, and they must stay.
     let _ = fs::remove_dir(dir);
     Ok(freed)
+}
+
+fn checksum(file: &Path) -> Option<Checksum> {
+    checked_file::open(file, 64 << 10).ok().map(|(_, checksum)| checksum)
 }
 
 /// The levels' folders in `dir`.

@@ -1,6 +1,6 @@
 //! The levels of a run, which may come from several files.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Write};
 use std::ops::RangeInclusive;
 
 use crate::{Entry, Selection};
@@ -91,31 +91,13 @@ impl Files {
         files().map(|file| file.memory_at_rest()).sum::<u64>() + reading.unwrap_or(0)
     }
 
-    /// The bytes of all the files, one after another.
-    pub fn bytes(&self) -> impl Read {
-        let mut rest = self.selections.iter().map(|file| file.collection().bytes());
-        Joined { first: rest.next(), rest }
+    /// Writes the bytes of all the files, one after another. Returns the length of each.
+    pub fn copy_to(&self, out: &mut impl Write) -> io::Result<Vec<u64>> {
+        let files = self.selections.iter().map(|file| file.collection().bytes());
+        files.map(|file| io::copy(&mut BufReader::with_capacity(64 << 10, file), out)).collect()
     }
 }
 
 fn last(file: &Selection) -> usize {
     file.ranges().last().map_or(0, |range| *range.end())
-}
-
-/// As `Read::chain`, for any number of readers.
-struct Joined<I: Iterator> {
-    first: Option<I::Item>,
-    rest: I,
-}
-
-impl<I: Iterator<Item: Read>> Read for Joined<I> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(reader) = &mut self.first {
-            match reader.read(buffer)? {
-                0 if !buffer.is_empty() => self.first = self.rest.next(),
-                count => return Ok(count),
-            }
-        }
-        Ok(0)
-    }
 }

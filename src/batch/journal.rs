@@ -21,8 +21,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::line::Line;
-use super::task::{Fingerprint, Limits, Task, VERSION};
+use super::task::{Limits, Task, VERSION};
 use crate::SearchError;
+use crate::store::checked_file::Checksum;
 
 #[derive(Debug)]
 pub struct Journal {
@@ -56,7 +57,7 @@ impl Journal {
     pub fn read(
         file: File,
         path: &Path,
-        copied: Option<Fingerprint>,
+        copied: Option<Checksum>,
     ) -> Result<(Task, Self), SearchError> {
         #[derive(Deserialize)]
         struct Versioned {

@@ -25,18 +25,11 @@ enum Home {
     Open(Directory),
 }
 
-/// A write to the journal that failed.
-pub enum WriteFailure {
-    /// The caller did not name the directory. Easy levels need no disk, so the run goes on.
-    Tolerated(SearchError),
-    Fatal(SearchError),
-}
-
 pub struct Recorder<'a> {
     batch: &'a Batch,
     home: Home,
     /// Whether the caller did not name the directory, and this run makes it.
-    is_implicit: bool,
+    pub is_implicit: bool,
     pending: String,
     /// This run's, until it has done work that is worth noting them for.
     limits: Option<Limits>,
@@ -134,7 +127,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Writes the results in hand, unless the run may yet turn out too quick to need a directory.
-    pub fn flush(&mut self) -> Result<(), WriteFailure> {
+    pub fn flush(&mut self) -> Result<(), SearchError> {
         let every = self.batch.options.checkpoint_every;
         let is_quick = self.began.elapsed() < QUICK.min(every) && !self.is_full();
         if is_quick && self.directory().is_none() {
@@ -169,7 +162,7 @@ impl<'a> Recorder<'a> {
 
     /// Ends the run. An implicit directory stays only if it is `wanted` for going on, or holds more
     /// work than a checkpoint interval.
-    pub fn close(&mut self, wanted: bool) -> Result<(), WriteFailure> {
+    pub fn close(&mut self, wanted: bool) -> Result<(), SearchError> {
         if wanted
             || !self.is_implicit
             || self.began.elapsed() >= self.batch.options.checkpoint_every
@@ -195,14 +188,13 @@ impl<'a> Recorder<'a> {
         self.directory().map_or(0, Directory::own_bytes) + self.pending.len() as u64
     }
 
-    fn write(&mut self, sync: bool) -> Result<(), WriteFailure> {
+    fn write(&mut self, sync: bool) -> Result<(), SearchError> {
         let written = self.try_write(sync);
         self.pending.clear();
         if written.is_err() && self.is_implicit {
             self.home = Home::Nowhere;
-            return written.map_err(WriteFailure::Tolerated);
         }
-        written.map_err(WriteFailure::Fatal)
+        written
     }
 
     fn try_write(&mut self, sync: bool) -> Result<(), SearchError> {

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use super::event::{Event, Outcome, Summary, not_reached};
 use super::files::Place;
 use super::pool::{Attempt, Pool};
-use super::recorder::{Recorder, WriteFailure};
+use super::recorder::Recorder;
 use super::{Batch, route_to_beat};
-use crate::{Entry, Level, Limit, Options, Progress, Route, SearchError, Status};
+use crate::{Entry, Limit, Options, Progress, Route, SearchError, Status};
 
 /// Results are written in lots this far apart, since a write for each would cost as much as an
 /// easy level.
@@ -19,23 +19,22 @@ const FLUSH_EVERY: Duration = Duration::from_millis(100);
 
 pub fn run(
     batch: &Batch,
-    recorder: Recorder,
+    mut recorder: Recorder,
     callback: &mut dyn FnMut(Event) -> ControlFlow<()>,
     stop: &AtomicBool,
 ) -> Summary {
-    let &Batch { ref files, ref options, reserved, .. } = batch;
-    let observer =
-        Observer { callback, stop, has_left: false, flushed: Instant::now(), error: None };
-    let mut run = Run { options, reserved, stop, recorder, observer, is_unfinished: false };
-    let (mut entries, mut places) = (files.entries().fuse(), files.places());
+    let (has_left, is_unfinished, error) = (false, false, None);
+    let mut run =
+        Run { batch, callback, stop, has_left, is_unfinished, flushed: Instant::now(), error };
+    let (mut entries, mut places) = (batch.files.entries().fuse(), batch.files.places());
     thread::scope(|scope| {
         let mut pool = Pool::new(scope, batch, stop);
-        while !run.observer.has_left {
+        while !run.has_left {
             // 1. Read ahead, and try each level as an easy one.
             while pool.has_room()
                 && let Some((place, entry)) = entries.next()
             {
-                let known = run.known(place, &entry);
+                let known = run.known(&recorder, place, &entry);
                 pool.push(entry, known);
             }
             if pool.is_empty() {
@@ -48,116 +47,100 @@ pub fn run(
                 if matches!(attempt, Attempt::Hard) || place.ends_file {
                     pool.pause();
                 }
-                run.finish_level(place, &entry, attempt);
+                run.finish_level(&mut recorder, place, &entry, attempt);
             }
             // 3. Now and then, write the results so far.
-            if run.observer.flushed.elapsed() >= FLUSH_EVERY || run.recorder.is_full() {
-                run.observer.flush(&mut run.recorder);
+            if run.flushed.elapsed() >= FLUSH_EVERY || recorder.is_full() {
+                run.flush(&mut recorder);
             }
         }
     });
-    run.end()
-}
-
-struct Run<'a, 'r, 'c> {
-    options: &'a Options,
-    reserved: u64,
-    stop: &'a AtomicBool,
-    recorder: Recorder<'r>,
-    observer: Observer<'a, 'c>,
-    /// Whether a later run may get further with some level.
-    is_unfinished: bool,
-}
-
-impl Run<'_, '_, '_> {
-    fn is_stopping(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
-    }
-
-    /// The outcome of a level that needs no search, or will get none in this run.
-    fn known(&self, place: Place, entry: &Entry) -> Option<Outcome> {
-        match &entry.level {
-            Err(fault) => Some(Outcome::Invalid(fault.reason())),
-            Ok(_) if self.is_stopping() => Some(self.as_it_stands(place, entry)),
-            Ok(_) => {
-                let earlier = self.recorder.earlier(place, entry);
-                earlier.filter(|report| report.status != Status::Stopped).map(Outcome::Report)
-            }
-        }
-    }
-
-    fn as_it_stands(&self, place: Place, entry: &Entry) -> Outcome {
-        let earlier = self.recorder.earlier(place, entry);
-        Outcome::Report(earlier.unwrap_or_else(|| not_reached(entry, self.options.objective)))
-    }
-
-    fn finish_level(&mut self, place: Place, entry: &Entry, attempt: Attempt) {
-        self.observer.tell(Event::Started { file: place.file, entry });
-        let known = route_to_beat(entry, self.options);
-        let (outcome, is_new) = match (attempt, &entry.level) {
-            (Attempt::Known(outcome), _) => (outcome, false),
-            (Attempt::Easy(report), _) => (Outcome::searched(entry, Ok(report)), true),
-            (Attempt::Hard, Ok(level)) if !self.is_stopping() => {
-                (self.search(place, entry, level, known.clone()), true)
-            }
-            (Attempt::Hard, _) => (self.as_it_stands(place, entry), false),
-        };
-        if is_new {
-            self.recorder.record(place, entry, &outcome);
-        }
-        self.is_unfinished |= outcome.is_unfinished();
-        self.observer.tell(Event::Finished {
-            file: place.file,
-            entry,
-            outcome,
-            known: known.as_ref(),
-        });
-    }
-
-    fn search(
-        &mut self,
-        place: Place,
-        entry: &Entry,
-        level: &Level,
-        route: Option<Route>,
-    ) -> Outcome {
-        let Self { reserved, stop, recorder, observer, .. } = self;
-        observer.flush(recorder);
-        crate::cpu::trim_heap();
-        let result = recorder.search(place, entry.position, |recorder, options| {
-            let mut watch = |progress: &Progress| {
-                observer.flush(recorder);
-                observer.tell(Event::Searching { file: place.file, entry, progress });
-            };
-            crate::solve(level, &Options { route, ..options.clone() }, &mut watch, stop)
-        });
-        crate::cpu::trim_heap();
-        let result = result.map_err(|error| match error {
-            SearchError::Memory { needed } => SearchError::Memory { needed: needed + *reserved },
-            other => other,
-        });
-        Outcome::searched(entry, result)
-    }
-
-    fn end(mut self) -> Summary {
-        let closed = self.recorder.close(self.is_unfinished && !self.observer.has_left);
-        self.observer.check(closed);
-        let error = self.observer.error;
-        Summary { work_dir: self.recorder.dir(), limit: error.as_ref().and_then(limit), error }
+    let closed = recorder.close(run.is_unfinished && !run.has_left);
+    run.check(&recorder, closed);
+    Summary {
+        work_dir: recorder.dir(),
+        limit: run.error.as_ref().and_then(limit),
+        error: run.error,
     }
 }
 
-/// The caller's end of a run.
-struct Observer<'a, 'c> {
+struct Run<'a, 'c> {
+    batch: &'a Batch,
     callback: &'c mut dyn FnMut(Event) -> ControlFlow<()>,
     stop: &'a AtomicBool,
+    /// Whether the caller wants to be told no more.
     has_left: bool,
+    /// Whether a later run may get further with some level.
+    is_unfinished: bool,
     flushed: Instant,
     /// Why results can no longer be recorded.
     error: Option<SearchError>,
 }
 
-impl Observer<'_, '_> {
+impl Run<'_, '_> {
+    /// The outcome of a level that needs no search, or will get none in this run.
+    fn known(&self, recorder: &Recorder, place: Place, entry: &Entry) -> Option<Outcome> {
+        if let Err(fault) = &entry.level {
+            return Some(Outcome::Invalid(fault.reason()));
+        }
+        let is_stopping = self.stop.load(Ordering::Relaxed);
+        let earlier =
+            recorder.earlier(place, entry).filter(|it| is_stopping || it.status != Status::Stopped);
+        let untouched = || is_stopping.then(|| not_reached(entry, self.batch.objective()));
+        earlier.or_else(untouched).map(Outcome::Report)
+    }
+
+    fn finish_level(
+        &mut self,
+        recorder: &mut Recorder,
+        place: Place,
+        entry: &Entry,
+        attempt: Attempt,
+    ) {
+        self.tell(Event::Started { file: place.file, entry });
+        let known = route_to_beat(entry, &self.batch.options);
+        let (outcome, is_new) = match attempt {
+            Attempt::Known(outcome) => (outcome, false),
+            Attempt::Easy(report) => (Outcome::searched(entry, Ok(report)), true),
+            // The run may have been stopped while the level waited.
+            Attempt::Hard => match self.known(recorder, place, entry) {
+                Some(outcome) => (outcome, false),
+                None => (self.search(recorder, place, entry, known.clone()), true),
+            },
+        };
+        if is_new {
+            recorder.record(place, entry, &outcome);
+        }
+        self.is_unfinished |= outcome.is_unfinished();
+        self.tell(Event::Finished { file: place.file, entry, outcome, known: known.as_ref() });
+    }
+
+    fn search(
+        &mut self,
+        recorder: &mut Recorder,
+        place: Place,
+        entry: &Entry,
+        route: Option<Route>,
+    ) -> Outcome {
+        let level = entry.level.as_ref().expect("a faulty level is known");
+        let (reserved, stop) = (self.batch.reserved, self.stop);
+        self.flush(recorder);
+        crate::cpu::trim_heap();
+        let result = recorder.search(place, entry.position, |recorder, options| {
+            let mut watch = |progress: &Progress| {
+                self.flush(recorder);
+                self.tell(Event::Searching { file: place.file, entry, progress });
+            };
+            crate::solve(level, &Options { route, ..options.clone() }, &mut watch, stop)
+        });
+        crate::cpu::trim_heap();
+        let result = result.map_err(|error| match error {
+            SearchError::Memory { needed } => SearchError::Memory { needed: needed + reserved },
+            other => other,
+        });
+        Outcome::searched(entry, result)
+    }
+
     fn tell(&mut self, event: Event) {
         if !self.has_left && (self.callback)(event).is_break() {
             self.has_left = true;
@@ -168,15 +151,17 @@ impl Observer<'_, '_> {
     /// Writes the journal first, so that what the caller prints is not solved again.
     fn flush(&mut self, recorder: &mut Recorder) {
         self.flushed = Instant::now();
-        self.check(recorder.flush());
+        let written = recorder.flush();
+        self.check(recorder, written);
         self.tell(Event::Flush);
     }
 
-    fn check(&mut self, written: Result<(), WriteFailure>) {
+    /// Easy levels need no disk, so the run goes on without a directory that the caller did not name.
+    fn check(&mut self, recorder: &Recorder, written: Result<(), SearchError>) {
         match written {
             Ok(()) => {}
-            Err(WriteFailure::Tolerated(error)) => self.tell(Event::JournalLost { error }),
-            Err(WriteFailure::Fatal(error)) => {
+            Err(error) if recorder.is_implicit => self.tell(Event::JournalLost { error }),
+            Err(error) => {
                 self.error.get_or_insert(error);
                 self.stop.store(true, Ordering::Relaxed);
             }

@@ -1,41 +1,17 @@
 //! What a run was asked to do: the first line of its journal. These fields are the stored format.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::files::Files;
+use crate::store::checked_file::Checksum;
 use crate::{Collection, Objective, Options, ReadError, Selection, WorkDir};
 
 /// Version 2 added several files and two measures. Version 3 added `boards`, and later task lines.
 pub const VERSION: u32 = 3;
-
-/// The length and CRC-32 of a level file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    pub bytes: u64,
-    pub crc: u32,
-}
-
-impl Fingerprint {
-    pub fn of_file(path: &Path) -> Option<Self> {
-        File::open(path).and_then(Self::of).ok()
-    }
-
-    fn of(input: impl Read) -> io::Result<Self> {
-        let mut input = BufReader::with_capacity(64 << 10, input);
-        let (mut hasher, mut bytes) = (crc32fast::Hasher::new(), 0);
-        while let length @ 1.. = input.fill_buf()?.len() {
-            hasher.update(input.buffer());
-            input.consume(length);
-            bytes += length as u64;
-        }
-        Ok(Self { bytes, crc: hasher.finalize() })
-    }
-}
 
 /// What a collection's run was asked to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +23,7 @@ pub struct Task {
     levels: String,
     pub objective: Objective,
     pub plain: bool,
-    pub input: Fingerprint,
+    pub input: Checksum,
     /// The [hash of the boards](Files::boards).
     pub boards: Option<u64>,
     /// Whether the levels' folders are in the default location, and not beside the journal.
@@ -74,29 +50,27 @@ struct Part {
     bytes: u64,
 }
 
-impl Part {
-    fn new(file: &Selection) -> io::Result<Self> {
-        let bytes = io::copy(&mut file.collection().bytes(), &mut io::sink())?;
-        Ok(Self { name: file.collection().name().to_owned(), levels: spell(file.ranges()), bytes })
-    }
-}
-
 impl Task {
     pub fn new(files: &Files, options: &Options) -> io::Result<Self> {
-        let parts = match files.selections() {
-            [_] => Vec::new(),
-            several => several.iter().map(Part::new).collect::<io::Result<_>>()?,
+        let (mut input, name) =
+            (Checksum::default(), |file: &Selection| file.collection().name().to_owned());
+        let part = |(file, bytes): (&Selection, u64)| Part {
+            name: name(file),
+            levels: spell(file.ranges()),
+            bytes,
         };
+        let parts =
+            Vec::from_iter(files.selections().iter().zip(files.copy_to(&mut input)?).map(part));
         Ok(Self {
             version: VERSION,
-            name: files.selections()[0].collection().name().to_owned(),
+            name: parts[0].name.clone(),
             levels: spell(&files.numbers()),
             objective: options.objective,
             plain: options.plain,
-            input: Fingerprint::of(files.bytes())?,
+            input,
             boards: Some(files.boards()),
             default_location: !matches!(options.work_dir, WorkDir::At(_)),
-            files: parts,
+            files: if parts.len() > 1 { parts } else { Vec::new() },
         })
     }
 

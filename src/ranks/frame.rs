@@ -43,13 +43,18 @@ impl Contribution {
     }
 
     /// Those of all ranks. It takes one gathering, or two if any value is long.
-    pub fn exchange(&self, transport: &dyn Transport, idle: &mut dyn FnMut()) -> Vec<Self> {
+    pub fn exchange(
+        &self,
+        transport: &dyn Transport,
+        ranks: usize,
+        idle: &mut dyn FnMut(),
+    ) -> Vec<Self> {
         let (head, tail) = self.value.split_at(self.value.len().min(INLINE));
         let (length, mut inline) = ((self.value.len() as u32).into(), [0; INLINE]);
         inline[..head.len()].copy_from_slice(head);
         let own =
             Frame { is_failure: self.is_failure.into(), site: self.site.into(), length, inline };
-        let lengths = vec![size_of::<Frame>(); transport.size()];
+        let lengths = vec![size_of::<Frame>(); ranks];
         let frames = transport.all_gather(own.as_bytes(), &lengths, idle);
         let frames = <[Frame]>::ref_from_bytes(&frames).expect("each rank gave a frame");
 

@@ -46,6 +46,7 @@ pub type Receive<'a> = dyn FnMut() -> Result<bool> + 'a;
 pub struct Ranks {
     rank: usize,
     size: usize,
+    overhead: u64,
     transport: Option<Box<dyn Transport>>,
     state: Mutex<State>,
 }
@@ -79,17 +80,14 @@ fn call_site() -> u16 {
 impl Ranks {
     const fn with(rank: usize, size: usize, transport: Option<Box<dyn Transport>>) -> Self {
         let state = Mutex::new(State { tag: 0, failure: None, alarm: None, figures: None });
-        Self { rank, size, transport, state }
-    }
-
-    fn new(transport: Box<dyn Transport>) -> Self {
-        Self::with(transport.rank(), transport.size(), Some(transport))
+        Self { rank, size, overhead: 0, transport, state }
     }
 
     /// The ranks of `MPI_COMM_WORLD`.
     #[cfg(feature = "mpi")]
     pub fn of_mpi() -> std::result::Result<Self, &'static str> {
-        Ok(Self::new(Box::new(mpi::Mpi::start()?)))
+        let (mpi, rank, size, overhead) = mpi::Mpi::start()?;
+        Ok(Self { overhead, ..Self::with(rank, size, Some(Box::new(mpi))) })
     }
 
     pub fn rank(&self) -> usize {
@@ -111,7 +109,7 @@ impl Ranks {
 
     /// The memory that the network's library takes.
     pub fn overhead(&self) -> u64 {
-        self.transport.as_deref().map_or(0, Transport::overhead)
+        self.overhead
     }
 
     /// Every rank's words. This call alone may be made by different builds, so its encoding is fixed.
@@ -285,7 +283,7 @@ impl Ranks {
             return Err(failure.into());
         }
         let mut backoff = Backoff::new();
-        let all = own.exchange(self.transport(), &mut || backoff.turn(&mut *work));
+        let all = own.exchange(self.transport(), self.size, &mut || backoff.turn(&mut *work));
         self.count(|figures| {
             figures.collectives += 1;
             figures.waited += backoff.waited();

@@ -69,9 +69,6 @@ struct Transfers {
 }
 
 pub struct Mpi {
-    rank: usize,
-    size: usize,
-    library_bytes: u64,
     /// Its lock is held for every call to MPI, so that no two threads make one at once.
     transfers: Mutex<Transfers>,
     _universe: Universe,
@@ -85,8 +82,9 @@ pub fn place() -> [String; 2] {
 }
 
 impl Mpi {
-    /// Starts MPI, which a process can do only once.
-    pub fn start() -> Result<Self, &'static str> {
+    /// Starts MPI, which a process can do only once. Also gives its rank, the number of ranks, and the
+    /// memory that the library takes beside the messages.
+    pub fn start() -> Result<(Self, usize, usize, u64), &'static str> {
         let resident = || crate::system::resident().unwrap_or(0);
         let before = resident();
         let (universe, threading) = mpi::initialize_with_threading(Threading::Serialized)
@@ -101,7 +99,8 @@ impl Mpi {
         world.all_reduce_into(&own, &mut growth, SystemOperation::max());
         let library_bytes =
             if growth <= USUAL_GROWTH { LIBRARY_BYTES } else { (2 * growth).next_power_of_two() };
-        Ok(Self { rank, size, library_bytes, transfers: Mutex::default(), _universe: universe })
+        let mpi = Self { transfers: Mutex::default(), _universe: universe };
+        Ok((mpi, rank, size, library_bytes + PEER_BYTES * size as u64))
     }
 
     fn lock(&self) -> MutexGuard<'_, Transfers> {
@@ -135,18 +134,6 @@ impl Drop for Mpi {
 }
 
 impl Transport for Mpi {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn size(&self) -> usize {
-        self.size
-    }
-
-    fn overhead(&self) -> u64 {
-        self.library_bytes + PEER_BYTES * self.size as u64
-    }
-
     fn send(&self, to: usize, tag: Tag, message: Vec<u8>) {
         let (mut transfers, world) = (self.lock(), SimpleCommunicator::world());
         // A synchronous send is complete only when it is being received.
@@ -186,7 +173,7 @@ impl Transport for Mpi {
 
     fn all_gather(&self, own: &[u8], lengths: &[usize], idle: &mut dyn FnMut()) -> Vec<u8> {
         let count = |bytes: usize| Count::try_from(bytes).expect("a gathering is under 2 GiB");
-        let (mut starts, mut total) = (Vec::with_capacity(self.size), 0);
+        let (mut starts, mut total) = (Vec::with_capacity(lengths.len()), 0);
         for length in lengths {
             starts.push(count(total));
             total += length;

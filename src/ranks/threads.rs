@@ -35,8 +35,13 @@ pub fn run<R: Send>(size: usize, work: impl Fn(&Ranks) -> R + Sync) -> Vec<R> {
     let (gatherings, rng) = (vec![Default::default(); size], fastrand::Rng::with_seed(1));
     let network = Arc::new(Mutex::new(Network { messages: Vec::new(), gatherings, rng }));
     let deadline = Instant::now() + PATIENCE;
-    let as_rank =
-        |rank| work(&Ranks::new(Box::new(Threads { rank, network: network.clone(), deadline })));
+    let as_rank = |rank| {
+        work(&Ranks::with(
+            rank,
+            size,
+            Some(Box::new(Threads { rank, network: network.clone(), deadline })),
+        ))
+    };
     let results = std::thread::scope(|scope| {
         let ranks: Vec<_> = (0..size).map(|rank| scope.spawn(move || as_rank(rank))).collect();
         ranks.into_iter().map(|rank| rank.join().expect("a rank has panicked")).collect()
@@ -63,18 +68,6 @@ impl Drop for Threads {
 }
 
 impl Transport for Threads {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn size(&self) -> usize {
-        self.lock().gatherings.len()
-    }
-
-    fn overhead(&self) -> u64 {
-        0
-    }
-
     fn send(&self, to: usize, tag: Tag, bytes: Vec<u8>) {
         self.lock().messages.push(Message { from: self.rank, to, tag, bytes, is_arriving: false });
     }

@@ -5,13 +5,6 @@ pub type Tag = u8;
 
 /// Any thread may call it. No method waits for another rank, except [`all_gather`](Self::all_gather).
 pub trait Transport: Send + Sync {
-    fn rank(&self) -> usize;
-
-    fn size(&self) -> usize;
-
-    /// The memory that it takes, beside the messages.
-    fn overhead(&self) -> u64;
-
     /// Begins to send a message, which is not empty.
     fn send(&self, to: usize, tag: Tag, message: Vec<u8>);
 

@@ -49,14 +49,14 @@ impl<'a, const N: usize> KeyRange<'a, N> {
         contents: &'a Contents<N>,
         scratch: &'a mut Scratch<N>,
     ) -> Result<Self> {
-        let (Scratch { table, reader, .. }, buckets) = (&mut *scratch, contents.buckets());
+        let (Scratch { table, reader, .. }, buckets) = (&mut *scratch, &contents.buckets);
         table.reset(task.span, task.most);
         for &(id, mark) in job.sources() {
             if job.reads_buffers() {
                 buckets.read(id).0.for_each(|keys| table.add(keys, mark));
             }
             for run in job.runs(buckets, id) {
-                reader.scan(contents.media(), run, table.span(), &mut |keys| {
+                reader.scan(&contents.media, run, table.span(), &mut |keys| {
                     table.add(keys, mark);
                     keys.last().is_none_or(|last| *last < table.span().to)
                 })?;
@@ -108,14 +108,14 @@ impl<'a, const N: usize> KeyRange<'a, N> {
         if table.len() == 0 {
             return Ok(());
         }
-        let (buffer, runs) = self.contents.buckets().read(id);
+        let (buffer, runs) = self.contents.buckets.read(id);
         buffer.for_each(|keys| table.look_up(keys, found));
         for run in runs.iter().take_while(|_| go_on()) {
             // With far more blocks than keys, it pays to decode only those that could hold one.
             let sparse = 2 * (table.len() as u64) < run.blocks() && table.span() == Span::ALL;
             for at in 0..if sparse { table.len() } else { 1 } {
                 let span = if sparse { Span::only(table.key(at)) } else { table.span() };
-                reader.scan(self.contents.media(), run, span, &mut |keys| {
+                reader.scan(&self.contents.media, run, span, &mut |keys| {
                     cpu::tuned(
                         #[inline(always)]
                         || table.look_up(keys, found),
@@ -140,7 +140,7 @@ pub fn read_batch<const N: usize, R: Send>(
     let tasks = plan(jobs, contents, pool)?;
     let parts: Vec<_> = tasks.iter().map(|_| Mutex::new(None)).collect();
     let small = tasks.iter().map(|task| task.most).sum::<u64>() < PARALLEL_FROM;
-    let (kept, room) = (AtomicUsize::new(0), pool.size() * contents.budget().chunk);
+    let (kept, room) = (AtomicUsize::new(0), pool.size() * contents.budget.chunk);
     pool.run(if small { 1 } else { tasks.len() }, &|_, scratch, claim| {
         while let Some(at) = (kept.load(Relaxed) < room).then(claim).filter(|&at| at < tasks.len())
         {

@@ -1,36 +1,39 @@
 //! Streams of bytes in a work directory, with their checksums.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Seek, Write};
+use std::io::{self, BufReader, ErrorKind, Seek, Write};
 use std::path::Path;
 
 use crc32fast::Hasher;
+use serde::{Deserialize, Serialize};
 
 use super::{Directory, Name, Result, StoreError};
 
-/// How long a stream is, and its CRC-32.
-#[derive(Clone, Copy, Default)]
+/// How long a stream is, and its CRC-32. Journals store it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checksum {
     pub bytes: u64,
     pub crc: u32,
 }
 
-impl Checksum {
-    fn update(&mut self, bytes: &[u8]) {
+impl Write for Checksum {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut hasher = Hasher::new_with_initial(self.crc);
         hasher.update(bytes);
         *self = Self { bytes: self.bytes + bytes.len() as u64, crc: hasher.finalize() };
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
 /// Reads a whole file for its checksum, and gives a reader at its start.
 pub fn open(path: &Path, buffer: usize) -> io::Result<(BufReader<File>, Checksum)> {
-    let (mut file, mut checksum) =
-        (BufReader::with_capacity(buffer, File::open(path)?), Checksum::default());
-    while let length @ 1.. = file.fill_buf()?.len() {
-        checksum.update(file.buffer());
-        file.consume(length);
-    }
+    let mut file = BufReader::with_capacity(buffer, File::open(path)?);
+    let mut checksum = Checksum::default();
+    io::copy(&mut file, &mut checksum)?;
     file.rewind().map(|()| (file, checksum))
 }
 
@@ -58,7 +61,7 @@ impl Write for Appender<'_> {
         if self.error.is_none() {
             self.error = self.dir.append(self.name, bytes).err();
         }
-        self.checksum.update(bytes);
+        self.checksum.write_all(bytes)?;
         if self.error.is_none() { Ok(bytes.len()) } else { Err(ErrorKind::Other.into()) }
     }
 

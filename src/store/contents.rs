@@ -10,12 +10,11 @@ use super::pack_writer::PackWriter;
 use super::packs::IO_BYTES;
 use super::reader::Reader;
 use super::run::Run;
-use super::table;
 
 pub struct Contents<const N: usize> {
-    budget: Budget,
-    buckets: Buckets<N>,
-    media: Media,
+    pub budget: Budget,
+    pub buckets: Buckets<N>,
+    pub media: Media,
     /// Whether a spill has failed half way. The thread that saw it reports it, and the others must
     /// leave the store alone: only the last checkpoint can be trusted.
     wrecked: bool,
@@ -25,30 +24,6 @@ impl<const N: usize> Contents<N> {
     pub fn new(budget: Budget, dir: Option<Directory>, first_head: Vec<u8>) -> Self {
         let buckets = Buckets::new(budget.buffers, budget.chunk, budget.chains);
         Self { budget, buckets, media: Media::new(budget.runs, dir, first_head), wrecked: false }
-    }
-
-    pub fn budget(&self) -> &Budget {
-        &self.budget
-    }
-
-    pub fn buckets(&self) -> &Buckets<N> {
-        &self.buckets
-    }
-
-    pub fn buckets_mut(&mut self) -> &mut Buckets<N> {
-        &mut self.buckets
-    }
-
-    pub fn media(&self) -> &Media {
-        &self.media
-    }
-
-    pub fn media_mut(&mut self) -> &mut Media {
-        &mut self.media
-    }
-
-    pub fn into_dir(self) -> Option<Directory> {
-        self.media.into_dir()
     }
 
     pub fn add_run(&mut self, id: BucketId, mut run: Run<N>, bytes: &[u8]) -> Result<()> {
@@ -71,17 +46,13 @@ impl<const N: usize> Contents<N> {
         }
     }
 
-    pub fn spill(&mut self) -> Result<()> {
-        self.media.spill(&mut self.buckets)
-    }
-
     /// Copies the runs out of the emptiest and the smallest packs, so that those can be deleted.
     pub fn compact(&mut self, reader: &mut Reader<N>) -> Result<()> {
         let media = &mut self.media;
-        let Some(packs) = media.packs_mut() else { return Ok(()) };
+        let Some(packs) = media.packs.as_mut() else { return Ok(()) };
         let (sparse, pack_size) = (packs.retire_sparse(), packs.target_size());
         let (mut writer, mut target) = (PackWriter::default(), None);
-        let (mut buffer, mut copy) = (Vec::new(), Vec::new());
+        let mut buffer = Vec::new();
         self.buckets.rewrite_runs(|_, runs| {
             for run in runs {
                 let Some(old) = run.pack().filter(|pack| sparse.binary_search(pack).is_ok()) else {
@@ -89,32 +60,21 @@ impl<const N: usize> Contents<N> {
                 };
                 // Damage must be blamed on the file that has it, and not be copied to another.
                 reader.check(media, run)?;
-                let packs = media.packs_mut().expect("the run is in a pack");
+                let packs = media.packs.as_mut().expect("the run is in a pack");
                 let roomy = target.filter(|&pack| packs.length(pack) < pack_size);
                 let pack = *target.insert(roomy.unwrap_or_else(|| packs.begin()));
                 writer.turn_to(packs, pack)?;
                 let offset = writer.position(packs).1;
                 for at in (0..run.bytes()).step_by(IO_BYTES) {
                     let length = IO_BYTES.min(run.bytes() - at);
-                    copy.clear();
-                    copy.extend_from_slice(&packs.read(
-                        old,
-                        run.offset() + at as u64,
-                        length,
-                        &mut buffer,
-                    )?);
-                    writer.write(packs, &copy)?;
+                    let bytes = packs.read(old, run.offset() + at as u64, length, &mut buffer)?;
+                    writer.write(packs, &bytes)?;
                 }
                 packs.release(old, run.bytes());
                 run.move_to(Some(pack), offset);
             }
             Ok(())
         })?;
-        media.packs_mut().map_or(Ok(()), |packs| writer.flush(packs))
-    }
-
-    /// Takes up what a manifest's table lists, and removes what was written after it.
-    pub fn load(&mut self, table: &[u8]) -> Result<()> {
-        table::load(table, &mut self.buckets, self.media.open_packs()?)
+        media.packs.as_mut().map_or(Ok(()), |packs| writer.flush(packs))
     }
 }

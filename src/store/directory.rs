@@ -7,47 +7,15 @@ use std::sync::Arc;
 
 use super::disk::{Disk, if_supported, is_unsupported};
 use super::error::{Result, Shortage, StoreError};
-use super::lock::{self, LOCK};
+use super::lock;
 use super::manifest::Manifest;
-use super::part::Part;
+use super::name::{Name, part_folder, part_number};
 use super::space::{AT_RESERVE, Space};
 
 /// Kept free under the cap, for the directory itself and for rounding to blocks.
 const SLACK: u64 = 16 << 10;
 /// Others write to the file system too, so it is asked for its room again after this many bytes.
 const ASK_EVERY: u64 = 4 << 20;
-
-/// A file that the store writes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Name {
-    Pack(u32),
-    Tables,
-    Draft,
-    Manifest,
-    Lock,
-}
-
-impl Name {
-    pub fn text(self) -> String {
-        match self {
-            Self::Pack(number) => format!("sokolean-{number:06}.pack"),
-            Self::Tables => "sokolean.tables".to_owned(),
-            Self::Draft => "sokolean.manifest.new".to_owned(),
-            Self::Manifest => "sokolean.manifest".to_owned(),
-            Self::Lock => LOCK.to_owned(),
-        }
-    }
-
-    fn of(text: &str) -> Option<Self> {
-        let number = text
-            .strip_prefix("sokolean-")
-            .and_then(|rest| rest.strip_suffix(".pack")?.parse().ok());
-        [Self::Tables, Self::Draft, Self::Manifest, Self::Lock]
-            .into_iter()
-            .chain(number.map(Self::Pack))
-            .find(|name| name.text() == text)
-    }
-}
 
 /// A manifest that has been written and synced, but not yet renamed.
 #[must_use]
@@ -85,21 +53,15 @@ impl Directory {
     }
 
     /// The same, with this cap for each of so many ranks.
-    pub fn for_ranks(
-        path: &Path,
-        part_cap: Option<u64>,
-        ranks: usize,
-        disk: Arc<dyn Disk>,
-    ) -> Self {
-        let cap = part_cap.unwrap_or(u64::MAX).saturating_mul(ranks as u64);
+    pub fn for_ranks(path: &Path, cap: Option<u64>, ranks: usize, disk: Arc<dyn Disk>) -> Self {
         Self {
             path: path.to_owned(),
             disk,
             lock: None,
-            cap,
+            cap: cap.unwrap_or(u64::MAX).saturating_mul(ranks as u64),
             used: 0,
             beside: 0,
-            part_cap,
+            part_cap: cap,
             sharers: 1,
             peak: 0,
             manifest_bytes: 0,
@@ -129,18 +91,15 @@ impl Directory {
     /// The folder of a part, or with 0 this directory again. It has one rank's cap, and is not locked.
     pub fn part(&self, number: u32) -> Self {
         let path =
-            if number == 0 { self.path.clone() } else { self.path.join(Part::folder(number)) };
+            if number == 0 { self.path.clone() } else { self.path.join(part_folder(number)) };
         Self::new(&path, self.part_cap, self.disk.clone()).with_reserve(self.reserve)
     }
 
     /// The numbers of the parts in it.
     pub fn parts(&self) -> Result<Vec<u32>> {
         let own = |entry: fs::DirEntry| {
-            let name = entry.file_name();
-            let number =
-                name.to_str()?.strip_prefix("sokolean-")?.strip_suffix(".part")?.parse().ok()?;
-            (number > 0 && Part::folder(number) == name && entry.file_type().ok()?.is_dir())
-                .then_some(number)
+            part_number(entry.file_name().to_str()?)
+                .filter(|_| entry.file_type().is_ok_and(|it| it.is_dir()))
         };
         Ok(self.entries()?.filter_map(own).collect())
     }
@@ -159,10 +118,8 @@ impl Directory {
     /// The store's own files and their sizes, with the lock last.
     pub fn files(&self) -> Result<Vec<(Name, u64)>> {
         let own = |entry: fs::DirEntry| {
-            Some((
-                Name::of(entry.file_name().to_str()?)?,
-                fs::metadata(entry.path()).ok().filter(|data| data.is_file())?.len(),
-            ))
+            let name = Name::of(entry.file_name().to_str()?)?;
+            Some((name, fs::metadata(entry.path()).ok().filter(|data| data.is_file())?.len()))
         };
         let mut files: Vec<_> = self.entries()?.filter_map(own).collect();
         files.sort_unstable();
@@ -214,10 +171,8 @@ impl Directory {
         self.lock()?;
         if self.read()?.is_some() {
             self.lock = None;
-            return Err(StoreError::refused(
-                &self.path,
-                "another sokolean has begun the same search there",
-            ));
+            let reason = "another sokolean has begun the same search there";
+            return Err(StoreError::refused(&self.path, reason));
         }
         self.remove_unlisted(&[])
     }
@@ -385,26 +340,18 @@ impl Directory {
     }
 
     /// Removes the store's files, and the directory if that empties it. Returns the bytes freed.
-    pub fn clean(mut self) -> Result<Option<u64>> {
-        if self.files()?.is_empty() && self.parts()?.is_empty() {
-            return Ok(None);
-        }
-        self.lock()?;
-        let mut freed = self.used;
-        for number in self.parts()? {
-            freed += self.part(number).clean_part()?;
-        }
-        self.remove_all().map(|()| Some(freed))
+    pub fn clean(self) -> Result<Option<u64>> {
+        let is_empty = self.files()?.is_empty() && self.parts()?.is_empty();
+        (!is_empty).then(|| self.remove_all()).transpose()
     }
 
     /// The same for a part, whose folder may be empty.
-    pub fn clean_part(mut self) -> Result<u64> {
+    pub fn remove_all(mut self) -> Result<u64> {
         self.lock()?;
-        let freed = self.used;
-        self.remove_all().map(|()| freed)
-    }
-
-    fn remove_all(mut self) -> Result<()> {
+        let mut freed = self.used;
+        for number in self.parts()? {
+            freed += self.part(number).remove_all()?;
+        }
         for (name, bytes) in self.files()? {
             self.remove(name, bytes)?;
         }
@@ -412,6 +359,6 @@ impl Directory {
         self.lock = None;
         // It fails if the directory holds anything else, which is as it should be.
         let _ = self.disk.remove_dir(&self.path);
-        Ok(())
+        Ok(freed)
     }
 }

@@ -7,8 +7,6 @@ use std::path::Path;
 
 use memmap2::{Mmap, MmapOptions};
 
-use super::space::Space;
-
 /// Each method makes the real call, unless a test replaces it.
 pub trait Disk: Send + Sync {
     /// Adds to the end of a file, which is made if need be.
@@ -74,8 +72,9 @@ pub trait Disk: Send + Sync {
         fs::read(file)
     }
 
-    fn space(&self, dir: &Path) -> io::Result<Space> {
-        fs4::statvfs(dir).map(|it| Space { total: it.total_space(), free: it.available_space() })
+    /// The size of the file system, and the bytes that are free for this user.
+    fn space(&self, dir: &Path) -> io::Result<(u64, u64)> {
+        fs4::statvfs(dir).map(|found| (found.total_space(), found.available_space()))
     }
 
     /// Maps part of a pack.

@@ -115,8 +115,8 @@ impl<const N: usize> Job<N> {
 
     /// Whether it is large enough to be cut into ranges, and so to need [`prepare`](Self::prepare).
     pub(super) fn may_be_cut(&self, contents: &Contents<N>, pool: &WorkerPool<N>) -> bool {
-        let size = self.size(contents.buckets());
-        size > contents.budget().chunk as u64 || may_share(size, contents, pool)
+        let size = self.size(&contents.buckets);
+        size > contents.budget.chunk as u64 || may_share(size, contents, pool)
     }
 
     /// Gets ready for batches in which these buckets are streamed past it.
@@ -126,14 +126,14 @@ impl<const N: usize> Job<N> {
         contents: &mut Contents<N>,
         pool: &WorkerPool<N>,
     ) -> Result<()> {
-        let (size, chunk) = (self.size(contents.buckets()), contents.budget().chunk as u64);
+        let (size, chunk) = (self.size(&contents.buckets), contents.budget.chunk as u64);
         let may_share = may_share(size, contents, pool);
         if size > chunk {
             // Each range would have to look at all buffered keys.
             let own = self.sources.iter().map(|source| source.0);
             flush(contents, pool, own.chain(streamed.iter().copied()).collect())?;
         }
-        let keys = |id| self.runs(contents.buckets(), id).map(Run::keys).sum::<u64>();
+        let keys = |id| self.runs(&contents.buckets, id).map(Run::keys).sum::<u64>();
         let sizes: Vec<_> = streamed.iter().map(|&id| (keys(id), id)).collect();
         // Each cut has one block of each bucket decoded twice.
         let cut = (sizes.len() * block_keys(N)) as u64 + size.min(chunk);
@@ -176,19 +176,19 @@ impl<const N: usize> Job<N> {
         contents: &Contents<N>,
         reader: &mut Reader<N>,
     ) -> Result<(Vec<Block<N>>, Key<N>)> {
-        let own = 1.0 / (contents.budget().chunk as f64 * self.repeats * FILL);
+        let own = 1.0 / (contents.budget.chunk as f64 * self.repeats * FILL);
         let sources = self.sources.iter().map(|source| (source.0, true, own));
         let guide = self.guide.map(|guide| (guide.bucket, false, guide.share));
         let (mut blocks, mut horizon) = (Vec::<Block<N>>::new(), Span::ALL.to);
         for (id, is_own, share) in sources.chain(guide) {
-            for run in self.runs(contents.buckets(), id) {
+            for run in self.runs(&contents.buckets, id) {
                 if *run.first() >= horizon {
                     continue;
                 }
                 let keys = run.keys() / run.blocks() + 1;
                 blocks.extend(
                     reader
-                        .firsts(contents.media(), run)?
+                        .firsts(&contents.media, run)?
                         .filter(|first| self.from < *first && *first < horizon)
                         .map(|first| (first, if is_own { keys } else { 0 }, keys as f64 * share)),
                 );
@@ -213,7 +213,7 @@ impl<const N: usize> Job<N> {
 fn may_share<const N: usize>(size: u64, contents: &Contents<N>, pool: &WorkerPool<N>) -> bool {
     pool.size() > 1
         && size >= SPARSE
-        && contents.buckets().run_keys() > 8 * contents.budget().chunk as u64
+        && contents.buckets.run_keys() > 8 * contents.budget.chunk as u64
 }
 
 /// The next key ranges of the first jobs.
@@ -222,11 +222,11 @@ pub fn plan<const N: usize>(
     contents: &Contents<N>,
     pool: &WorkerPool<N>,
 ) -> Result<Vec<Task<N>>> {
-    let chunk = contents.budget().chunk as u64;
+    let chunk = contents.budget.chunk as u64;
     let mut room = (RANGES * pool.size()) as u64 * chunk;
     let mut tasks = Vec::new();
     for (at, job) in jobs.iter().enumerate().filter(|job| !job.1.is_done()) {
-        let size = job.size(contents.buckets());
+        let size = job.size(&contents.buckets);
         let most = size.min(chunk);
         // Even a tiny task may return a run with its overheads.
         let needs = most.max(256).min(chunk);

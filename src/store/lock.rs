@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::disk::{Disk, is_unsupported};
 use super::error::{Result, StoreError};
+use super::name::Name;
 
-pub const LOCK: &str = "sokolean.lock";
 /// [`is_held`] holds the lock for an instant, and a killed process may take a moment to let go.
 const TRIES: usize = 25;
 const PAUSE: Duration = Duration::from_millis(10);
@@ -18,7 +18,7 @@ const PAUSE: Duration = Duration::from_millis(10);
 /// If the file system cannot lock, the directory is refused, since two searches in one directory
 /// would destroy each other's packs.
 pub fn acquire(disk: &dyn Disk, dir: &Path) -> Result<File> {
-    let file = &dir.join(LOCK);
+    let file = &dir.join(Name::Lock.text());
     let (had_dir, had_file) = (dir.exists(), file.exists());
     for _ in 0..TRIES {
         fs::create_dir_all(dir).map_err(StoreError::io(dir))?;
@@ -65,7 +65,7 @@ fn try_lock(disk: &dyn Disk, open: &File) -> std::result::Result<(), TryLockErro
 
 /// Whether some process holds the lock.
 pub fn is_held(disk: &dyn Disk, dir: &Path) -> bool {
-    File::open(dir.join(LOCK)).is_ok_and(|open| {
+    File::open(dir.join(Name::Lock.text())).is_ok_and(|open| {
         let shared = disk.try_lock_shared(&open).and_then(|()| disk.try_record_lock(&open, true));
         matches!(shared, Err(TryLockError::WouldBlock))
     })

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::buckets::Buckets;
-use super::directory::{Directory, Name};
+use super::directory::Directory;
 use super::error::{Result, Shortage, StoreError};
 use super::key::BucketId;
 use super::manifest::Manifest;
+use super::name::Name;
 use super::pack_writer::PackWriter;
 use super::packs::{Bytes, Packs};
 use super::run::{Joiner, Run};
@@ -20,7 +21,7 @@ pub struct Media {
     /// The bytes in it of the runs that are still used, and the most that it may hold.
     ram_live: usize,
     ram_limit: usize,
-    packs: Option<Packs>,
+    pub packs: Option<Packs>,
     /// The head of the manifest to write if a spill comes before the first checkpoint.
     first_head: Vec<u8>,
 }
@@ -35,29 +36,17 @@ impl Media {
         self.ram_live
     }
 
-    pub fn packs(&self) -> Option<&Packs> {
-        self.packs.as_ref()
-    }
-
-    pub fn packs_mut(&mut self) -> Option<&mut Packs> {
-        self.packs.as_mut()
-    }
-
-    pub fn into_dir(self) -> Option<Directory> {
-        self.packs.map(Packs::into_dir)
-    }
-
     /// The packs, in a directory that is locked and has a manifest.
     pub fn open_packs(&mut self) -> Result<&mut Packs> {
         let packs = self.packs.as_mut().ok_or_else(|| {
             let reason = "the memory is full, and there is no work directory";
             StoreError::Full(Shortage::Memory, reason.to_owned())
         })?;
-        if !packs.dir().is_locked() {
-            packs.claim(&Manifest {
-                head: std::mem::take(&mut self.first_head),
-                table: Vec::new(),
-            })?;
+        if !packs.dir.is_locked() {
+            // Packs without a manifest would be damage.
+            let head = std::mem::take(&mut self.first_head);
+            packs.dir.claim()?;
+            packs.dir.commit(&Manifest { head, table: Vec::new() })?;
         }
         Ok(packs)
     }
@@ -80,7 +69,7 @@ impl Media {
     /// The error for a run that fails a check. It names the file.
     pub fn damaged<const N: usize>(&self, run: &Run<N>) -> StoreError {
         let pack = self.packs.as_ref().zip(run.pack());
-        let file = pack.map_or("RAM".into(), |(packs, pack)| packs.dir().file(Name::Pack(pack)));
+        let file = pack.map_or("RAM".into(), |(packs, pack)| packs.dir.file(Name::Pack(pack)));
         let reason = format!("a checksum does not match in the run at byte {}", run.offset());
         StoreError::damaged(&file, &reason)
     }

@@ -22,7 +22,7 @@ pub struct Merges<const N: usize> {
 
 impl<const N: usize> Merges<N> {
     pub(super) fn due(contents: &mut Contents<N>) -> Option<Self> {
-        let (budget, buckets) = (*contents.budget(), contents.buckets_mut());
+        let (budget, buckets) = (contents.budget, &mut contents.buckets);
         let (mut ids, mut limit) = (buckets.take_crowded(), budget.chains);
         if buckets.list_bytes() > budget.lists / 4 * 3 {
             ids = buckets.ids(..).collect();
@@ -30,11 +30,11 @@ impl<const N: usize> Merges<N> {
         }
         let (mut jobs, mut targets) = (Vec::new(), Vec::new());
         for id in ids {
-            let Some(chains) = chains_to_merge(contents.buckets(), id, limit) else { continue };
-            jobs.push(Job::of_chains(id, chains, contents.buckets().cursor(id)));
-            targets.push((id, contents.buckets_mut().new_chain()));
+            let Some(chains) = chains_to_merge(&contents.buckets, id, limit) else { continue };
+            jobs.push(Job::of_chains(id, chains, contents.buckets.cursor(id)));
+            targets.push((id, contents.buckets.new_chain()));
             // A merge's runs will outlive those that it reads, so they go to another pack.
-            contents.media_mut().end_tail(id);
+            contents.media.end_tail(id);
         }
         (!jobs.is_empty()).then_some(Self { jobs, targets })
     }

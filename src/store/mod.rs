@@ -22,6 +22,7 @@ mod media;
 mod merge;
 #[cfg(all(test, target_os = "linux"))]
 mod mount_tests;
+mod name;
 mod pack_writer;
 mod packet;
 mod packs;
@@ -43,7 +44,7 @@ pub use batch::KeyRange;
 #[cfg(feature = "internals")]
 pub use block::Codec;
 pub use budget::Budget;
-pub use directory::{Directory, Draft, Name};
+pub use directory::{Directory, Draft};
 pub use disk::{Disk, RealDisk, if_supported, sync};
 #[cfg(feature = "internals")]
 pub use duplicates::hash as hash_key;
@@ -52,6 +53,7 @@ pub use job::Job;
 pub use key::{BucketId, Key, Span};
 pub use manifest::Manifest;
 pub use merge::Merges;
+pub use name::Name;
 pub use packet::Entry;
 pub use part::{Part, Parts};
 pub use source::Source;
@@ -69,36 +71,30 @@ pub struct Store<const N: usize> {
 }
 
 impl<const N: usize> Store<N> {
-    /// An empty store. Without a directory it cannot spill. `first_head` is the manifest's head if a
+    /// An empty store. Without a directory it cannot spill. `head` is the manifest's head if a
     /// spill comes before the first checkpoint. The low `tail_bits` of a key, at most 8, are
     /// compressed apart from the rest.
-    pub fn new(
-        budget: Budget,
-        dir: Option<Directory>,
-        first_head: Vec<u8>,
-        tail_bits: u32,
-    ) -> Self {
-        Self {
-            contents: Contents::new(budget, dir, first_head),
-            pool: WorkerPool::new(&budget, tail_bits),
-        }
+    pub fn new(budget: Budget, dir: Option<Directory>, head: Vec<u8>, tail_bits: u32) -> Self {
+        let pool = WorkerPool::new(&budget, tail_bits);
+        Self { contents: Contents::new(budget, dir, head), pool }
     }
 
     /// Loads a manifest's table into an empty store, and removes what was written after it.
     pub fn load(&mut self, table: &[u8]) -> Result<()> {
-        self.contents.load(table)
+        let Contents { buckets, media, .. } = &mut self.contents;
+        table::load(table, buckets, media.open_packs()?)
     }
 
     pub fn dir(&self) -> Option<&Directory> {
-        self.contents.media().packs().map(Packs::dir)
+        self.contents.media.packs.as_ref().map(|packs| &packs.dir)
     }
 
     pub fn dir_mut(&mut self) -> Option<&mut Directory> {
-        self.contents.media_mut().packs_mut().map(Packs::dir_mut)
+        self.contents.media.packs.as_mut().map(|packs| &mut packs.dir)
     }
 
     pub fn into_dir(self) -> Option<Directory> {
-        self.contents.into_dir()
+        self.contents.media.packs.map(|packs| packs.dir)
     }
 
     /// Until this is called, the caller's thread does all the work. After it, the caller must be in
@@ -118,16 +114,16 @@ impl<const N: usize> Store<N> {
 
     /// How many keys it holds, duplicates included.
     pub fn keys(&self) -> u64 {
-        self.contents.buckets().buffered_keys() + self.contents.buckets().run_keys()
+        self.contents.buckets.buffered_keys() + self.contents.buckets.run_keys()
     }
 
     pub fn bucket_count(&self) -> usize {
-        self.contents.buckets().count()
+        self.contents.buckets.count()
     }
 
     /// The memory that listing its buckets and runs takes.
     pub fn list_bytes(&self) -> usize {
-        self.contents.buckets().list_bytes()
+        self.contents.buckets.list_bytes()
     }
 
     /// The buckets in a range of numbers, ascending. None is empty.
@@ -135,12 +131,12 @@ impl<const N: usize> Store<N> {
         &self,
         range: impl RangeBounds<BucketId>,
     ) -> impl DoubleEndedIterator<Item = BucketId> {
-        self.contents.buckets().ids(range)
+        self.contents.buckets.ids(range)
     }
 
     /// The least key that may be left in a bucket.
     pub fn cursor(&self, id: BucketId) -> Key<N> {
-        self.contents.buckets().cursor(id)
+        self.contents.buckets.cursor(id)
     }
 
     /// Uses up a bucket's keys below `to`. Until all are used up, none may be added to it.
@@ -150,7 +146,7 @@ impl<const N: usize> Store<N> {
 
     /// Gives a bucket a number that is not in use.
     pub fn rename(&mut self, id: BucketId, new: BucketId) {
-        self.contents.buckets_mut().rename(id, new);
+        self.contents.buckets.rename(id, new);
     }
 
     /// Writes keys from this thread alone.
@@ -208,22 +204,20 @@ impl<const N: usize> Store<N> {
 
     /// At least the bytes that a checkpoint would add, and the room that there is for them.
     pub fn unsaved_and_room(&self) -> (u64, u64) {
-        let (buckets, key_bytes) = (self.contents.buckets(), 8 * N as u64);
+        let (buckets, key_bytes) = (&self.contents.buckets, 8 * N as u64);
         let buffers = buckets.buffered_keys() * (key_bytes + 1)
             + buckets.count() as u64 * (4 * key_bytes + 90);
-        (
-            self.contents.media().ram_live() as u64 + buffers,
-            self.dir().map_or(u64::MAX, Directory::room),
-        )
+        let room = self.dir().map_or(u64::MAX, Directory::room);
+        (self.contents.media.ram_live() as u64 + buffers, room)
     }
 
     /// Whether a checkpoint is worth its cost just to free or to sync the disk.
     pub fn is_untidy(&self) -> bool {
-        self.contents.media().packs().is_some_and(Packs::is_untidy)
+        self.contents.media.packs.as_ref().is_some_and(Packs::is_untidy)
     }
 
     pub fn delete_unused_packs(&mut self) -> Result<()> {
-        self.contents.media_mut().packs_mut().map_or(Ok(()), Packs::delete_unused)
+        self.contents.media.packs.as_mut().map_or(Ok(()), Packs::delete_unused)
     }
 
     /// Writes and syncs every key, replaces the manifest, and only then deletes what the old one
@@ -238,14 +232,14 @@ impl<const N: usize> Store<N> {
         let all = self.ids(..).collect();
         writer::flush(&mut self.contents, &self.pool, all)?;
         self.contents.compact(&mut self.pool.scratch(0).reader)?;
-        self.contents.spill()?;
-        let packs = self.contents.media().packs().expect("a spill needs them");
+        self.contents.media.spill(&mut self.contents.buckets)?;
+        let packs = self.contents.media.packs.as_ref().expect("a spill needs them");
         let manifest =
-            Manifest { head: head(self), table: table::write(self.contents.buckets(), packs) };
-        self.contents.media_mut().open_packs()?.prepare(&manifest)
+            Manifest { head: head(self), table: table::write(&self.contents.buckets, packs) };
+        self.contents.media.open_packs()?.prepare(&manifest)
     }
 
     pub fn complete_checkpoint(&mut self, draft: Draft) -> Result<()> {
-        self.contents.media_mut().open_packs()?.complete(draft)
+        self.contents.media.open_packs()?.complete(draft)
     }
 }

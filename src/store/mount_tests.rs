@@ -131,17 +131,14 @@ impl Small {
         let filled = (0..12 * 16).try_for_each(|_| dir.append(Name::Pack(1), &[0; 64 << 10]));
         assert!(matches!(filled, Ok(()) | Err(StoreError::Full(Shortage::FileSystem, _))));
         dir.commit(&Manifest::default()).expect("the best route can still be saved");
-        self.space(folder).unwrap().free / MIB
+        self.space(folder).unwrap().1 / MIB
     }
 }
 
 impl Disk for Small {
-    fn space(&self, dir: &Path) -> io::Result<Space> {
+    fn space(&self, dir: &Path) -> io::Result<(u64, u64)> {
         let own: u64 = fs::read_dir(dir)?.map(|file| file.unwrap().metadata().unwrap().len()).sum();
-        Ok(Space {
-            total: self.total,
-            free: self.total.saturating_sub(self.others.load(Relaxed) + own),
-        })
+        Ok((self.total, self.total.saturating_sub(self.others.load(Relaxed) + own)))
     }
 }
 

@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex};
 use ahash::AHashMap;
 use memmap2::Mmap;
 
-use super::directory::{Directory, Draft, Name};
+use super::directory::{Directory, Draft};
 use super::error::{Result, StoreError};
 use super::key::BucketId;
 use super::manifest::Manifest;
+use super::name::Name;
 
 /// How many packs stay open for reading.
 const OPEN_FILES: usize = 48;
@@ -59,7 +60,7 @@ impl Deref for Bytes<'_> {
 }
 
 pub struct Packs {
-    dir: Directory,
+    pub dir: Directory,
     /// By number, from 1.
     all: BTreeMap<u32, Pack>,
     last: u32,
@@ -72,24 +73,6 @@ pub struct Packs {
 impl Packs {
     pub fn new(dir: Directory) -> Self {
         Self { dir, all: BTreeMap::new(), last: 0, tails: AHashMap::new(), open: Mutex::default() }
-    }
-
-    pub fn dir(&self) -> &Directory {
-        &self.dir
-    }
-
-    pub fn dir_mut(&mut self) -> &mut Directory {
-        &mut self.dir
-    }
-
-    pub fn into_dir(self) -> Directory {
-        self.dir
-    }
-
-    /// Takes a new directory, and gives it a first manifest, since packs without one are damage.
-    pub fn claim(&mut self, manifest: &Manifest) -> Result<()> {
-        self.dir.claim()?;
-        self.dir.commit(manifest)
     }
 
     pub fn length(&self, number: u32) -> u64 {
@@ -221,11 +204,6 @@ impl Packs {
         (offset.checked_add(bytes as u64)? <= pack.length && pack.live <= pack.length).then_some(())
     }
 
-    /// Removes whatever was written after the manifest that lists these packs.
-    pub fn remove_unlisted(&mut self, listed: &[Listed]) -> Result<()> {
-        self.dir.remove_unlisted(listed)
-    }
-
     fn file(&self, number: u32) -> io::Result<Arc<File>> {
         let mut open = self.open.lock().expect("no thread panics");
         if let Some((_, file)) = open.iter().rfind(|open| open.0 == number) {
@@ -295,7 +273,7 @@ mod tests {
     /// Packs 1, 2 and 3, of 90,000 bytes each.
     fn three_packs(dir: &tempfile::TempDir) -> Packs {
         let mut packs = Packs::new(Directory::new(dir.path(), None, Arc::new(Unsynced)));
-        packs.claim(&Manifest::default()).unwrap();
+        packs.dir.claim().unwrap();
         for _ in 0..3 {
             let number = packs.begin();
             packs.append(number, &[7; 90_000]).unwrap();
@@ -337,7 +315,7 @@ mod tests {
     #[test]
     fn a_listed_run_must_lie_within_its_pack() {
         let dir = tempfile::tempdir().unwrap();
-        let mut packs = Packs::new(three_packs(&dir).into_dir());
+        let mut packs = Packs::new(three_packs(&dir).dir);
         assert!(packs.restore(&[(1, 90_001)]).is_err());
         packs.restore(&[(1, 1000), (2, 1000)]).unwrap();
         assert!(packs.restore_run(1, 400, 600).is_some());

@@ -4,13 +4,12 @@
 //! then lists those drafts, and only after that does each part rename its draft. So whichever of a
 //! part's two manifests is listed is the true one. A part's head is its checkpoint's number, a `u64`.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
-use super::directory::{Directory, Name};
+use super::directory::Directory;
 use super::error::{Result, StoreError};
 use super::manifest::Manifest;
+use super::name::Name;
 use super::table::{listed_bytes, listed_packs};
 
 /// A part, as a checkpoint lists it.
@@ -90,7 +89,7 @@ impl Parts {
     pub fn remove_unlisted(&self, root: &Directory) -> Result<()> {
         let mut unlisted = root.parts()?;
         unlisted.retain(|&number| self.all().all(|part| part.number != number));
-        unlisted.into_iter().try_for_each(|number| root.part(number).clean_part().map(drop))
+        unlisted.into_iter().try_for_each(|number| root.part(number).remove_all().map(drop))
     }
 
     /// Removes whatever was written to the parts in `root` after this checkpoint.
@@ -104,11 +103,6 @@ impl Parts {
 }
 
 impl Part {
-    /// The name of the folder with this number.
-    pub fn folder(number: u32) -> PathBuf {
-        format!("sokolean-{number:06}.part").into()
-    }
-
     /// Whether it has never been in a checkpoint.
     pub fn is_new(&self) -> bool {
         self.checkpoint == 0

@@ -20,7 +20,7 @@ impl<const N: usize> Source<N> {
     /// It begins after the first `skip` runs. `tail_bits` are those of the store that wrote it.
     pub fn new(dir: Directory, table: Vec<u8>, skip: u64, tail_bits: u32) -> Result<Self> {
         let mut media = Media::new(0, Some(dir), Vec::new());
-        let packs = media.packs_mut().expect("it has a directory");
+        let packs = media.packs.as_mut().expect("it has a directory");
         let mut next = Place::first(&table, packs)?;
         for _ in 0..skip {
             next.step::<N>(&table, packs)?.ok_or_else(|| table::malformed(packs))?;
@@ -38,7 +38,7 @@ impl<const N: usize> Source<N> {
         &mut self,
         visit: &mut dyn FnMut(BucketId, &[Key<N>]) -> Result<bool>,
     ) -> Result<bool> {
-        let packs = self.media.packs_mut().expect("it has a directory");
+        let packs = self.media.packs.as_mut().expect("it has a directory");
         let Some((id, from, run)) = self.next.step(&self.table, packs)? else { return Ok(false) };
         let mut visited = Ok(true);
         self.reader.scan(&self.media, &run, Span { from, ..Span::ALL }, &mut |keys| {

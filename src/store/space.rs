@@ -10,8 +10,8 @@ pub const AT_RESERVE: &str =
 /// A file system's size and what is free of it, in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Space {
-    pub(crate) total: u64,
-    pub(crate) free: u64,
+    total: u64,
+    free: u64,
 }
 
 impl Space {
@@ -22,8 +22,9 @@ impl Space {
 
     /// Some FUSE and network mounts report no blocks at all, though they take any write.
     pub(super) fn on(disk: &dyn Disk, dir: &Path) -> Option<Self> {
-        let space = std::path::absolute(dir).ok()?.ancestors().find_map(|dir| disk.space(dir).ok());
-        space.filter(|space| space.total > 0)
+        let (total, free) =
+            std::path::absolute(dir).ok()?.ancestors().find_map(|dir| disk.space(dir).ok())?;
+        (total > 0).then_some(Self { total, free })
     }
 
     /// What a search that holds `held` bytes leaves free: a twentieth of the file system, or half of

@@ -12,9 +12,9 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::buckets::Buckets;
 use super::budget::list_bytes;
-use super::directory::Name;
 use super::error::{Result, StoreError};
 use super::key::{BucketId, Key, StoredKey};
+use super::name::Name;
 use super::packs::{Listed, Packs};
 use super::run::{Run, RunRecord};
 
@@ -89,11 +89,11 @@ pub fn load<const N: usize>(
     let (listed, rest) = listed_packs(table).ok_or_else(|| malformed(packs))?;
     packs.restore(&listed)?;
     load_buckets(rest, buckets, packs).ok_or_else(|| malformed(packs))?;
-    packs.remove_unlisted(&listed)
+    packs.dir.remove_unlisted(&listed)
 }
 
 pub fn malformed(packs: &Packs) -> StoreError {
-    StoreError::damaged(&packs.dir().file(Name::Manifest), "its list of runs is malformed")
+    StoreError::damaged(&packs.dir.file(Name::Manifest), "its list of runs is malformed")
 }
 
 /// A run, with the number and the cursor of its bucket.

@@ -59,9 +59,9 @@ impl<'b, const N: usize> Writer<'_, 'b, N> {
         let (shared, mut done) = (self.shared, 0);
         while done < self.scratch.outbox.len() {
             let mut contents = shared.lock();
-            let (count, full) = contents.buckets_mut().push_all(&self.scratch.outbox[done..]);
+            let (count, full) = contents.buckets.push_all(&self.scratch.outbox[done..]);
             done += count;
-            let (lists, room) = (contents.buckets().list_bytes(), contents.budget().lists);
+            let (lists, room) = (contents.buckets.list_bytes(), contents.budget.lists);
             if lists > room {
                 let reason = "the search has outgrown its memory; go on with a larger cap";
                 return Err(StoreError::Full(Shortage::Memory, reason.to_owned()));
@@ -81,7 +81,7 @@ impl<'b, const N: usize> Writer<'_, 'b, N> {
         mut contents: MutexGuard<&'b mut Contents<N>>,
         id: BucketId,
     ) -> Result<()> {
-        if !contents.buckets_mut().take_buffer(id, self.scratch.table.spend()) {
+        if !contents.buckets.take_buffer(id, self.scratch.table.spend()) {
             return Ok(());
         }
         drop(contents);
@@ -127,7 +127,7 @@ pub fn flush<const N: usize>(
     pool: &WorkerPool<N>,
     mut ids: Vec<BucketId>,
 ) -> Result<()> {
-    ids.retain(|&id| contents.buckets().buffered(id) > 0);
+    ids.retain(|&id| contents.buckets.buffered(id) > 0);
     write_parallel(contents, pool, ids.len(), &|_, writer, claim| {
         let shared = writer.shared;
         std::iter::from_fn(|| ids.get(claim()))
@@ -143,11 +143,11 @@ pub fn write_sorted<const N: usize>(
     lists: &[(BucketId, &[Key<N>])],
 ) -> Result<()> {
     let (long, short): (Vec<_>, Vec<_>) =
-        lists.iter().partition(|list| list.1.len() > contents.budget().chunk / 16);
+        lists.iter().partition(|list| list.1.len() > contents.budget.chunk / 16);
     let mut chains = Vec::new();
     for same in long.chunk_by(|a: &(BucketId, &[Key<N>]), b| a.0 == b.0) {
         let (id, keys) = same[0];
-        chains.resize(chains.len() + same.len(), contents.buckets_mut().chain_for(id, &keys[0]));
+        chains.resize(chains.len() + same.len(), contents.buckets.chain_for(id, &keys[0]));
     }
     write_parallel(contents, pool, long.len(), &|_, Writer { shared, scratch }, claim| {
         for at in std::iter::repeat_with(claim).take_while(|&at| at < long.len()) {
