@@ -2,13 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use sokolean::{Limit, Options};
+use sokolean::{Limit, Options, Saved};
 
 use super::settings::{self, SearchArgs};
 use super::shell;
-use super::{memory, searcher, terminal, units};
+use super::{memory, terminal, units};
+
+/// The start of every command for ranks that is printed. Without these options, Open MPI fills the
+/// first machine with ranks, and may confine each to one core.
+pub fn launcher(ranks: usize) -> String {
+    format!("mpirun -n {ranks} --map-by node --bind-to none")
+}
 
 /// The options of a run, and the limits that stopped its levels.
+#[derive(Default)]
 pub struct Advice {
     /// The memory cap, given or not.
     memory: u64,
@@ -22,16 +29,17 @@ pub struct Advice {
 }
 
 impl Advice {
-    pub fn new(args: &SearchArgs, memory: u64) -> Self {
-        Self {
-            memory,
-            given_memory: args.run.memory,
-            disk: args.disk,
-            threads: args.run.threads.map(usize::from),
-            output: args.run.output.clone(),
-            ranks: None,
-            limits: Vec::new(),
-        }
+    pub fn new(args: &SearchArgs, memory: u64, ranks: Option<usize>) -> Self {
+        let (given_memory, threads) = (args.run.memory, args.run.threads.map(usize::from));
+        let (disk, output) = (args.disk, args.run.output.clone());
+        Self { memory, given_memory, disk, threads, output, ranks, limits: Vec::new() }
+    }
+
+    /// For the search of one level, as its work directory has it.
+    pub fn of_saved(saved: &Saved) -> Self {
+        let (ranks, limits) =
+            ((saved.ranks > 1).then_some(saved.ranks), Vec::from_iter(saved.report.limit));
+        Self { ranks, limits, ..Self::recorded(saved.options.as_ref()) }
     }
 
     /// For the last run in a work directory, if it has recorded that. It names no default.
@@ -40,19 +48,9 @@ impl Advice {
         let Options { memory, disk, threads, .. } = *options.unwrap_or(&default);
         // What the command held of its input was taken off the cap that the search recorded.
         let memory = memory.max(memory::LEAST_MEMORY);
-        Self {
-            memory,
-            given_memory: (memory != default.memory.max(memory::LEAST_MEMORY)).then_some(memory),
-            disk,
-            threads: (threads != default.threads).then_some(threads),
-            output: None,
-            ranks: None,
-            limits: Vec::new(),
-        }
-    }
-
-    pub fn on_ranks(self, ranks: Option<usize>) -> Self {
-        Self { ranks, ..self }
+        let given_memory = (memory != default.memory.max(memory::LEAST_MEMORY)).then_some(memory);
+        let threads = (threads != default.threads).then_some(threads);
+        Self { memory, given_memory, disk, threads, ..Self::default() }
     }
 
     pub fn note(&mut self, limit: Option<Limit>) {
@@ -103,7 +101,7 @@ impl Advice {
         let (met, size) = (|limit| self.limits.contains(&limit), units::exact_size);
         let larger = met(Limit::Memory).then(|| self.larger_memory(most).0);
         let words = [
-            self.ranks.map(searcher::launcher),
+            self.ranks.map(launcher),
             Some(format!("sokolean resume {}", shell::word(dir))),
             self.ranks.map(|_| "--mpi".to_owned()),
             larger.or(self.given_memory).map(|cap| format!("--memory {}", size(cap))),
@@ -132,7 +130,7 @@ mod tests {
     fn advice(limit: Limit, most: u64) -> String {
         let mut args = SearchArgs { disk: Some(5_000_000_000), ..SearchArgs::default() };
         args.run.memory = Some(32 * MIB);
-        let mut advice = Advice::new(&args, 32 * MIB);
+        let mut advice = Advice::new(&args, 32 * MIB, None);
         advice.note(Some(limit));
         advice.lines(Some(Path::new("w")), most * MIB).join("\n")
     }
@@ -152,7 +150,7 @@ mod tests {
 
     #[test]
     fn the_command_for_ranks_puts_one_on_each_machine() {
-        let command = Advice::recorded(None).on_ranks(Some(16)).command(Path::new("w"));
+        let command = Advice::new(&SearchArgs::default(), 0, Some(16)).command(Path::new("w"));
         assert_eq!(command, "mpirun -n 16 --map-by node --bind-to none sokolean resume w --mpi");
     }
 

@@ -6,7 +6,7 @@ use clap::ValueHint;
 use sokolean::batch;
 
 use super::failure::{Exit, Failure};
-use super::{resume, status, terminal, units};
+use super::{terminal, units, work_dir};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,28 +26,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    if let Some(dir) = &args.dir {
-        return if remove(dir)? { Ok(Exit::Done) } else { Err(resume::no_search(dir)) };
+    match &args.dir {
+        Some(dir) => remove(dir)?.ok_or_else(|| work_dir::no_search(dir)),
+        None => work_dir::each_default(remove),
     }
-    let (mut exit, mut found) = (Exit::Done, false);
-    for dir in status::default_folders()? {
-        found |= remove(&dir).unwrap_or_else(|failure| {
-            exit = exit.max(failure.report());
-            true
-        });
-    }
-    if !found {
-        terminal::note(status::NO_SEARCHES);
-    }
-    Ok(exit)
 }
 
-/// Removes the search in `dir`, and says whether there was one.
-fn remove(dir: &Path) -> Result<bool, Failure> {
+/// Removes the search in `dir`. `None` if there is none.
+fn remove(dir: &Path) -> Result<Option<Exit>, Failure> {
     let freed = if batch::is_in(dir) { Some(batch::clean(dir)?) } else { sokolean::clean(dir)? };
     if let Some(bytes) = freed {
         let left = if dir.exists() { ", and left the files that are not sokolean's" } else { "" };
         terminal::note(format_args!("{}: freed {}{left}", dir.display(), units::size(bytes)));
     }
-    Ok(freed.is_some())
+    Ok(freed.map(|_| Exit::Done))
 }

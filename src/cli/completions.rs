@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, ValueEnum};
+use clap::{Command, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::Cli;
 use super::failure::{Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -36,29 +35,28 @@ enum Target {
     Man,
 }
 
-pub fn run(args: &Args) -> Result<Exit, Failure> {
+pub fn run(args: &Args, program: Command) -> Result<Exit, Failure> {
+    // The generator panics if a write fails, so it does not get standard output itself.
+    let script = |shell| {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut program.clone(), "sokolean", &mut script);
+        script
+    };
     let text = match args.target {
         Target::Bash => script(Shell::Bash),
         Target::Elvish => script(Shell::Elvish),
         Target::Fish => script(Shell::Fish),
         Target::Powershell => script(Shell::PowerShell),
         Target::Zsh => script(Shell::Zsh),
-        Target::Man => man_page().map_err(Failure::stdout)?,
+        Target::Man => man_page(program).map_err(Failure::stdout)?,
     };
     io::stdout().write_all(&text).map_err(Failure::stdout)?;
     Ok(Exit::Done)
 }
 
-fn script(shell: Shell) -> Vec<u8> {
-    // The generator panics if a write fails, so it does not get standard output itself.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "sokolean", &mut script);
-    script
-}
-
 /// One page for the whole program, with a section for each command.
-fn man_page() -> io::Result<Vec<u8>> {
-    let mut program = Cli::command().disable_help_subcommand(true);
+fn man_page(program: Command) -> io::Result<Vec<u8>> {
+    let mut program = program.disable_help_subcommand(true);
     program.build();
     let mut page = Vec::new();
     let man = Man::new(program.clone());
@@ -85,7 +83,7 @@ fn man_page() -> io::Result<Vec<u8>> {
 }
 
 /// The text below a command's help, with its lines as they are.
-fn examples(command: &clap::Command, page: &mut Vec<u8>) -> io::Result<()> {
+fn examples(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     let mut roff = Roff::new();
     roff.control("PP", []).control("nf", []);

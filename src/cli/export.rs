@@ -14,7 +14,7 @@ use super::outcome::{Context, Outcome};
 use super::output::{self, Series};
 
 use super::route::RouteArgs;
-use super::{files, input, plot, resume, signals, terminal};
+use super::{files, input, plot, signals, terminal, work_dir};
 
 const EXAMPLES: &str = "\
 Formats:
@@ -84,14 +84,14 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         write(args, output, files::level_count(&files), files::entries(&files), budget, find)
     } else {
         let Saved { level, report, .. } = one_search(args)?;
-        let entries = std::iter::once((0, resume::entry(level, &report)));
+        let entries = std::iter::once((0, work_dir::entry(level, &report)));
         let output = Series::of_one(&args.output, budget)?;
         write(args, output, 1, entries, budget, |_, _| find::settle(Record::from(&report).into()))
     }
 }
 
 fn one_search(args: &Args) -> Result<Saved, Failure> {
-    let saved = resume::saved(&args.source)?;
+    let saved = work_dir::saved(&args.source)?;
     let position = saved.report.position;
     args.levels.refuse_outside(&[position..=position], &args.source).map(|()| saved)
 }
@@ -110,13 +110,13 @@ fn chosen(args: &Args, saved: &batch::Saved) -> Result<Vec<Selection>, Failure> 
 }
 
 fn export_plot(args: &Args, is_dir: bool) -> Result<(), Failure> {
-    let refusal = |reason| Failure::bad_input(format!("{}: {reason}", args.output.display()));
+    let refusal = |reason| Failure::at(&args.output, reason);
     if !is_dir {
         return Err(refusal("a plot shows a search: name its work directory"));
     } else if args.route.is_given() || args.speed.is_some() {
         return Err(refusal("a plot takes no route and no --speed"));
     } else if batch::is_in(&args.source) {
-        return Err(resume::not_one_level(&args.source, "a plot shows one level's search"));
+        return Err(work_dir::not_one_level(&args.source, "a plot shows one level's search"));
     }
     plot::write(&one_search(args)?, &output::expand(&args.output, None)?)
 }

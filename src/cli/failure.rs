@@ -50,6 +50,11 @@ impl Failure {
         Self::new(Exit::BadInput, message)
     }
 
+    /// The refusal of a file or a directory.
+    pub fn at(path: &Path, reason: impl Display) -> Self {
+        Self::bad_input(format!("{}: {reason}", path.display()))
+    }
+
     /// Writing to `path` failed. A closed pipe is no failure: the reader has all that it wants.
     pub fn write(path: &Path, error: io::Error) -> Self {
         if error.kind() == ErrorKind::BrokenPipe {

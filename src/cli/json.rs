@@ -8,15 +8,16 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use sokolean::{Forecast, Objective, Position, Report, Route};
 
-use super::units;
+use super::{terminal, units};
 
 /// The `status` field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Optimal,
     Solved,
     Unsolvable,
+    #[default]
     Stopped,
     Running,
     Invalid,
@@ -29,7 +30,7 @@ impl fmt::Display for Status {
 }
 
 /// One level's result. Print it with [`json_line`](super::terminal::json_line).
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Record {
     /// Only with several files.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -112,28 +113,7 @@ pub fn seconds(time: Duration) -> f64 {
 impl Record {
     /// The result of a level on which no search has run.
     pub fn new(level: usize, title: Option<&str>, status: Status, objective: Objective) -> Self {
-        Self {
-            file: None,
-            level,
-            title: title.map(str::to_owned),
-            status,
-            objective,
-            route: None,
-            moves: None,
-            pushes: None,
-            initial: None,
-            lower_bound: None,
-            reason: None,
-            cause: None,
-            squares: None,
-            states_expanded: 0,
-            states_stored: 0,
-            peak_disk_bytes: 0,
-            seconds: 0.0,
-            work_dir: None,
-            forecast: None,
-            ranks: Vec::new(),
-        }
+        Self { level, title: title.map(str::to_owned), status, objective, ..Self::default() }
     }
 
     pub fn with_route(self, route: Option<&Route>) -> Self {
@@ -147,35 +127,38 @@ impl Record {
 
     /// What is known of the best route, in words.
     pub fn describe_route(&self) -> String {
-        let counts = self.moves.zip(self.pushes);
-        let route = counts.map(|it| format!("a route of {}", units::moves_and_pushes(it.0, it.1)));
         let unit = units::cost_unit(self.objective);
         let second = self.objective.name().split_once('/').map(|(_, second)| second);
-        match (self.status, route, self.lower_bound.filter(|&bound| bound > 0)) {
-            (Status::Unsolvable | Status::Invalid, ..) => "no route".to_owned(),
-            (Status::Optimal, Some(route), _) => match second {
-                Some(second) => {
-                    format!("{route}; none has fewer {unit}, or as many and fewer {second}")
-                }
-                None => format!("{route}; none has fewer {unit}"),
-            },
-            (_, Some(route), Some(bound)) => {
-                match second.filter(|_| self.cost() == Some(bound as usize)) {
-                    Some(second) => {
-                        format!("{route}; none has fewer {unit}, and its {second} are unproved")
-                    }
-                    None => format!("{route}; none has fewer than {bound} {unit}"),
-                }
+        let route = match (self.status, self.moves.zip(self.pushes)) {
+            (Status::Unsolvable | Status::Invalid, _) => return "no route".to_owned(),
+            (_, Some((moves, pushes))) => {
+                format!("a route of {}", units::moves_and_pushes(moves, pushes))
             }
-            (_, Some(route), None) => route,
-            (_, None, Some(bound)) => format!("no route yet; none has fewer than {bound} {unit}"),
-            (_, None, None) => "no route yet".to_owned(),
-        }
+            (_, None) => "no route yet".to_owned(),
+        };
+        let cost =
+            if self.objective.first() == Objective::Pushes { self.pushes } else { self.moves };
+        let none_has = match (self.status, self.lower_bound.filter(|&bound| bound > 0), second) {
+            (Status::Optimal, _, None) => unit.to_owned(),
+            (Status::Optimal, _, Some(second)) => format!("{unit}, or as many and fewer {second}"),
+            (_, None, _) => return route,
+            (_, Some(bound), Some(second)) if cost == Some(bound as usize) => {
+                format!("{unit}, and its {second} are unproved")
+            }
+            (_, Some(bound), _) => format!("than {bound} {unit}"),
+        };
+        format!("{route}; none has fewer {none_has}")
     }
 
-    /// The route's count in the unit of the lower bound.
-    fn cost(&self) -> Option<usize> {
-        if self.objective.first() == Objective::Pushes { self.pushes } else { self.moves }
+    /// Its position, and its title if it has one.
+    pub fn name(&self) -> String {
+        let title = self.title.as_deref().map(|title| format!(" \"{}\"", terminal::safe(title)));
+        format!("{}{}", self.level, title.unwrap_or_default())
+    }
+
+    /// Whether a later run may get further.
+    pub fn is_open(&self) -> bool {
+        matches!(self.status, Status::Stopped | Status::Running)
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -35,13 +35,10 @@ impl Known {
             Objective::PushesMoves => (pushes, moves),
             _ => (moves, pushes),
         };
-        Some(match record.status {
-            _ if cost(record.moves?, record.pushes?) < cost(self.moves, self.pushes) => {
-                Fate::Beaten
-            }
-            Status::Optimal => Fate::ProvedBest,
-            _ => Fate::NotBeaten,
-        })
+        let is_beaten = cost(record.moves?, record.pushes?) < cost(self.moves, self.pushes);
+        let unbeaten =
+            if record.status == Status::Optimal { Fate::ProvedBest } else { Fate::NotBeaten };
+        Some(if is_beaten { Fate::Beaten } else { unbeaten })
     }
 
     /// A sentence on its fate, with what was gained and what was paid for it.
@@ -52,12 +49,9 @@ impl Known {
         if (moves, pushes) == (self.moves, self.pushes) {
             return Some(text);
         }
-        let change = |old: usize, new: usize| new as i64 - old as i64;
-        let (now, moves, pushes) = (
-            units::moves_and_pushes(moves, pushes),
-            change(self.moves, moves),
-            change(self.pushes, pushes),
-        );
+        let now = units::moves_and_pushes(moves, pushes);
+        let (moves, pushes) =
+            (moves as i64 - self.moves as i64, pushes as i64 - self.pushes as i64);
         Some(format!("{text}; now {now} ({moves:+}/{pushes:+})"))
     }
 }

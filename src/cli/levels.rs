@@ -31,26 +31,19 @@ impl LevelsArg {
         held: &[RangeInclusive<usize>],
         dir: &Path,
     ) -> Result<(), Failure> {
-        let Some(missing) = self.first_outside(held) else { return Ok(()) };
-        let held: Vec<_> =
-            held.iter().map(|range| format!("{}-{}", range.start(), range.end())).collect();
-        Err(Failure::bad_input(format!(
-            "{}: level {missing} is not in this search, which has {}",
-            dir.display(),
-            held.join(",")
-        )))
-    }
-
-    /// The first chosen position that lies in none of `held`, whose ranges do not touch.
-    fn first_outside(&self, held: &[RangeInclusive<usize>]) -> Option<usize> {
-        let outside = |chosen: &RangeInclusive<usize>| match held
-            .iter()
-            .find(|range| range.contains(chosen.start()))
-        {
-            Some(range) => (range.end() < chosen.end()).then(|| range.end() + 1),
-            None => Some(*chosen.start()),
+        // The held ranges do not touch, so what follows the end of one is missing.
+        let outside = |chosen: &RangeInclusive<usize>| {
+            let around = held.iter().find(|range| range.contains(chosen.start()));
+            Some(around.map_or(*chosen.start(), |range| range.end() + 1))
+                .filter(|it| chosen.contains(it))
         };
-        self.level.as_ref()?.0.iter().filter_map(outside).min()
+        let chosen = self.level.iter().flat_map(|ranges| &ranges.0);
+        let Some(missing) = chosen.filter_map(outside).min() else { return Ok(()) };
+        let held = Vec::from_iter(held.iter().map(|it| format!("{}-{}", it.start(), it.end())));
+        Err(Failure::at(
+            dir,
+            format!("level {missing} is not in this search, which has {}", held.join(",")),
+        ))
     }
 
     pub fn is_given(&self) -> bool {

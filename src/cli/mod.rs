@@ -18,6 +18,7 @@ mod collection;
 mod forecast;
 mod json;
 mod known;
+mod one_level;
 mod outcome;
 mod progress;
 mod results;
@@ -26,6 +27,7 @@ mod settings;
 mod shell;
 mod signals;
 mod units;
+mod work_dir;
 
 mod clean;
 mod optimize;
@@ -122,6 +124,6 @@ fn run(cli: Cli) -> Result<Exit, Failure> {
 
         Some(Command::List(args)) => list::run(&args),
         Some(Command::Convert(args)) => convert::run(&args),
-        Some(Command::Completions(args)) => completions::run(&args),
+        Some(Command::Completions(args)) => completions::run(&args, Cli::command()),
     }
 }

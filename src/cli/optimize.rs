@@ -16,7 +16,7 @@ use super::outcome::{Context, Outcome};
 use super::results::Results;
 use super::route::{self, RouteArgs};
 use super::settings::{self, RunArgs};
-use super::{input, resume, signals, terminal};
+use super::{input, signals, terminal, work_dir};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -98,9 +98,9 @@ fn in_file(args: &Args, mut options: Options) -> Result<Exit, Failure> {
 /// Shortens the best route of the search in `dir`, or a given one, and hands it to that search.
 fn in_directory(args: &Args, dir: &Path, mut options: Options) -> Result<Exit, Failure> {
     if batch::is_in(dir) {
-        return Err(resume::not_one_level(dir, "a route goes back to one level's search"));
+        return Err(work_dir::not_one_level(dir, "a route goes back to one level's search"));
     }
-    let (Saved { level, report, .. }, name) = (resume::saved(dir)?, dir.display().to_string());
+    let (Saved { level, report, .. }, name) = (work_dir::saved(dir)?, dir.display().to_string());
     let refusal = |reason: &str| Failure::bad_input(format!("{name}: {reason}"));
     args.levels.refuse_outside(&[report.position..=report.position], dir)?;
     if report.status == sokolean::Status::Running {
@@ -108,7 +108,7 @@ fn in_directory(args: &Args, dir: &Path, mut options: Options) -> Result<Exit, F
     }
     let own = Some(report.objective).filter(|&objective| objective != Objective::Any);
     options.objective = args.objective.or(own).unwrap_or_default();
-    let budget = resume::with_level(Budget::new(options.memory), &level, &name)?;
+    let budget = work_dir::with_level(Budget::new(options.memory), &level, &name)?;
     let (origin, route, budget) = match (args.route.to_beat(&level, budget)?, report.route.clone())
     {
         ((Some(given), budget), _) => ("given", given, budget),
@@ -127,7 +127,7 @@ fn in_directory(args: &Args, dir: &Path, mut options: Options) -> Result<Exit, F
     };
     let mut results = Results::of_one(&args.run, budget)?;
     let (entry, context) =
-        (resume::entry(level.clone(), &report), Context::new(&name, options.objective));
+        (work_dir::entry(level.clone(), &report), Context::new(&name, options.objective));
     let mut outcome = if report.status == sokolean::Status::Optimal
         && own == Some(options.objective)
     {

@@ -14,12 +14,6 @@ use super::{settings, signals};
 pub const NO_STDIN: &str = "cannot read standard input, which only one rank gets: name a file";
 pub const ONE_LEVEL: &str = "searches one level";
 
-/// The start of every command for ranks that is printed. Without these options, Open MPI fills the
-/// first machine with ranks, and may confine each to one core.
-pub fn launcher(ranks: usize) -> String {
-    format!("mpirun -n {ranks} --map-by node --bind-to none")
-}
-
 #[derive(clap::Args, Default)]
 pub struct MpiArg {
     /// Run one search across all ranks of mpirun or srun, in a work directory that they share;

@@ -6,20 +6,20 @@ use std::time::Duration;
 use clap::ValueHint;
 use sokolean::batch::{self, Batch};
 use sokolean::system::Space;
-use sokolean::{Entry, Objective, Options, WorkDir};
+use sokolean::{Objective, Options, WorkDir};
 
-use super::advice::Advice;
+use super::advice::{Advice, launcher};
 use super::after::AfterArg;
 use super::failure::{Exit, Failure};
 use super::files::{self, FilesArg, Opened};
-use super::json::Status;
-use super::known::Known;
+use super::one_level::OneLevel;
+
 use super::levels::LevelsArg;
 use super::memory::Budget;
-use super::outcome::{Context, Outcome};
+use super::outcome::Context;
 use super::results::Results;
 use super::route::RouteArgs;
-use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher, Task, launcher};
+use super::searcher::{MpiArg, NO_STDIN, ONE_LEVEL, Searcher, Task};
 use super::settings::{self, SearchArgs};
 use super::{collection, input, output, stream};
 
@@ -84,10 +84,8 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
     let reads_stdin = args.files.paths().iter().any(|path| input::is_stdin(path));
     searcher.refuse(reads_stdin || args.route.is_on_stdin(), NO_STDIN)?;
     searcher.refuse(args.stream || args.files.is_several(), ONE_LEVEL)?;
-    searcher.refuse(
-        args.work_dir.is_none(),
-        "needs --work-dir, on a file system that all ranks share",
-    )?;
+    let shared = "needs --work-dir, on a file system that all ranks share";
+    searcher.refuse(args.work_dir.is_none(), shared)?;
     let mut options = args.search.options(searcher.neighbours);
     (options.objective, options.plain) = (args.objective, args.plain);
     if args.stream {
@@ -99,13 +97,8 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
         return stream::run(&args.files.paths()[0], &args.search.run, &options);
     }
     options.work_dir = args.work_dir.clone().map_or(options.work_dir, WorkDir::At);
-    for (is_given, option) in
-        [(args.after.is_given(), "--after"), (args.route.is_given(), "a route")]
-    {
-        if is_given {
-            args.files.refuse_several(option)?;
-        }
-    }
+    let for_one_file = [(args.after.is_given(), "--after"), (args.route.is_given(), "a route")];
+    for_one_file.iter().filter(|it| it.0).try_for_each(|it| args.files.refuse_several(it.1))?;
     args.route.refuse_shared_stdin(&args.files.paths()[0])?;
     let opened = args.files.open(&args.levels, Budget::new(options.memory))?;
     let first = &opened.selections[0];
@@ -125,7 +118,7 @@ fn many_levels(args: &Args, opened: Opened, options: &Options) -> Result<Exit, F
     let name = files::name(&selections);
     let batch = Batch::of_files(selections, options);
     let batch = batch.map_err(|error| collection::refusal(&name, error))?;
-    let advice = Advice::new(&args.search, options.memory);
+    let advice = Advice::new(&args.search, options.memory, None);
     Ok(exit.max(collection::run(batch, results, advice, args.files.is_several())?))
 }
 
@@ -142,16 +135,13 @@ fn one_level(
     let mut results = Results::new(&search.run, &selections, budget)?.for_judge(for_judge);
     // The work directory will not know the file's name.
     search.run.output = search.run.output.map(|it| output::expand(&it, Some(&name))).transpose()?;
-    let advice = Advice::new(&search, options.memory);
+    let advice = Advice::new(&search, options.memory, searcher.ranks);
     let mut entry = input::only_entry(&selections[0])?;
     drop(selections);
     // NFS would remember that the directory was missing, so the other ranks do not look yet.
     if let Some(dir) = args.work_dir.as_deref().filter(|it| searcher.prints() && batch::is_in(it)) {
         let advice = "go on with it by `resume`, or choose another directory";
-        return Err(Failure::bad_input(format!(
-            "{}: it holds a collection: {advice}",
-            dir.display()
-        )));
+        return Err(Failure::at(dir, format!("it holds a collection: {advice}")));
     }
     args.after.apply(&mut entry, budget)?;
     let context = Context::new(&name, args.objective);
@@ -167,44 +157,7 @@ fn one_level(
     (options.position, options.memory) = (entry.position, budget.for_search());
     let origin = if given.is_some() { "given" } else { "stored" };
     options.route = given.or_else(|| batch::route_to_beat(&entry, &options));
-    let known = options.route.as_ref().map(|route| Known::new(origin, route));
     let context = Context { reserved: budget.reserved(), ..context };
-    Ok(one_search(
-        &entry,
-        context,
-        known,
-        results,
-        advice,
-        searcher,
-        (Task::Solve(level), &options),
-    ))
-}
-
-/// Runs the search of one level and gives its result. If it stops, says how to go on.
-pub fn one_search(
-    entry: &Entry,
-    context: Context,
-    known: Option<Known>,
-    mut results: Results,
-    advice: Advice,
-    searcher: &mut Searcher,
-    (task, options): (Task, &Options),
-) -> Exit {
-    if !searcher.prints() {
-        // Rank 0 has the same outcome, and tells of it.
-        _ = searcher.search(task, options, &mut |_| {});
-        return Exit::Done;
-    }
-    let result = searcher
-        .search(task, options, &mut |now| results.meter.show_search(entry.position, context, now));
-    let mut outcome = Outcome { known, ..context.searched(entry, result) };
-    outcome.record.ranks = searcher.figures.clone();
-    results.add(entry, &outcome);
-    let exit = results.finish();
-    if outcome.record.status == Status::Stopped && outcome.error.is_none() {
-        let mut advice = advice.on_ranks(searcher.ranks);
-        advice.note(outcome.limit);
-        advice.give(outcome.record.work_dir.as_deref());
-    }
-    exit
+    let search = OneLevel { task: Task::Solve(level), entry: &entry, options, origin, context };
+    Ok(search.run(searcher, results, advice))
 }

@@ -15,7 +15,7 @@ use super::failure::{Exit, Failure};
 use super::input::{self, OneLevelArgs};
 use super::memory::Budget;
 use super::route::RouteArgs;
-use super::terminal;
+use super::{terminal, units};
 
 const EXAMPLES: &str = "\
 Keys:
@@ -96,8 +96,7 @@ fn direction_of(letter: char) -> Option<Direction> {
 
 fn solved_text(game: &Game) -> String {
     let (moves, pushes) = (game.steps().len(), game.steps().iter().filter(|it| it.push).count());
-    let (s, es) = (if moves == 1 { "" } else { "s" }, if pushes == 1 { "" } else { "es" });
-    format!("Solved in {moves} move{s} and {pushes} push{es}!")
+    format!("Solved in {}!", units::moves_and_pushes(moves, pushes))
 }
 
 /// The moves so far, in the notation that `solve` would use.

@@ -3,7 +3,6 @@
 mod table;
 mod totals;
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -15,7 +14,7 @@ use super::advice::Advice;
 use super::failure::{Exit, Failure};
 use super::json::{Record, Status};
 use super::terminal::{self, safe};
-use super::{forecast, machine, resume, units};
+use super::{forecast, units, work_dir};
 use totals::Totals;
 
 const EXAMPLES: &str = "\
@@ -25,7 +24,6 @@ Examples:
   sokolean status night1 night2   A row for each, to compare them
   sokolean status all --json      Each level of a collection";
 
-pub const NO_SEARCHES: &str = "there is no search in the default location";
 /// How many rises of the bound are shown.
 const HISTORY_ROWS: usize = 12;
 
@@ -46,35 +44,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let mut page = Page { out: BufWriter::new(io::stdout().lock()), json: args.json };
     let exit = match &args.dirs[..] {
-        [] => page.every_search()?,
+        [] => work_dir::each_default(|dir| page.summary(dir))?,
         [dir] => page.directory(dir)?,
-        dirs if args.json => each(dirs, |dir| page.directory(dir))?,
+        dirs if args.json => work_dir::each(dirs, |dir| page.directory(dir))?,
         dirs => table::print(dirs, &mut page.out)?,
     };
     page.out.flush().map_err(Failure::stdout)?;
     Ok(exit)
-}
-
-/// Visits each directory. One that cannot be read is reported, and spoils no other.
-fn each(
-    dirs: &[PathBuf],
-    mut visit: impl FnMut(&Path) -> Result<Exit, Failure>,
-) -> Result<Exit, Failure> {
-    dirs.iter().try_fold(Exit::Done, |exit, dir| match visit(dir) {
-        Err(closed_pipe @ Failure { message: None, .. }) => Err(closed_pipe),
-        visited => Ok(exit.max(visited.unwrap_or_else(Failure::report))),
-    })
-}
-
-/// The folders in the default location, by name.
-pub fn default_folders() -> Result<Vec<PathBuf>, Failure> {
-    let Some(root) = machine::state_dir().filter(|root| root.exists()) else { return Ok(vec![]) };
-    let listing = fs::read_dir(&root)
-        .map_err(|error| Failure::bad_input(format!("{}: {error}", root.display())))?;
-    let mut folders: Vec<_> = listing.flatten().map(|found| found.path()).collect();
-    folders.retain(|path| path.is_dir());
-    folders.sort();
-    Ok(folders)
 }
 
 struct Page<W> {
@@ -87,31 +63,15 @@ impl<W: Write> Page<W> {
         if batch::is_in(dir) {
             return self.collection(dir, true);
         }
-        self.search(dir, &resume::saved(dir)?, true).map(|()| Exit::Done).map_err(Failure::stdout)
+        self.search(dir, &work_dir::saved(dir)?, true).map(|()| Exit::Done).map_err(Failure::stdout)
     }
 
-    fn every_search(&mut self) -> Result<Exit, Failure> {
-        let (mut exit, mut found) = (Exit::Done, false);
-        for dir in default_folders()? {
-            let shown = if batch::is_in(&dir) {
-                self.collection(&dir, false)
-            } else {
-                match sokolean::status(&dir) {
-                    Ok(None) => continue,
-                    Ok(Some(saved)) => {
-                        self.search(&dir, &saved, false).map_err(Failure::stdout)?;
-                        Ok(Exit::Done)
-                    }
-                    Err(error) => Err(error.into()),
-                }
-            };
-            found = true;
-            exit = exit.max(shown.unwrap_or_else(Failure::report));
+    fn summary(&mut self, dir: &Path) -> Result<Option<Exit>, Failure> {
+        if batch::is_in(dir) {
+            return self.collection(dir, false).map(Some);
         }
-        if !found {
-            terminal::note(NO_SEARCHES);
-        }
-        Ok(exit)
+        let Some(saved) = sokolean::status(dir)? else { return Ok(None) };
+        self.search(dir, &saved, false).map(|()| Some(Exit::Done)).map_err(Failure::stdout)
     }
 
     fn search(&mut self, dir: &Path, saved: &Saved, in_full: bool) -> io::Result<()> {
@@ -128,33 +88,29 @@ impl<W: Write> Page<W> {
         let reason = is_running.then_some("the figures are from its last checkpoint");
         let reason = reason.or(record.reason.as_deref()).map(|text| format!(": {}", safe(text)));
         let (tiles, boxes) = (saved.level.tiles(), saved.level.boxes().len());
-        let (expanded, stored) = (record.states_expanded, record.states_stored);
+        let level =
+            format!("{}, {}x{}, boxes: {boxes}", record.name(), tiles.width(), tiles.height());
+        let [expanded, stored] = [record.states_expanded, record.states_stored].map(units::count);
         let rows = [
-            (
-                "level",
-                format!("{}, {}x{}, boxes: {boxes}", name(&record), tiles.width(), tiles.height()),
-            ),
+            ("level", level),
             ("objective", record.objective.name().to_owned()),
             ("status", format!("{}{}", record.status, reason.unwrap_or_default())),
             ("known", record.describe_route()),
             ("forecast", outlook(&record).unwrap_or_default()),
             ("warning", disk_warning(dir, saved).unwrap_or_default()),
-            (
-                "states",
-                format!("{} expanded, {} stored", units::count(expanded), units::count(stored)),
-            ),
+            ("states", format!("{expanded} expanded, {stored} stored")),
             ("time", units::duration(record.elapsed())),
             ("disk", format!("{disk} now, {} at most", units::size(record.peak_disk_bytes))),
         ];
-        rows.iter()
-            .filter(|(_, text)| !text.is_empty())
-            .try_for_each(|(label, text)| writeln!(out, "  {label:<10} {text}"))?;
+        for (label, text) in rows.iter().filter(|(_, text)| !text.is_empty()) {
+            writeln!(out, "  {label:<10} {text}")?;
+        }
         for (row, (time, bound)) in thinned(&saved.history).enumerate() {
             let label = if row == 0 { "bound" } else { "" };
             writeln!(out, "  {label:<10} {bound} after {}", units::duration(*time))?;
         }
         if record.status == Status::Stopped {
-            writeln!(out, "  to go on   {}", safe(&go_on(dir, saved)))?;
+            writeln!(out, "  to go on   {}", safe(&Advice::of_saved(saved).command(dir)))?;
         }
         Ok(())
     }
@@ -169,7 +125,7 @@ impl<W: Write> Page<W> {
         let totals =
             Totals::of(dir, &saved, |record, folder| match (self.json, in_full, folder) {
                 (true, true, _) | (true, _, None) => terminal::json_line(&mut self.out, record),
-                (false, true, Some(folder)) if is_open(record) => {
+                (false, true, Some(folder)) if record.is_open() => {
                     writeln!(
                         self.out,
                         "  {}\n    in {}",
@@ -189,22 +145,10 @@ impl<W: Write> Page<W> {
     }
 }
 
-fn is_open(record: &Record) -> bool {
-    matches!(record.status, Status::Stopped | Status::Running)
-}
-
-/// The command that goes on, with the last run's limits.
-fn go_on(dir: &Path, saved: &Saved) -> String {
-    let ranks = (saved.ranks > 1).then_some(saved.ranks);
-    let mut advice = Advice::recorded(saved.options.as_ref()).on_ranks(ranks);
-    advice.note(saved.report.limit);
-    advice.command(dir)
-}
-
 /// The forecast of a proof that has not ended.
 fn outlook(record: &Record) -> Option<String> {
     let words = record.forecast.as_ref().map_or("none yet".to_owned(), forecast::describe);
-    (is_open(record) && record.objective != Objective::Any).then_some(words)
+    (record.is_open() && record.objective != Objective::Any).then_some(words)
 }
 
 /// Compares the forecast with the last run's `--disk`, and with the space that is free now.
@@ -218,17 +162,12 @@ fn disk_warning(dir: &Path, saved: &Saved) -> Option<String> {
     forecast::disk_warning(saved.report.forecast.as_ref(), room.into_iter().chain(cap).min())
 }
 
-fn name(record: &Record) -> String {
-    let title = record.title.as_deref().map(|title| format!(" \"{}\"", safe(title)));
-    format!("{}{}", record.level, title.unwrap_or_default())
-}
-
 fn summary(record: &Record) -> String {
     let time = units::duration(record.elapsed());
     let file = record.file.as_ref().map(|file| format!("{}: ", safe(file))).unwrap_or_default();
     let ahead = record.forecast.as_ref().map(|it| format!("; {}", forecast::describe(it)));
     let (status, known) = (record.status, record.describe_route());
-    format!("{file}level {}, {status}: {known}; {time}{}", name(record), ahead.unwrap_or_default())
+    format!("{file}level {}, {status}: {known}; {time}{}", record.name(), ahead.unwrap_or_default())
 }
 
 /// The first rise, the last few, and some evenly between.

@@ -7,36 +7,27 @@ use sokolean::batch;
 use tabwriter::TabWriter;
 
 use super::totals::Totals;
-use super::{each, go_on, name};
+use crate::cli::advice::Advice;
+
 use crate::cli::failure::{Exit, Failure};
 use crate::cli::json::{Record, Status};
 use crate::cli::terminal::safe;
-use crate::cli::{forecast, resume, units};
+use crate::cli::{forecast, units, work_dir};
 
-const HEADINGS: [&str; 10] = [
-    "directory",
-    "level",
-    "objective",
-    "status",
-    "bound",
-    "best",
-    "states",
-    "time",
-    "disk",
-    "proof in",
-];
+const HEADINGS: &str =
+    "directory\tlevel\tobjective\tstatus\tbound\tbest\tstates\ttime\tdisk\tproof in";
 /// The most characters of a level's cell.
 const LONGEST_NAME: usize = 24;
 
 struct Row {
-    cells: [String; HEADINGS.len()],
+    cells: [String; 10],
     go_on: Option<String>,
 }
 
 /// Prints a row for each directory, and then the commands that go on with the stopped ones.
 pub fn print(dirs: &[PathBuf], out: &mut impl Write) -> Result<Exit, Failure> {
     let mut rows = Vec::new();
-    let exit = each(dirs, |dir| {
+    let exit = work_dir::each(dirs, |dir| {
         let (row, exit) =
             if batch::is_in(dir) { collection(dir)? } else { (search(dir)?, Exit::Done) };
         rows.push(row);
@@ -50,7 +41,7 @@ pub fn print(dirs: &[PathBuf], out: &mut impl Write) -> Result<Exit, Failure> {
 
 fn write(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     let mut table = TabWriter::new(&mut *out).minwidth(0);
-    writeln!(table, "{}", HEADINGS.join("\t"))?;
+    writeln!(table, "{HEADINGS}")?;
     for row in rows {
         writeln!(table, "{}", row.cells.each_ref().map(|cell| safe(cell)).join("\t"))?;
     }
@@ -63,12 +54,12 @@ fn write(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
 }
 
 fn search(dir: &Path) -> Result<Row, Failure> {
-    let saved = resume::saved(dir)?;
+    let saved = work_dir::saved(dir)?;
     let record = Record::from(&saved.report);
     let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".to_owned());
     let cells = [
         dir.display().to_string(),
-        clipped(&name(&record)),
+        clipped(&record.name()),
         record.objective.name().to_owned(),
         record.status.to_string(),
         or_dash(record.lower_bound.map(|bound| bound.to_string())),
@@ -78,7 +69,10 @@ fn search(dir: &Path) -> Result<Row, Failure> {
         units::size(saved.disk_bytes),
         or_dash(record.forecast.as_ref().map(forecast::brief)),
     ];
-    Ok(Row { cells, go_on: (record.status == Status::Stopped).then(|| go_on(dir, &saved)) })
+    Ok(Row {
+        cells,
+        go_on: (record.status == Status::Stopped).then(|| Advice::of_saved(&saved).command(dir)),
+    })
 }
 
 /// The last cell has the counts of its levels, since a collection has no one forecast.

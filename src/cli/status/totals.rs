@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use sokolean::batch;
 
-use super::is_open;
 use crate::cli::advice::Advice;
 use crate::cli::failure::{Exit, Failure};
 use crate::cli::json::{Record, Status};
@@ -45,7 +44,7 @@ impl Totals {
                 exit = exit.max(Failure { exit: outcome.exit, message: outcome.error }.report());
             }
             let folder = record.work_dir.as_deref().filter(|&own| own != dir);
-            if is_open(record) && folder.is_none() {
+            if record.is_open() && folder.is_none() {
                 waiting += 1
             } else {
                 tally.add(record.status)
