@@ -7,6 +7,17 @@
 //! The name, the version and the last checksum keep their places in every format, so that a newer
 //! format is never taken for damage, nor damage for a newer format. The head is the search's own.
 //! The table is drawn in [`super::table`].
+//!
+//! A later release must resume every earlier format:
+//!
+//! | Change | What it takes |
+//! |---|---|
+//! | The JSON of the head's `puzzle`, or its hash | Never: they find a search's default directory |
+//! | Any layout, the numbering of squares, which are live, or which symmetries are used | A new version, and a reader for the old |
+//! | Which rank owns a state | A new version, whose reader takes all parts for former ones |
+//! | A new field in the head | A default under which an older search goes on correctly |
+//! | The value of a bound, the order of the probe's steps, or the quick search's snapshot | Raise the version beside that code |
+//! | Memory shares, thread counts, when to merge, when tables grow | Nothing |
 
 use std::path::Path;
 

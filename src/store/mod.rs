@@ -2,6 +2,16 @@
 //!
 //! A *bucket* is a bag of keys under a number. New keys go to its *write buffer*. When memory is short,
 //! a buffer is sorted and compressed into a *run*, and runs in turn spill into files called *packs*.
+//!
+//! A checkpoint may fall inside a bucket or a merge, and goes in this order:
+//!
+//! 1. Append what is in RAM to packs, and copy what is still used out of sparse packs.
+//! 2. Sync each pack that has grown.
+//! 3. Write and sync the draft of the manifest, then sync the directory.
+//! 4. Rename the draft, and sync the directory again. This is the commit.
+//! 5. Delete the packs that only the old manifest needed.
+//!
+//! A resume deletes unlisted packs and any draft, and cuts each listed pack to its listed length.
 
 mod batch;
 pub mod blob;

@@ -6,6 +6,8 @@
 //!     number: u64 | cursor: key | runs: u32
 //!     for each run: first: key | last: key | offset: u64 | pack, bytes, blocks, keys, CRC-32, chain: u32 each
 //! ```
+//!
+//! A bucket's runs may overlap and repeat keys. The keys below its cursor have been used up.
 
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
