@@ -74,10 +74,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         }
     };
 
-    let game = play::start(&collection, &entry)?;
+    let game = play::common::start(&collection, &entry)?;
     let mut replay = Replay { game, steps: route.steps(), pushes: 0 };
     if screen::is_available() {
-        let heading = play::heading(&collection, &entry);
+        let heading = play::common::heading(&collection, &entry);
         Screen::open().and_then(|mut screen| replay.watch(&mut screen, &heading, route.pushes()))
     } else {
         (0..=route.moves()).try_for_each(|moves| {

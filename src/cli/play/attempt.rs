@@ -2,6 +2,7 @@
 
 use sokolean::{Direction, Game, MoveError, Position, Step};
 
+use super::common;
 use super::hint::{Hint, HintSearch};
 use super::view::Message;
 
@@ -133,7 +134,7 @@ impl Attempt {
         if let Some(reply) = &self.reply {
             reply.clone()
         } else if self.game.is_solved() {
-            Message::Success(super::solved_text(&self.game))
+            Message::Success(common::solved_text(&self.game))
         } else if self.search.is_some() {
             Message::Note("Looking for a hint... You can play on.".into())
         } else if let Some(next) = self.plan.last() {

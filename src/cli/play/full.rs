@@ -7,6 +7,7 @@ use crossterm::event::KeyCode;
 use sokolean::{Collection, Direction, Entry, Game, Level};
 
 use super::attempt::Attempt;
+use super::common;
 use super::screen::{Input, Screen, TICK};
 use super::view::{Message, Scene, View};
 use crate::cli::failure::Failure;
@@ -58,7 +59,7 @@ struct Page {
 
 impl Page {
     fn new(collection: &Collection, entry: Entry, game: Game) -> Option<Self> {
-        let (position, heading) = (entry.position, super::heading(collection, &entry));
+        let (position, heading) = (entry.position, common::heading(collection, &entry));
         Some(Self { position, heading, level: entry.level.ok()?, attempt: Attempt::new(game) })
     }
 }
@@ -82,19 +83,19 @@ pub fn play(collection: &Collection, entry: Entry, game: Game) -> Result<(), Fai
     // Even if the terminal failed, the moves are not lost.
     let Session { page, begun, .. } = session;
     for Page { position, level, attempt, .. } in begun.values() {
-        let route = super::route_text(level, attempt.game());
+        let route = common::route_text(level, attempt.game());
         terminal::note(format_args!("Level {position}: --level {position} --route {route}"));
     }
     let game = page.attempt.game();
     if game.is_solved() {
-        terminal::note(format_args!("{}: {}", page.heading, super::solved_text(game)));
+        terminal::note(format_args!("{}: {}", page.heading, common::solved_text(game)));
     } else if !game.steps().is_empty() {
         let position = page.position;
         terminal::note(format_args!(
             "To carry on, give --level {position} --route and this route:"
         ));
     }
-    super::print_route(&page.level, game)?;
+    common::print_route(&page.level, game)?;
     ended.map_err(Failure::stdout)
 }
 
@@ -168,7 +169,7 @@ impl Session<'_> {
                 self.turn((1..self.page.position).rev(), "first")
             }
             KeyCode::Char(letter) => {
-                if let Some(direction) = super::direction_of(letter) {
+                if let Some(direction) = common::direction_of(letter) {
                     attempt.step(direction);
                 }
             }
@@ -228,7 +229,7 @@ impl Session<'_> {
 
     fn open(&self, position: usize) -> Option<Page> {
         let entry = self.collection.get(position)?;
-        let game = super::start(self.collection, &entry).ok()?;
+        let game = common::start(self.collection, &entry).ok()?;
         Page::new(self.collection, entry, game)
     }
 }

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 
 use sokolean::Game;
 
+use super::common;
 use crate::cli::terminal::{note, warn};
 
 const PROMPT: &str = "Move (j left, k down, l right, i up, xxyy walk there, u undo, q quit): ";
@@ -37,7 +38,7 @@ pub fn play(game: &mut Game) -> io::Result<()> {
         if let Some((column, row)) = stuck {
             note(format_args!("The box at {column:02}{row:02} is stuck for good."));
         } else if game.is_solved() {
-            note(super::solved_text(game));
+            note(common::solved_text(game));
         }
         if quit {
             return Ok(());
@@ -53,7 +54,7 @@ fn obey(mut commands: &str, game: &mut Game) -> bool {
         let command;
         (command, commands) = commands.split_at(digits.max(first.len_utf8()));
         let number = |digits: &str| digits.parse().unwrap_or_default();
-        let done = match (super::direction_of(first), digits) {
+        let done = match (common::direction_of(first), digits) {
             (Some(direction), _) => game.step(direction).map(drop).map_err(|it| it.to_string()),
             (None, 0) if first == 'u' => {
                 let undone = game.undo().map(drop).ok_or_else(|| "this is the start".to_owned());

@@ -1,21 +1,21 @@
 //! `sokolean play`.
 
 mod attempt;
+pub mod common;
 mod full;
 mod hint;
 pub mod lines;
 pub mod screen;
 pub mod view;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
-use sokolean::{Collection, Direction, Entry, Game, Level, Route};
+use sokolean::Route;
 
 use super::failure::{Exit, Failure};
 use super::input::{self, OneLevelArgs};
 use super::memory::Budget;
 use super::route::RouteArgs;
-use super::{terminal, units};
 
 const EXAMPLES: &str = "\
 Keys:
@@ -59,7 +59,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
     let (collection, budget) = args.input.file.open(Budget::of_machine())?;
     let entry = input::one_entry(&collection, args.input.level.or(Some(1)))?;
-    let mut game = start(&collection, &entry)?;
+    let mut game = common::start(&collection, &entry)?;
     let level = entry.level.as_ref().map_err(Clone::clone)?;
     for step in args.route.route(level, budget)?.iter().flat_map(Route::steps) {
         game.step(step.direction).map_err(|error| Failure::new(Exit::Unsolved, error))?;
@@ -69,42 +69,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         full::play(&collection, entry, game)?;
     } else {
         lines::play(&mut game).map_err(Failure::stdout)?;
-        print_route(level, &game)?;
+        common::print_route(level, &game)?;
     }
     Ok(Exit::Done)
-}
-
-/// The entry's level at its start.
-pub fn start(collection: &Collection, entry: &Entry) -> Result<Game, Failure> {
-    Game::new(entry.level.as_ref().map_err(Clone::clone)?).map_err(|error| {
-        Failure::bad_input(format!("{}: level {}: {error}", collection.name(), entry.position))
-    })
-}
-
-/// What the top of the screen calls a level.
-pub fn heading(collection: &Collection, entry: &Entry) -> String {
-    let title = terminal::safe(entry.title.as_deref().unwrap_or(collection.name()));
-    match collection.level_count() {
-        1 => title.into_owned(),
-        count => format!("Level {} of {count}: {title}", entry.position),
-    }
-}
-
-fn direction_of(letter: char) -> Option<Direction> {
-    "ikjl".find(letter).map(|index| Direction::ALL[index])
-}
-
-fn solved_text(game: &Game) -> String {
-    let (moves, pushes) = (game.steps().len(), game.steps().iter().filter(|it| it.push).count());
-    format!("Solved in {}!", units::moves_and_pushes(moves, pushes))
-}
-
-/// The moves so far, in the notation that `solve` would use.
-fn route_text(level: &Level, game: &Game) -> String {
-    let route: Route = game.steps().iter().copied().collect();
-    if level.is_course_map() { route.to_capitals() } else { route.to_string() }
-}
-
-fn print_route(level: &Level, game: &Game) -> Result<(), Failure> {
-    writeln!(io::stdout(), "{}", route_text(level, game)).map_err(Failure::stdout)
 }
