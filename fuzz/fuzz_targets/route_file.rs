@@ -1,7 +1,7 @@
 //! Route files: any bytes give one line of text, which is a route or is refused.
 #![no_main]
 
-#[path = "../../src/cli/route_file.rs"]
+#[path = "../../src/cli/args/route_file.rs"]
 mod route_file;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,50 +1,16 @@
-//! The command line: a file for each command, and what they share.
+//! The command line. Each folder uses only those that are listed before it.
 
-mod after;
-mod failure;
-mod files;
-mod input;
-mod levels;
-mod machine;
-mod memory;
-mod os;
+mod system;
+
+mod args;
+
+mod report;
+
 mod output;
-mod route;
-mod route_file;
-mod terminal;
 
-mod advice;
-mod collection;
-mod forecast;
-mod json;
-mod known;
-mod one_level;
-mod outcome;
-mod progress;
-mod results;
-mod searcher;
-mod settings;
-mod shell;
-mod signals;
-mod units;
-mod work_dir;
+mod run;
 
-mod clean;
-mod optimize;
-mod resume;
-mod solve;
-mod status;
-mod stream;
-
-mod completions;
-mod convert;
-mod export;
-mod find;
-mod list;
-mod play;
-mod plot;
-mod replay;
-mod verify;
+mod commands;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -52,7 +18,11 @@ use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use failure::{Exit, Failure};
+use commands::{
+    clean, completions, convert, export, list, optimize, play, replay, resume, solve, status,
+    verify,
+};
+use system::{Exit, Failure, os, units};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,8 +7,7 @@ use std::path::Path;
 use sokolean::{Collection, ReadError, Splicer};
 
 use super::file::is_stream;
-use crate::cli::failure::Failure;
-use crate::cli::memory::Budget;
+use crate::cli::system::{Budget, Failure};
 
 pub fn refusal(path: &Path, reason: &str) -> Failure {
     let advice = "name another file, or remove this one first";

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use sokolean::system;
 use tempfile::TempPath;
 
-use crate::cli::failure::Failure;
-use crate::cli::{os, terminal};
+use crate::cli::system::{Failure, os, terminal};
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;

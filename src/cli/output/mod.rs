@@ -5,6 +5,7 @@ mod file;
 mod kind;
 mod levels;
 mod one;
+pub mod plot;
 mod results;
 mod routes;
 mod series;

@@ -9,9 +9,8 @@ use super::file::OutputFile;
 use super::kind::Kind;
 use super::routes;
 use super::turn::Interrupt;
-use crate::cli::failure::Failure;
-use crate::cli::json::{Record, Status};
-use crate::cli::terminal;
+use crate::cli::report::{Record, Status};
+use crate::cli::system::{Failure, terminal};
 
 #[derive(Default)]
 pub struct OneOutput {

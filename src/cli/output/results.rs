@@ -14,10 +14,9 @@ use super::one::OneOutput;
 use super::sok::SokOutput;
 use super::spool::Spool;
 use super::turn::Interrupt;
-use crate::cli::failure::{Exit, Failure};
-use crate::cli::json::Record;
-use crate::cli::memory::Budget;
-use crate::cli::{input, terminal};
+use crate::cli::args::input;
+use crate::cli::report::Record;
+use crate::cli::system::{Budget, Exit, Failure, terminal};
 
 /// Saves lie at least this far apart, and this many times as long as the last one took.
 const SAVE_EVERY: Duration = Duration::from_secs(1);

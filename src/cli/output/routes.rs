@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sokolean::{Entry, Objective, StoredRoute};
 
-use crate::cli::json::{Record, Status};
-use crate::cli::route;
+use crate::cli::args::route;
+use crate::cli::report::{Record, Status};
 
 const PROOFS: [(Objective, &str); 4] = [
     (Objective::Moves, "Proved optimal in moves"),

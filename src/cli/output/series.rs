@@ -7,10 +7,9 @@ use sokolean::{Entry, Selection};
 
 use super::kind::Kind;
 use super::results::Output;
-use crate::cli::failure::Failure;
-use crate::cli::json::Record;
-use crate::cli::memory::Budget;
-use crate::cli::{files, input};
+use crate::cli::args::{files, input};
+use crate::cli::report::Record;
+use crate::cli::system::{Budget, Failure};
 
 const STEM: &str = "{stem}";
 

@@ -14,10 +14,9 @@ use super::file::{self, OutputFile};
 use super::levels::{Index, Levels, board_key};
 use super::routes::{self, hash};
 use super::turn::{Interrupt, Turn};
-use crate::cli::failure::Failure;
-use crate::cli::json::Record;
-use crate::cli::memory::Budget;
-use crate::cli::{files, terminal};
+use crate::cli::args::files;
+use crate::cli::report::Record;
+use crate::cli::system::{Budget, Failure, terminal};
 
 pub struct SokOutput {
     target: Target,

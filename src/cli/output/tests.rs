@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use super::results::Output;
 use super::turn::Turn;
-use crate::cli::json::{Record, Status};
-use crate::cli::memory::Budget;
+use crate::cli::report::{Record, Status};
+use crate::cli::system::Budget;
 
 const PORCH: &str = "Porch\n\n######\n# @$.#\n######\n";
 const HALL: &str = "Hall\n\n#######\n#  @$.#\n#######\n";

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::cli::failure::{Exit, Failure};
-use crate::cli::{signals, terminal};
+use crate::cli::system::{Exit, Failure, signals, terminal};
 
 /// How long a writer waits for its turn, when it says so, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -1,0 +1,85 @@
+//! `sokolean resume`.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use sokolean::Saved;
+use sokolean::batch::{self, Batch};
+
+use crate::cli::args::work_dir::{entry, not_one_level, saved, with_level};
+use crate::cli::args::{RouteArgs, SearchArgs};
+use crate::cli::report::advice::launcher;
+use crate::cli::report::{Advice, Context};
+use crate::cli::run::searcher::{NO_STDIN, ONE_LEVEL};
+use crate::cli::run::{MpiArg, OneLevel, Results, Searcher, Task, collection};
+use crate::cli::system::{Budget, Exit, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  sokolean resume night
+  sokolean resume night --memory 8GiB --time-limit 8h   With more memory, for one more night
+  sokolean resume night --route-file better.txt         With a better route to beat
+  sokolean resume all -o all.sok                        The unfinished levels of a collection";
+
+/// Go on with a search that was stopped or killed
+///
+/// The directory holds the level, the objective and the mode, and may have been moved or copied.
+/// Give --memory and --disk again: `status` prints the command with the last run's. A finished search
+/// prints its result.
+#[derive(clap::Args)]
+#[command(after_help = format!("{EXAMPLES}\n  {} sokolean resume night --mpi", launcher(8)))]
+pub struct Args {
+    /// The work directory of a level or a collection
+    #[arg(value_hint = ValueHint::DirPath)]
+    dir: PathBuf,
+    #[command(flatten)]
+    route: RouteArgs,
+    #[command(flatten)]
+    search: SearchArgs,
+    #[command(flatten)]
+    mpi: MpiArg,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    Searcher::lend(&args.mpi, |searcher| resume(args, searcher))
+}
+
+fn resume(args: &Args, searcher: &mut Searcher) -> Result<Exit, Failure> {
+    let Args { dir, route, search, .. } = args;
+    searcher.refuse(route.is_on_stdin(), NO_STDIN)?;
+    let (mut options, name) = (search.options(searcher.neighbours), dir.display().to_string());
+    let (advice, budget) =
+        (Advice::new(search, options.memory, searcher.ranks), Budget::new(options.memory));
+    if !searcher.prints() && !route.is_given() {
+        // Rank 0 checks the rest. It lists the files of all parts, which all ranks should not do at once.
+        _ = searcher.search(Task::Resume(dir), &options, &mut |_| {});
+        return Ok(Exit::Done);
+    }
+    if batch::is_in(dir) {
+        if searcher.ranks.is_some() {
+            return Err(not_one_level(dir, &format!("--mpi {ONE_LEVEL}")));
+        }
+        if route.is_given() {
+            return Err(not_one_level(dir, "a route belongs to one level"));
+        }
+        let batch = Batch::resume(dir, &options);
+        let batch = batch.map_err(|error| collection::refusal(&name, error))?;
+        let (files, is_named) = (batch.selections(), batch.selections().len() > 1);
+        let results = Results::new(&search.run, files, budget.with_files(files, &name)?)?;
+        return collection::run(batch, results, advice, is_named);
+    }
+
+    let Saved { level, report, .. } = saved(dir)?;
+    let (given, budget) = route.to_beat(&level, with_level(budget, &level, &name)?)?;
+
+    (options.memory, options.route) = (budget.for_search(), given);
+    let entry = entry(level, &report);
+    let context = Context { reserved: budget.reserved(), ..Context::new(&name, report.objective) };
+    drop(report);
+    let mut run = search.run.clone();
+    run.output.take_if(|_| !searcher.prints());
+    let results = Results::of_one(&run, budget)?;
+    let search =
+        OneLevel { task: Task::Resume(dir), entry: &entry, options, origin: "given", context };
+    Ok(search.run(searcher, results, advice))
+}

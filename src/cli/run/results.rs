@@ -1,0 +1,280 @@
+//! Giving results: a line for each level on standard output, the `-o` file, and a summary.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal, Write};
+
+use sokolean::{Entry, Limit, Selection};
+
+use crate::cli::args::{RunArgs, files, route};
+use crate::cli::output::Series;
+use crate::cli::report::{Fate, Meter, Outcome, Record, Status, forecast};
+use crate::cli::system::{Budget, Exit, Failure, os, signals, terminal, units};
+
+const OUT_OF_TIME: &str = "the limit on processor time is nearly used up";
+
+/// How many levels ended in each way.
+pub struct Tally<K = Status>(BTreeMap<K, u64>);
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord> Tally<K> {
+    pub fn add(&mut self, status: K) {
+        *self.0.entry(status).or_default() += 1;
+    }
+
+    pub fn total(&self) -> u64 {
+        self.0.values().sum()
+    }
+
+    pub fn has(&self, status: K) -> bool {
+        self.0.contains_key(&status)
+    }
+}
+
+impl<K: Display> Display for Tally<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.0.iter().map(|(status, &n)| format!("{} {status}", units::count(n)));
+        f.write_str(&parts.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// The results of a run, level by level. A write that fails spoils no other, and is told at the end.
+pub struct Results {
+    pub meter: Meter,
+    pub tally: Tally,
+    /// What became of the routes that the levels began with.
+    fates: Tally<Fate>,
+    json: bool,
+    several: bool,
+    /// The judge wants exit code 0 with `No solution!`, and with the best route when the time is up.
+    for_judge: bool,
+    exit: Exit,
+    /// Whole lines that wait for [`flush`](Self::flush).
+    lines: Vec<u8>,
+    stdout_error: Option<io::Error>,
+    output: Option<Series>,
+    write_failures: Vec<Failure>,
+}
+
+impl Results {
+    /// Prepares for the results of these files. It refuses an `-o` that cannot be written.
+    pub fn new(args: &RunArgs, files: &[Selection], budget: Budget) -> Result<Self, Failure> {
+        let output = args.output.as_ref().map(|path| Series::open(path, files, budget));
+        Ok(Self::with(args, files::level_count(files), output.transpose()?))
+    }
+
+    /// The same for the level of a work directory.
+    pub fn of_one(args: &RunArgs, budget: Budget) -> Result<Self, Failure> {
+        let output = args.output.as_ref().map(|path| Series::of_one(path, budget));
+        Ok(Self::with(args, 1, output.transpose()?))
+    }
+
+    /// The same for the levels of a stream, however many.
+    pub fn of_stream(args: &RunArgs, budget: Budget) -> Result<Self, Failure> {
+        let open = |path| Series::of_many(path, usize::MAX, "leave out --stream", budget);
+        Ok(Self::with(args, 1, args.output.as_deref().map(open).transpose()?).in_rows())
+    }
+
+    fn with(args: &RunArgs, levels: usize, output: Option<Series>) -> Self {
+        Self {
+            meter: Meter::new(levels),
+            tally: Tally::default(),
+            fates: Tally::default(),
+            json: args.json,
+            several: levels > 1,
+            for_judge: false,
+            exit: Exit::Done,
+            lines: Vec::new(),
+            stdout_error: None,
+            output,
+            write_failures: Vec::new(),
+        }
+    }
+
+    /// Gives each level a row of fields, even if there is only one.
+    pub fn in_rows(self) -> Self {
+        Self { several: true, ..self }
+    }
+
+    pub fn for_judge(self, for_judge: bool) -> Self {
+        Self { for_judge, ..self }
+    }
+
+    /// Prints a level's warnings. Call it before the level's search.
+    pub fn warn_of(&mut self, entry: &Entry) {
+        for warning in &entry.warnings {
+            self.meter.clear();
+            terminal::warn(warning);
+        }
+    }
+
+    pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
+        let Outcome { record, exit, error, .. } = outcome;
+        let is_late = *exit == Exit::Stopped
+            && (outcome.limit == Some(Limit::Time) || signals::is_out_of_time());
+        let excused =
+            self.for_judge && (*exit == Exit::Unsolved || is_late && record.route.is_some());
+        self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
+        self.tally.add(record.status);
+        self.meter.level_done();
+        self.print(entry, outcome).expect("writing to memory cannot fail");
+        if let Some(error) = error {
+            self.meter.clear();
+            terminal::error(error);
+        } else if !self.several {
+            self.flush();
+            self.explain(record);
+        }
+        self.compare(outcome);
+        for broken in route::broken_solutions(entry) {
+            self.meter.clear();
+            let place = files::label(record.file.as_deref(), record.level);
+            terminal::warn(format_args!("{place}: {broken}"));
+        }
+        if let Some(output) = &mut self.output {
+            if output.is_at_end_of_file() {
+                self.meter.clear();
+            }
+            self.write_failures.extend(output.add(entry, record).err());
+        }
+    }
+
+    /// Says what became of the route that the level began with: among several, only if it is beaten.
+    fn compare(&mut self, Outcome { record, known, .. }: &Outcome) {
+        let Some((known, fate)) = known.and_then(|it| Some((it, it.fate(record)?))) else { return };
+        self.fates.add(fate);
+        if let Some(text) = known.describe(record).filter(|_| !self.several || fate == Fate::Beaten)
+        {
+            self.meter.clear();
+            let place = files::label(record.file.as_deref(), record.level);
+            terminal::note(if self.several { format!("{place}: {text}") } else { text });
+        }
+    }
+
+    /// The bytes that wait to be printed.
+    pub fn waiting(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn flush(&mut self) {
+        if !self.lines.is_empty() && self.stdout_error.is_none() {
+            self.meter.clear();
+            let mut stdout = io::stdout().lock();
+            self.stdout_error = stdout.write_all(&self.lines).and_then(|()| stdout.flush()).err();
+        }
+        self.lines.clear();
+    }
+
+    /// Whether results can still be printed.
+    pub fn can_print(&mut self) -> bool {
+        if self.stdout_error.is_none() && os::stdout_has_no_reader() {
+            self.stdout_error = Some(io::ErrorKind::BrokenPipe.into());
+        }
+        self.stdout_error.is_none()
+    }
+
+    /// Whether the reader of standard output has had all that it wants.
+    pub fn pipe_is_closed(&self) -> bool {
+        self.stdout_error.as_ref().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// Ends a run that a closed pipe cut short.
+    pub fn abandon(mut self) -> Exit {
+        self.meter.clear();
+        let failed = self.write_failures.into_iter().map(Failure::report).max();
+        if self.output.is_none() {
+            return Exit::Done;
+        }
+        terminal::warn("standard output was closed, so the file named with -o is not written");
+        failed.unwrap_or(Exit::Done).max(Exit::Stopped)
+    }
+
+    /// Prints what is left, and puts the `-o` file in its place.
+    pub fn finish(mut self) -> Exit {
+        self.flush();
+        self.meter.clear();
+        if self.several && self.tally.total() > 0 && !self.pipe_is_closed() {
+            let time = units::duration(self.meter.elapsed());
+            let levels = units::count(self.tally.total());
+            let noun = if self.tally.total() == 1 { "level" } else { "levels" };
+            terminal::note(format_args!("{levels} {noun}: {}, in {time}", self.tally));
+            if self.fates.total() > 0 {
+                terminal::note(format_args!("their stored routes: {}", self.fates));
+            }
+        }
+        // A hang-up takes the terminal with it, and the run is still one that a signal stopped.
+        let hung_up = |error: &io::Error| {
+            signals::received() && self.exit == Exit::Stopped && os::is_hang_up(error)
+        };
+        let printed = self.stdout_error.filter(|error| !hung_up(error)).map(Failure::stdout);
+        self.write_failures.extend(self.output.and_then(|output| output.finish().err()));
+        printed
+            .into_iter()
+            .chain(self.write_failures)
+            .map(Failure::report)
+            .fold(self.exit, Exit::max)
+    }
+
+    fn print(&mut self, entry: &Entry, outcome: &Outcome) -> io::Result<()> {
+        let record = &outcome.record;
+        let is_blank = record.status == Status::Stopped && record.seconds == 0.0;
+        // One level whose work directory failed has no result. And after Ctrl-C, nobody wants to
+        // see the thousands of levels that were not reached.
+        let is_noise = if self.several {
+            signals::received() && outcome.error.is_none() && io::stdout().is_terminal()
+        } else {
+            outcome.error.is_some()
+        };
+        if is_blank && record.route.is_none() && is_noise {
+            return Ok(());
+        }
+        if self.json {
+            return terminal::json_line(&mut self.lines, record);
+        }
+        let is_course_map = entry.level.as_ref().is_ok_and(|level| level.is_course_map());
+        let answer = match &record.route {
+            Some(route) if is_course_map => Some(route.to_ascii_uppercase()),
+            None if record.status == Status::Unsolvable => Some("No solution!".to_owned()),
+            route => route.clone(),
+        };
+        if self.several {
+            let number = |count: Option<usize>| count.map_or("-".to_owned(), |n| n.to_string());
+            let (moves, pushes) = (number(record.moves), number(record.pushes));
+            let level = files::place(record.file.as_deref(), record.level);
+            let (status, answer) = (record.status, answer.unwrap_or_default());
+            let reason = terminal::safe(record.reason.as_deref().unwrap_or_default());
+            return writeln!(
+                self.lines,
+                "{level}\t{status}\t{moves}\t{pushes}\t{answer}\t{reason}"
+            );
+        }
+        answer.map_or(Ok(()), |answer| writeln!(self.lines, "{answer}"))
+    }
+
+    /// Says on standard error what one level's line means.
+    fn explain(&mut self, record: &Record) {
+        self.meter.clear();
+        let reason = record.reason.as_deref().unwrap_or_default();
+        let (states, time) = (units::count(record.states_expanded), record.elapsed());
+        let known =
+            format!("{} ({states} states, {})", record.describe_route(), units::duration(time));
+        match record.status {
+            Status::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
+            Status::Stopped => {
+                let reason = if signals::is_out_of_time() { OUT_OF_TIME } else { reason };
+                let unproved = if record.route.is_some() { ", not proved" } else { "" };
+                terminal::note(format_args!("stopped: {reason}\nso far{unproved}: {known}"));
+            }
+            status if self.meter.is_watched() => terminal::note(format_args!("{status}: {known}")),
+            _ => {}
+        }
+        if let Some(ahead) = &record.forecast {
+            terminal::note(format_args!("forecast: {}", forecast::describe(ahead)));
+        }
+    }
+}
