@@ -51,7 +51,7 @@ pub use format::{Collection, Entries, Entry, Format, Selection, StoredRoute, Wri
 pub use format::{ReadError, WriteError};
 // Only the command needs these, and they carry no promise.
 #[doc(hidden)]
-pub use format::{Paragraph, Splicer, Stream};
+pub use format::{Paragraph, RouteFile, Splicer, Stream};
 pub use level::{About, Direction, Grid, Level, LevelError, Position, Tile};
 
 #[cfg(feature = "mpi")]

@@ -1,12 +1,17 @@
-//! Route files: any bytes give one line of text, which is a route or is refused.
+//! Route files: any bytes give a route whose memory has been counted, or are refused.
 #![no_main]
 
-#[path = "../../src/cli/args/route_file.rs"]
-mod route_file;
+use std::sync::LazyLock;
+
+use sokolean::{Level, RouteFile};
+
+static LEVEL: LazyLock<Level> = LazyLock::new(|| "7#|#@4-#|#2-$2-#|#4-.#|7#".parse().unwrap());
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (text, _) = route_file::route_in(bytes);
-    // A byte that is no text becomes U+FFFD, which takes three.
-    assert!(text.len() <= 3 * bytes.len() && !text.contains(['\n', '\r']));
-    let _ = sokolean::Route::count_moves(&text);
+    let file = RouteFile::from_bytes(bytes.to_vec()).unwrap();
+    if let Ok(text) = file.route_for(&LEVEL)
+        && let Ok(verdict) = sokolean::verify(&LEVEL, &text)
+    {
+        assert!(verdict.route.moves() <= file.most_moves(), "{text}");
+    }
 });

@@ -1,6 +1,6 @@
 //! What must hold of any bytes given to the level readers.
 
-use sokolean::{Collection, Entry, Format, Game, Level, Tile, Writer};
+use sokolean::{Collection, Entry, Format, Game, Level, Splicer, StoredRoute, Tile, Writer};
 
 /// Larger boards are read but not written, which would take most of the fuzzer's time.
 const MAX_WRITTEN: u64 = 1 << 20;
@@ -20,7 +20,20 @@ pub fn check_file(bytes: &[u8]) {
     if collection.memory() < MAX_WRITTEN {
         check_round_trip(&collection, &entries, Format::Sok);
         check_round_trip(&collection, &entries, Format::Slc);
+        check_splice(&collection, bytes);
     }
+}
+
+/// Adding a route to each level keeps every byte in its order.
+fn check_splice(collection: &Collection, bytes: &[u8]) {
+    let Ok(mut splicer) = Splicer::new(collection, Vec::new()) else { return };
+    for entry in collection.entries() {
+        let routes = [&entry.routes[..], &[StoredRoute::new(Some("Solution"), "rR")]].concat();
+        splicer.set_routes(&entry, &routes).unwrap();
+    }
+    splicer.append(&collection.get(1).unwrap()).unwrap();
+    let mut written = splicer.finish().unwrap().into_iter();
+    assert!(bytes.iter().all(|&byte| written.any(|other| other == byte)));
 }
 
 fn check_level(level: &Level, entry: &Entry) {

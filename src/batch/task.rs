@@ -88,13 +88,16 @@ impl Task {
 
     /// The levels in the copy of its input, under the names that their files had.
     pub fn open(&self, copy: &Path) -> Result<Vec<Selection>, ReadError> {
-        let select = |file: &Collection, levels| file.select(parse(levels).unwrap_or_default());
+        let select = |file: Collection, levels| {
+            let file = if self.boards.is_some() { file } else { file.with_boards_in_comments()? };
+            file.select(parse(levels).unwrap_or_default())
+        };
         if self.files.is_empty() {
-            return Ok(vec![select(&Collection::open(copy)?.renamed(&self.name), &self.levels)?]);
+            return Ok(vec![select(Collection::open(copy)?.renamed(&self.name), &self.levels)?]);
         }
         let files =
             Collection::open_parts(copy, self.files.iter().map(|it| (&*it.name, it.bytes)))?;
-        files.iter().zip(&self.files).map(|(file, part)| select(file, &part.levels)).collect()
+        files.into_iter().zip(&self.files).map(|(file, part)| select(file, &part.levels)).collect()
     }
 
     pub fn ranges(&self) -> Option<Vec<RangeInclusive<usize>>> {

@@ -13,6 +13,7 @@ mod run;
 mod commands;
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ use commands::{
     clean, completions, convert, export, list, optimize, play, replay, resume, solve, status,
     verify,
 };
-use system::{Exit, Failure, os, units};
+use system::{Exit, Failure, os, shell, units};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,7 +73,20 @@ enum Command {
 
 pub fn main() -> ExitCode {
     os::prepare();
-    run(Cli::parse()).unwrap_or_else(Failure::report).into()
+    let parsed =
+        Cli::try_parse().map_err(|error| file_for_command().unwrap_or_else(|| error.exit()));
+    parsed.and_then(run).unwrap_or_else(Failure::report).into()
+}
+
+/// The advice for `sokolean level.txt`, where a level file stands in the place of the command.
+fn file_for_command() -> Option<Failure> {
+    let file = PathBuf::from(std::env::args_os().nth(1)?);
+    let is_command = Cli::command().find_subcommand(&file).is_some() || file.as_os_str() == "help";
+    let is_option = file.to_string_lossy().starts_with('-');
+    (!is_command && !is_option && (file.is_file() || file.extension().is_some())).then(|| {
+        let word = shell::word(&file);
+        Failure::bad_input(format!("{word} is no command. To solve it: sokolean solve {word}"))
+    })
 }
 
 fn run(cli: Cli) -> Result<Exit, Failure> {

@@ -87,6 +87,16 @@ impl Collection {
         Self { name: name.to_owned(), ..self }
     }
 
+    /// The file with the boards in its blocks of comments as levels. Release 0.1.0 counted them, and
+    /// its work directories know levels by position.
+    pub(crate) fn with_boards_in_comments(mut self) -> Result<Self, ReadError> {
+        if !self.survey.is_slc {
+            let survey = sok::survey(|| Text::new(&self.source, self.encoding), false);
+            self.survey = survey.map_err(|fault| fault.within(&self.name, None))?;
+        }
+        Ok(self)
+    }
+
     /// How many levels it has, faulty ones included. Never 0.
     pub fn level_count(&self) -> usize {
         self.survey.levels
@@ -168,7 +178,7 @@ fn survey(source: &Source) -> Result<(Survey, &'static Encoding), Fault> {
     let encoding = decode::encoding(source)?;
     let text = || Text::new(source, encoding);
     let survey =
-        if slc::is_slc(text().peek()?) { slc::survey(text())? } else { sok::survey(text)? };
+        if slc::is_slc(text().peek()?) { slc::survey(text())? } else { sok::survey(text, true)? };
     if survey.levels == 0 {
         return Err(no_level(foreign::text(text().peek()?)));
     }

@@ -15,7 +15,8 @@ use crate::route::{Route, verify};
 pub struct StoredRoute {
     /// The line above it, such as `Solution 230/97`.
     pub title: Option<String>,
-    /// The moves, with their lines joined and their run lengths as written.
+    /// The moves, with their lines joined and their run lengths as written. A list, words or arrows
+    /// are given in LURD.
     pub moves: String,
     /// The text below it.
     pub notes: String,
@@ -161,7 +162,11 @@ impl Draft {
 pub(super) struct Survey {
     pub levels: usize,
     pub is_slc: bool,
+    /// The first board is a course map.
+    pub opens_with_map: bool,
     pub margin: Margin,
+    /// A board between `Comment:` and `Comment-End:` is a note.
+    pub has_comment_blocks: bool,
     /// An upper estimate of the memory that the largest entry takes to read.
     pub memory: usize,
     /// The bytes of the longest line that is no row.

@@ -1,5 +1,7 @@
 //! Saying what a file that holds no level seems to be.
 
+use super::line;
+
 const READ: &str = "sokolean reads course maps, XSB, SOK and SLC";
 
 /// How many bytes tell whether a file is text.
@@ -38,8 +40,7 @@ pub(super) fn text(head: &str) -> Option<String> {
     } else if start.starts_with(['{', '[']) && start.contains(['"', ',']) {
         "JSON".to_owned()
     } else {
-        let (line, sign) = foreign_wall(head)?;
-        return Some(format!("line {line} looks like a wall of {sign:?}, but a wall is written #"));
+        return other_legend(head);
     };
     Some(format!("it seems to be {format}; {READ}"))
 }
@@ -51,13 +52,25 @@ fn root_element(text: &str) -> Option<&str> {
     (name.len() <= 40 && !name.eq_ignore_ascii_case("SokobanLevels")).then_some(name)
 }
 
+/// The sign that keeps the first thing that looks like a board from being read.
+fn other_legend(text: &str) -> Option<String> {
+    let (top, wall) = top_wall(text)?;
+    if wall != '#' {
+        return Some(format!("line {top} looks like a wall of {wall:?}, but a wall is written #"));
+    }
+    let rows = (1..).zip(text.lines()).skip(top).take_while(|(_, row)| row.contains('#'));
+    let mut signs = rows.flat_map(|(line, row)| row.trim().chars().map(move |sign| (line, sign)));
+    let (line, sign) = signs.find(|&(_, sign)| !line::is_square(sign))?;
+    Some(format!("line {line} has {sign:?}, which is not one of the squares # @ + $ * . - _"))
+}
+
 /// The first line of one repeated sign that also begins the next two lines, and that sign.
-fn foreign_wall(text: &str) -> Option<(usize, char)> {
+fn top_wall(text: &str) -> Option<(usize, char)> {
     let signs = |line| str::chars(line).filter(|sign| !sign.is_whitespace() && *sign != ',');
     let lines = || text.lines();
     let triples = lines().zip(lines().skip(1)).zip(lines().skip(2));
     (1..).zip(triples).find_map(|(number, ((top, second), third))| {
-        let wall = signs(top).next().filter(|sign| !"#;:/".contains(*sign))?;
+        let wall = signs(top).next().filter(|sign| !";:/".contains(*sign))?;
         let is_top = signs(top).count() > 2 && signs(top).all(|sign| sign == wall);
         let has_sides = [second, third].iter().all(|row| signs(row).next() == Some(wall));
         (is_top && has_sides).then_some((number, wall))

@@ -148,7 +148,7 @@ fn words(text: &str) -> usize {
 }
 
 /// A square in XSB, SOK or a course map, or what a word processor makes of some.
-fn is_square(symbol: char) -> bool {
+pub(super) fn is_square(symbol: char) -> bool {
     matches!(symbol, '#' | ' ' | '-' | '_' | '.' | '$' | '@' | '*' | '+')
         || matches!(symbol, 'W' | 'p' | 'P' | '\u{a0}' | '…')
         || is_course_square(symbol)
@@ -196,9 +196,30 @@ pub(super) fn is_direction(symbol: char) -> bool {
     matches!(symbol.to_ascii_lowercase(), 'u' | 'd' | 'l' | 'r')
 }
 
-/// Whether the line could be part of a route.
+/// Whether the line could be part of a route in LURD, or of a list of its letters.
 pub(super) fn is_moves(line: &str) -> bool {
-    line.chars().all(is_move_symbol) && (line.contains(is_direction) || line.contains("[]"))
+    let is_list = line.contains(',');
+    let is_listed = |symbol| is_list && ",'\"".contains(symbol);
+    line.chars().all(|symbol| is_move_symbol(symbol) || is_listed(symbol))
+        && (line.contains(is_direction) || line.contains("[]"))
+}
+
+/// The lines around a block of notes, in which rows are no board.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CommentMark {
+    Start,
+    End,
+}
+
+pub(super) fn comment_mark(line: &str) -> Option<CommentMark> {
+    let has = |key| line.trim_start().starts_with(['c', 'C']) && value_of(line, key).is_some();
+    let ends = has("comment-end") || has("comment_end");
+    has("comment").then_some(CommentMark::Start).or(ends.then_some(CommentMark::End))
+}
+
+/// Whether the line is only ornament: a rule, a code fence or a border.
+pub(super) fn is_ornament(line: &str) -> bool {
+    line.bytes().all(|sign| b"=-~`_#* ".contains(&sign))
 }
 
 /// The line without the marks that make it a comment.

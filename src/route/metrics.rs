@@ -4,7 +4,7 @@ use crate::game::Step;
 use crate::level::Direction;
 
 /// A route's counts. The first push, or step, counts as one of each kind that it could begin.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 pub struct Metrics {
     /// Steps, pushes included.

@@ -1,7 +1,7 @@
 //! Routes: their notations, replay and metrics.
 
 mod metrics;
-mod notation;
+pub(crate) mod notation;
 pub(crate) mod runs;
 mod verify;
 
@@ -22,7 +22,8 @@ pub struct Route {
 
 impl Route {
     /// Reads a route that can be played on `level`, whether or not it solves it. Letter case and
-    /// white space are ignored, and run lengths such as `2(3r u)` are expanded.
+    /// white space are ignored, and run lengths such as `2(3r u)` are expanded. It may also be a
+    /// list, words or arrows, and may begin with its length.
     ///
     /// ```
     /// let level = "######\n#@ $.#\n######".parse()?;

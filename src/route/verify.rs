@@ -1,6 +1,7 @@
 //! Judging a route by the plain rules.
 
-use super::{Route, RouteError, notation};
+use super::notation::{self, Readings};
+use super::{Route, RouteError};
 use crate::game::Game;
 use crate::level::{Level, Tile};
 
@@ -46,9 +47,25 @@ pub fn verify(level: &Level, text: &str) -> Result<Verdict, RouteError> {
     }
 }
 
-/// Plays up to the first illegal step, which is returned beside the game.
-pub(super) fn replay(level: &Level, text: &str) -> Result<(Game, Option<RouteError>), RouteError> {
-    let directions = notation::directions(text)?;
+/// A game up to its first illegal step, and that step.
+type Played = (Game, Option<RouteError>);
+
+/// Of two readings it plays the one that solves the level, or else the only one that is legal.
+pub(super) fn replay(level: &Level, text: &str) -> Result<Played, RouteError> {
+    let Readings { usual, without_length } = Readings::of(text)?;
+    let Some(without_length) = without_length else { return play(level, usual) };
+    let second = play(level, without_length)?;
+    match play(level, usual) {
+        Ok((first, None)) if first.is_solved() || second.1.is_some() => Ok((first, None)),
+        Ok((_, None)) if !second.0.is_solved() => Err(notation::unreadable(
+            "the route's first number may be its length or a count: leave it out, or join it to its move".into(),
+        )),
+        _ => Ok(second),
+    }
+}
+
+fn play(level: &Level, reading: String) -> Result<Played, RouteError> {
+    let directions = notation::directions(reading)?;
     let mut game = Game::new(level).map_err(|_| RouteError::NoPlayer)?;
     let refusal = (1..).zip(directions).find_map(|(step, direction)| {
         game.step(direction).err().map(|cause| RouteError::Illegal { step, direction, cause })

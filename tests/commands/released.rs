@@ -52,3 +52,14 @@ fn a_collection_is_found_under_its_name_in_the_default_location() {
     user.write("more.sok", user.read(&format!("{place}/sokolean.input")) + "\nSnapshot\nr\n");
     assert_eq!(user.expect(2, "solve more.sok --plain --json").json()[0], stopped[0]);
 }
+
+/// Its second level lies in a block of comments, and is unsolvable. The one after it is not.
+#[test]
+fn a_collection_keeps_the_positions_that_its_results_have() {
+    let user = user_with("v1-comment-block", "w");
+    assert_eq!(
+        column(&user.expect(1, "resume w --json -o a.sok"), "status"),
+        ["optimal", "unsolvable"]
+    );
+    assert!(user.read("a.sok").contains("\n#####\n#$@.#\n#####\n"));
+}

@@ -1,11 +1,13 @@
 //! `list`, `verify`, `convert` and `completions`, as a user runs them.
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::json;
 
 use crate::support::{Run, assert_names, digest, fixture, run, run_in};
@@ -14,6 +16,38 @@ const SMALL: &str = "#####\n#@$.#\n#####\n";
 
 fn convert(dir: &Path, name: &str, options: &[&str]) -> Run {
     run_in(dir, &[&["convert", fixture(name).to_str().unwrap()], options].concat(), "")
+}
+
+/// A terminal: the user's side of it, and the program's.
+fn terminal() -> (fs::File, fs::File) {
+    let user = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&user).and_then(|()| unlockpt(&user)).unwrap();
+    let name = ptsname(&user, Vec::new()).unwrap().into_string().unwrap();
+    (user.into(), fs::File::options().read(true).write(true).open(name).unwrap())
+}
+
+#[test]
+fn someone_who_types_a_level_is_told_how_to_end_it() {
+    let (mut user, terminal) = terminal();
+    write!(user, "{SMALL}\x04").unwrap();
+    let dir = tempfile::tempdir().unwrap();
+    let [out, err] = ["out", "err"].map(|name| fs::File::create(dir.path().join(name)).unwrap());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sokolean"));
+    let mut child =
+        command.args(["list", "-"]).stdin(terminal).stdout(out).stderr(err).spawn().unwrap();
+    assert!(ends(&mut child));
+    assert_names(&fs::read_to_string(dir.path().join("err")).unwrap(), &["Ctrl-D"]);
+    assert_names(&fs::read_to_string(dir.path().join("out")).unwrap(), &["5x3"]);
+}
+
+/// Whether it ends well within a minute.
+fn ends(child: &mut Child) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while child.try_wait().unwrap().is_none() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    _ = child.kill();
+    child.wait().unwrap().success()
 }
 
 #[test]
@@ -45,7 +79,6 @@ fn a_title_cannot_drive_the_terminal() {
 
 #[test]
 fn convert_shows_a_title_on_a_terminal_and_keeps_it_in_a_pipe() {
-    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
     let dir = tempfile::tempdir().unwrap();
     let text = format!("; a\x1b[2J\n\n{SMALL}");
     fs::write(dir.path().join("title.xsb"), &text).unwrap();
@@ -54,14 +87,11 @@ fn convert_shows_a_title_on_a_terminal_and_keeps_it_in_a_pipe() {
         let args = ["convert", "title.xsb", "-o", output];
         assert_eq!(run_in(dir.path(), &args, "").out, text);
 
-        let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
-        let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
-        let terminal = fs::File::options().write(true).open(name).unwrap();
+        let (mut screen, terminal) = terminal();
         let mut command = Command::new(env!("CARGO_BIN_EXE_sokolean"));
-        assert!(command.args(args).current_dir(&dir).stdout(terminal).status().unwrap().success());
+        assert!(ends(&mut command.args(args).current_dir(&dir).stdout(terminal).spawn().unwrap()));
         rustix::io::ioctl_fionbio(&screen, true).unwrap();
-        let (mut screen, mut shown) = (fs::File::from(screen), Vec::new());
+        let mut shown = Vec::new();
         // It ends in an error once all has been read.
         _ = screen.read_to_end(&mut shown);
         assert_names(&String::from_utf8(shown).unwrap(), &["; a\u{fffd}[2J", "#@$.#"]);
@@ -112,6 +142,8 @@ fn bad_usage_is_exit_2_with_the_cause() {
     let cases: &[(&[&str], &str)] = &[
         (&["list", "missing.xsb"], "missing.xsb"),
         (&["list", "formats"], "directory"),
+        (&["formats/attic.in", "--json"], "sokolean solve formats/attic.in"),
+        (&["slove"], "'slove'"),
         (&["verify", "formats/rooms.xsb"], "no route"),
         (&["verify", "formats/rooms.xsb", "--route", "RR"], "--level"),
         (&["verify", "formats/rooms.sok", "--level", "4"], "no level 4: it has 3"),

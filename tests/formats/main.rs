@@ -4,6 +4,7 @@ mod cases;
 mod commands;
 mod dialects;
 mod limits;
+mod pasted;
 mod round_trip;
 mod routes;
 mod saved;

@@ -44,7 +44,11 @@ proptest! {
     fn a_board_reads_the_same_in_each_spelling(board in board(8, 6), bars in any::<[bool; 8]>()) {
         let level: Level = board.parse().unwrap();
         let letters = board.replace('@', "p").replace('+', "P").replace('$', "b").replace('*', "B");
-        let mut spellings = vec![board.clone(), run_length(&board, &bars), letters];
+        let mut spellings = vec![board.clone(), run_length(&board, &bars)];
+        // With capitals alone and a goal to spare, the letters have two readings.
+        if letters.contains(['p', 'b']) || !letters.contains('.') {
+            spellings.push(letters);
+        }
         if !board.contains('+') {
             spellings.push(level.to_course_map());
         }

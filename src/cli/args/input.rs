@@ -1,6 +1,6 @@
 //! The level file that a command is given, and its choice of levels.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
@@ -59,6 +59,15 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Standard input, to be read to its end. Someone who types it is told how to end it.
+pub fn stdin() -> io::Stdin {
+    if io::stdin().is_terminal() {
+        let keys = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
+        terminal::note(format_args!("Reading {STDIN}. To end it, press {keys} on an empty line."));
+    }
+    io::stdin()
+}
+
 /// What messages call a level file.
 pub fn name(path: &Path) -> String {
     if is_stdin(path) { STDIN.to_owned() } else { path.display().to_string() }
@@ -67,7 +76,7 @@ pub fn name(path: &Path) -> String {
 /// Opens a level file, and counts it against `budget` before any of its levels is read.
 pub fn open(path: &Path, budget: Budget) -> Result<(Collection, Budget), Failure> {
     let collection = if is_stdin(path) {
-        Collection::from_reader(STDIN, io::stdin().lock())?
+        Collection::from_reader(STDIN, stdin().lock())?
     } else {
         Collection::open(path)?
     };

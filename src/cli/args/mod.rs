@@ -5,7 +5,6 @@ pub mod files;
 pub mod input;
 pub mod levels;
 pub mod route;
-pub mod route_file;
 pub mod settings;
 pub mod work_dir;
 

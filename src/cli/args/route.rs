@@ -5,10 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Route, StoredRoute, Verdict};
+use sokolean::{Entry, Level, Objective, Route, RouteFile, StoredRoute, Verdict};
 
-use super::input::is_stdin;
-use super::route_file::route_in;
+use super::input::{self, is_stdin};
 use crate::cli::system::units::MIB;
 use crate::cli::system::{Budget, Exit, Failure, Shortfall};
 
@@ -53,10 +52,10 @@ pub fn broken_solutions(entry: &Entry) -> impl Iterator<Item = String> {
 #[derive(clap::Args, Debug, Default)]
 #[group(multiple = false)]
 pub struct RouteArgs {
-    /// The route, in the letters u, d, l and r; case is ignored
+    /// The route, in the letters u, d, l and r, in words or in arrows; case is ignored
     #[arg(long)]
     route: Option<String>,
-    /// A file that holds the route, or - for standard input
+    /// A file that holds the route, alone or with its level, or - for standard input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     route_file: Option<PathBuf>,
 }
@@ -103,34 +102,44 @@ impl RouteArgs {
     }
 
     /// The route's text, if one was given, and `budget` with that route held.
-    pub fn text(&self, budget: Budget) -> Result<Option<(String, Budget)>, Failure> {
+    pub fn text(&self, budget: Budget) -> Result<Option<(RouteFile, Budget)>, Failure> {
         let too_long = |short: Shortfall| short.of(&self.origin(), "route");
         let text = match (&self.route, &self.route_file) {
             (_, Some(path)) => read_route_file(path, budget)
                 .map_err(|error| Failure::bad_input(format!("{}: {error}", self.origin())))?
                 .map_err(too_long)?,
-            (Some(text), None) => text.clone(),
+            (Some(text), None) => text.clone().into(),
             (None, None) => return Ok(None),
         };
-        let budget = budget.with_route(&text).map_err(too_long)?;
+        let budget = budget.with(text.memory()).map_err(too_long)?;
+        let budget = budget.with_moves(text.most_moves()).map_err(too_long)?;
         Ok(Some((text, budget)))
     }
 
     /// The route, if one was given. It can be played on `level`, but need not solve it.
     pub fn route(&self, level: &Level, budget: Budget) -> Result<Option<Route>, Failure> {
         let Some((text, _)) = self.text(budget)? else { return Ok(None) };
-        Route::parse(level, &text).map(Some).map_err(|error| {
+        Route::parse(level, &self.moves(level, &text)?).map(Some).map_err(|error| {
             let unreadable = matches!(error, sokolean::RouteError::Unreadable { .. });
             let exit = if unreadable { Exit::BadInput } else { Exit::Unsolved };
             Failure::new(exit, format!("{}: {error}", self.origin()))
         })
     }
 
+    /// The moves in the given `text` that are meant for this level.
+    fn moves(&self, level: &Level, text: &RouteFile) -> Result<String, Failure> {
+        text.route_for(level).map_err(|it| Failure::bad_input(format!("{}: {it}", self.origin())))
+    }
+
+    /// What comes of playing the route in the given `text`.
+    pub fn verdict(&self, level: &Level, text: &RouteFile) -> Result<Verdict, Failure> {
+        sokolean::verify(level, &self.moves(level, text)?)
+            .map_err(|error| Failure::bad_input(format!("{}: {error}", self.origin())))
+    }
+
     /// The route in the given `text`, if it solves the level.
-    pub fn solution(&self, level: &Level, text: &str) -> Result<Route, Failure> {
-        let origin = self.origin();
-        let verdict = sokolean::verify(level, text)
-            .map_err(|error| Failure::bad_input(format!("{origin}: {error}")))?;
+    pub fn solution(&self, level: &Level, text: &RouteFile) -> Result<Route, Failure> {
+        let (verdict, origin) = (self.verdict(level, text)?, self.origin());
         match verdict.reason {
             None => Ok(verdict.route),
             Some(reason) => Err(Failure::new(Exit::Unsolved, format!("{origin}: {reason}"))),
@@ -148,14 +157,16 @@ impl RouteArgs {
 }
 
 /// The route in a file. It reads no more than `budget` can hold.
-fn read_route_file(path: &Path, budget: Budget) -> io::Result<Result<String, Shortfall>> {
+fn read_route_file(path: &Path, budget: Budget) -> io::Result<Result<RouteFile, Shortfall>> {
     let file: Box<dyn Read> =
-        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        if is_stdin(path) { Box::new(input::stdin()) } else { Box::new(File::open(path)?) };
     let (mut file, mut bytes) = (file.take(MAX_ROUTE_FILE + 1), Vec::new());
     file.by_ref().take(budget.for_search() / FILE_COPIES).read_to_end(&mut bytes)?;
-    let (route, ends_at_a_map) = route_in(&bytes);
+    let read = bytes.len() as u64;
+    let route = RouteFile::from_bytes(bytes)?;
+    let ends_at_a_map = route.ends_at_a_map();
     let unread = if ends_at_a_map { 0 } else { io::copy(&mut file, &mut io::sink())? };
-    let size = bytes.len() as u64 + unread;
+    let size = read + unread;
     if size > MAX_ROUTE_FILE && !ends_at_a_map && unread == 0 {
         return Err(io::Error::other("is past the limit of 64 MiB for a route file"));
     }

@@ -44,33 +44,15 @@ struct Finding<'a> {
     file: Option<&'a str>,
     level: usize,
     solved: bool,
-    moves: usize,
-    pushes: usize,
-    box_lines: usize,
-    box_changes: usize,
-    pushing_sessions: usize,
-    player_lines: usize,
+    #[serde(flatten)]
+    metrics: Metrics,
     reason: Option<String>,
 }
 
 impl<'a> Finding<'a> {
     fn new(file: Option<&'a str>, level: usize, verdict: Verdict) -> Self {
-        let Metrics {
-            moves, pushes, box_lines, box_changes, pushing_sessions, player_lines, ..
-        } = verdict.route.metrics();
-        let (solved, reason) = (verdict.is_solved(), verdict.reason);
-        Self {
-            file,
-            level,
-            solved,
-            moves,
-            pushes,
-            box_lines,
-            box_changes,
-            pushing_sessions,
-            player_lines,
-            reason,
-        }
+        let (solved, metrics) = (verdict.is_solved(), verdict.route.metrics());
+        Self { file, level, solved, metrics, reason: verdict.reason }
     }
 
     fn print(&self, out: &mut impl Write, title: Option<&str>, json: bool) -> io::Result<()> {
@@ -81,8 +63,9 @@ impl<'a> Finding<'a> {
         if let Some(title) = title {
             write!(out, ", {}", terminal::safe(title))?;
         }
-        let Self { moves, pushes, box_lines, box_changes, pushing_sessions, player_lines, .. } =
-            self;
+        let Metrics {
+            moves, pushes, box_lines, box_changes, pushing_sessions, player_lines, ..
+        } = self.metrics;
         match &self.reason {
             None => write!(out, ": solved")?,
             Some(reason) => write!(out, ": not solved: {}", terminal::safe(reason))?,
@@ -156,10 +139,9 @@ fn verify_given(
     budget: Budget,
     out: &mut impl Write,
 ) -> Result<Exit, Failure> {
-    let text = args.route.text(budget)?.map(|given| given.0).unwrap_or_default();
+    let (text, _) = args.route.text(budget)?.expect("a route is given");
     let entry = input::only_entry(selection)?;
-    let verdict = sokolean::verify(&entry.level?, &text)
-        .map_err(|error| Failure::bad_input(format!("{}: {error}", args.route.origin())))?;
+    let verdict = args.route.verdict(&entry.level?, &text)?;
     let finding = Finding::new(None, entry.position, verdict);
     finding.print(out, None, args.json).and_then(|()| out.flush()).map_err(Failure::stdout)?;
     Ok(if finding.solved { Exit::Done } else { Exit::Unsolved })

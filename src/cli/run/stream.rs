@@ -90,8 +90,11 @@ struct GaveUp;
 
 impl Reader {
     fn start(name: &str, path: &Path) -> io::Result<Self> {
-        let file: Box<dyn Read + Send> =
-            if input::is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let file: Box<dyn Read + Send> = if input::is_stdin(path) {
+            Box::new(input::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        };
         let mut stream = Stream::new(name, BufReader::new(file));
         let ((ask, asked), (give, read)) = (mpsc::channel(), mpsc::channel());
         thread::Builder::new()

@@ -49,8 +49,23 @@ fn read_after(board: &Board, indent: usize) -> Result<Level, Fault> {
     }
     match outline::gap(&level, level.players()) {
         Some((column, row)) => Err(Fault::open_wall(lines[row], column, row)),
-        None => Ok(level),
+        None => refuse_other_legend(board, indent).map(|()| level),
     }
+}
+
+/// In SOK, `B` and `P` stand on goals, and elsewhere they are any box and the player. A board that
+/// has no `b` or `p`, and goals enough without those two, could be meant either way.
+fn refuse_other_legend(board: &Board, indent: usize) -> Result<(), Fault> {
+    let place = |letter| Some((board.lines().find(|(_, row)| row.contains(letter))?.0, letter));
+    let found = place('B').or_else(|| place('P')).filter(|_| !board.text().contains(['b', 'p']));
+    let Some((line, letter)) = found else { return Ok(()) };
+    let rows = spell_out(board, indent)?;
+    let count = |signs: [char; 2]| rows.iter().flat_map(|(_, row)| row.matches(signs)).count();
+    if !(1..=count(['.', '+'])).contains(&count(['B', '$'])) {
+        return Ok(());
+    }
+    let advice = "write $ or * for a box, and @ or + for the player";
+    Err(Fault::at(line, format!("{letter:?} may or may not stand on a goal here: {advice}")))
 }
 
 /// Whether the board has pieces and shuts them all in, as no part of a board cut in two does.

@@ -1,80 +1,23 @@
 //! The text around the boards of an XSB or SOK file: titles, notes and stored routes.
 
 pub mod gap;
+mod heading;
+mod lines;
 mod scan;
 pub mod stored;
+mod survey;
 
-use gap::{Gap, is_separator, title_in};
-use scan::{Found, Scanner, Sink};
+use gap::{Gap, title_in};
+use heading::{Context, Start, is_comment};
+use lines::Lines;
+use scan::{Found, Scanner};
+pub use survey::survey;
 
 use super::decode::Text;
 use super::entry::{Draft, End, Omitted, StoredRoute, Survey};
 use super::error::Fault;
-use super::line::{Margin, value_of};
+use super::line::value_of;
 use crate::level::About;
-
-/// Counts the levels, and learns how the file lays them out. `text` gives the file from its start.
-/// Boards in comments count only where there are no others.
-pub fn survey(text: impl Fn() -> Text) -> Result<Survey, Fault> {
-    let (plain, has_quoted_board) = survey_with(text(), Margin::None)?;
-    let margin = match plain.levels {
-        _ if has_quoted_board => Margin::Quotes,
-        0 => Margin::Comments,
-        _ => return Ok(plain),
-    };
-    Ok(survey_with(text(), margin)?.0)
-}
-
-/// One pass, which holds no text. It also tells whether a board is quoted with `>`.
-fn survey_with(text: Text, margin: Margin) -> Result<(Survey, bool), Fault> {
-    #[derive(Default)]
-    struct Tally {
-        memory: usize,
-        longest: usize,
-        /// The first `Title:` line, and the last line.
-        title: Option<usize>,
-        last: usize,
-    }
-    impl Sink for Tally {
-        fn push(&mut self, number: usize, text: &str, length: usize) {
-            // The line as read, in the gap, in the entry, and the room that each leaves to grow.
-            self.memory += 4 * length + 64;
-            self.longest = self.longest.max(length);
-            self.title = self.title.or(value_of(text, "title").map(|_| number));
-            self.last = number;
-        }
-    }
-
-    let mut scanner = Scanner::new(text, margin, 0);
-    let (mut survey, mut has_quoted_board) = (Survey { margin, ..Survey::default() }, false);
-    let (mut title_first, mut title_between, mut title_below) = (false, false, false);
-    let (mut header, mut board, mut board_end) = (0, 0, 0);
-    loop {
-        let mut gap = Tally::default();
-        let found = scanner.next_board(&mut gap)?;
-        survey.memory = survey.memory.max(header + board + gap.memory);
-        survey.longest_text = survey.longest_text.max(gap.longest);
-        let Some(found) = found else {
-            survey.memory += scanner.longest_line();
-            survey.titles_above = title_first
-                && !title_below
-                && gap.title.is_none()
-                && (title_between || survey.levels == 1);
-            return Ok((survey, has_quoted_board));
-        };
-        if survey.levels == 0 {
-            (title_first, header) = (gap.title.is_some(), gap.memory);
-        } else {
-            title_between |= gap.title.is_some();
-            title_below |=
-                gap.title == Some(board_end + 1) && gap.last + 1 < found.board.first_line();
-        }
-        (board, board_end) = (found.board.memory(), found.board.last_line());
-        has_quoted_board |= found.board.lines().all(|(_, row)| Margin::Quotes.width(row) > 0)
-            && found.board.line_count() > 1;
-        survey.levels += 1;
-    }
-}
 
 /// The part of a gap that belongs to the board below it.
 #[derive(Default)]
@@ -93,7 +36,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(text: Text, survey: &Survey) -> Result<Self, Fault> {
-        let scanner = Scanner::new(text, survey.margin, survey.longest_text);
+        let scanner = Scanner::new(Lines::new(text, survey));
         let titles_above = survey.titles_above;
         let mut reader = Self { scanner, titles_above, next: None, about: About::default() };
         let (gap, end) = reader.read_gap(None)?;
@@ -149,96 +92,20 @@ impl Reader {
         let mut end = gap.len();
         self.next = below.map(|found| {
             let mut heading = Heading::default();
-            let titled = above.is_some_and(|(_, heading)| heading.title_line.is_some());
-            let below_map = above.is_some_and(|(found, _)| found.board.is_course_map());
-            let start;
-            (start, heading.title_line) = self.heading_start(&gap, titled, below_map);
-            let rest = start + usize::from(heading.title_line.is_some());
-            gap.describe(rest..gap.len(), &["title"], &mut heading.about);
-            end = start;
+            let context = Context {
+                titles_above: self.titles_above,
+                titled: above.is_some_and(|(_, heading)| heading.title_line.is_some()),
+                below_map: above.is_some_and(|(found, _)| found.board.is_course_map()),
+            };
+            (end, heading.title_line) = match heading::start(&gap, context) {
+                Some(Start::Title(index)) => (index, Some(gap.line(index).trim().to_owned())),
+                Some(Start::Notes(index)) => (index, None),
+                None => (gap.len(), None),
+            };
+            let notes = end + usize::from(heading.title_line.is_some());
+            gap.describe(notes..gap.len(), &["title"], &mut heading.about);
             (found, heading)
         });
         Ok((gap, end))
     }
-
-    /// Where the next board's text starts, and its title line if it starts with one. `titled` says
-    /// whether the board above had a title line, and `below_map` whether it is a course map.
-    fn heading_start(&self, gap: &Gap, titled: bool, below_map: bool) -> (usize, Option<String>) {
-        let none = (gap.len(), None);
-        // A rule, a code fence or some ornament may lie between a title and its board.
-        let is_rule = |line: &str| line.bytes().all(|s| b"=-~`_#* ".contains(&s));
-        let Some(last) = (0..gap.len()).rfind(|&index| !is_rule(gap.line(index))) else {
-            return none;
-        };
-        let start = gap.paragraph_start(last);
-        let touches_below = !gap.is_apart(gap.len());
-        let is_header = gap.find_key(start..gap.len(), "collection").is_some();
-        let titled_at = |index| {
-            let line = gap.line(index);
-            title_in(line).map(|_| (index, Some(line.trim().to_owned())))
-        };
-
-        if let Some(key) = gap.find_key(0..gap.len(), "title") {
-            let first = gap.paragraph_start(key);
-            let stands_alone = gap.is_apart(first) && !is_header;
-            let names_file = key < start && gap.find_key(0..start, "collection").is_some();
-            if (self.titles_above && !names_file)
-                || (key >= start && stands_alone && touches_below && gap.above.is_some())
-            {
-                return (if stands_alone { first } else { key }, None);
-            }
-        }
-        if below_map && !titled && is_answer(gap.line(last).trim()) {
-            return none;
-        }
-        if start == last {
-            let line = gap.line(last).trim();
-            let hangs_from_above =
-                !gap.is_apart(last) && !touches_below && !titled && is_comment(line);
-            // `Dull` and `3D` are titles where titles are, unless a route is announced.
-            let announced = last > 0 && stored::is_route_title(gap.line(last - 1));
-            let is_route = gap.above.is_some()
-                && stored::starts_route(line)
-                && (announced
-                    || line.len() > 8
-                    || !gap.is_apart(last)
-                    || !(titled || touches_below));
-            return titled_at(last).filter(|_| !hangs_from_above && !is_route).unwrap_or(none);
-        }
-        // A short paragraph that opens with the title: `; 44`, then `'A name'` or `Author: ...`.
-        let is_set_off = gap.is_apart(start) && !is_header && last - start < 4;
-        let opens_file = start == 0 && gap.above.is_none();
-        let has_route = (start..=last).any(|index| stored::starts_route(gap.line(index)));
-        let opens_with_title = touches_below || (is_comment(gap.line(start)) && !opens_file);
-        // A number ends a longer text as a title, and so does a line between a rule and the board.
-        let follows_rule = is_rule(gap.line(last - 1).trim_start_matches(';'));
-        let is_number = title_in(gap.line(last)).is_some_and(is_numbering);
-        let closing = titled_at(last).filter(|_| {
-            touches_below && follows_rule || is_number && (touches_below || gap.is_apart(start))
-        });
-        if is_set_off && opens_with_title && !has_route && !is_separator(gap.line(last)) {
-            let opening = titled_at(start).filter(|_| !(follows_rule && is_number));
-            return opening.or(closing).unwrap_or(none);
-        }
-        // With no blank lines to go by, a comment that touches the board is still its title.
-        let comment = titled_at(last).filter(|_| touches_below && is_comment(gap.line(last)));
-        comment.or(closing.filter(|_| !has_route)).unwrap_or(none)
-    }
-}
-
-/// Whether the line is what a solver prints for a course map.
-fn is_answer(line: &str) -> bool {
-    line.trim_end_matches(['!', '.']).eq_ignore_ascii_case("no solution")
-        || !line.is_empty() && line.bytes().all(|sign| b"UDLR".contains(&sign))
-}
-
-/// Whether the title is `12`, `#12` or `Level 12`.
-fn is_numbering(title: &str) -> bool {
-    let word = title.trim_end_matches(|sign: char| sign.is_ascii_digit());
-    let is_word = |known: &&str| word.trim_end_matches([' ', '#']).eq_ignore_ascii_case(known);
-    word.len() < title.len() && ["", "level", "map", "maze", "puzzle"].iter().any(is_word)
-}
-
-fn is_comment(line: &str) -> bool {
-    line.trim_start().starts_with(';')
 }

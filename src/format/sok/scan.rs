@@ -2,10 +2,9 @@
 
 use std::io;
 
-use crate::format::board::{self, Board, MAX_TEXT, Size};
-use crate::format::decode::Text;
-use crate::format::line::{self, Kind, Margin, is_rule};
-use crate::level::prefix;
+use super::lines::Lines;
+use crate::format::board::{self, Board, Size};
+use crate::format::line::{self, Kind, is_rule};
 use crate::route::runs;
 
 /// A run of rows with no blank line in it: a board, a part of one, or mere ornament.
@@ -80,19 +79,9 @@ pub struct Found {
     pub spacing: usize,
 }
 
-/// Reads boards one at a time. It holds one line, and at most two boards.
+/// Reads boards one at a time. It holds at most two.
 pub struct Scanner {
-    text: Text,
-    margin: Margin,
-    /// The most bytes that are held of one line.
-    keep: usize,
-    /// The most that have been.
-    longest: usize,
-    line: String,
-    length: usize,
-    number: usize,
-    /// What `line` is. `None` past the end.
-    kind: Option<Kind>,
+    pub lines: Lines,
     /// A block that was read to see if it continues the board before it, and does not.
     ahead: Option<Block>,
     /// Nothing but course maps has come so far.
@@ -102,29 +91,8 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// Lines of up to `longest_text` bytes reach the sink whole. Of a longer line it holds only
-    /// enough to tell that it is too long for a row.
-    pub fn new(text: Text, margin: Margin, longest_text: usize) -> Self {
-        let keep = longest_text.max(MAX_TEXT + 1);
-        let kind = Some(Kind::Blank);
-        Self {
-            text,
-            margin,
-            keep,
-            longest: 0,
-            line: String::new(),
-            length: 0,
-            number: 0,
-            kind,
-            ahead: None,
-            only_maps: true,
-            dropped_comment: false,
-        }
-    }
-
-    /// The bytes of the longest line that it has held.
-    pub fn longest_line(&self) -> usize {
-        self.longest
+    pub fn new(lines: Lines) -> Self {
+        Self { lines, ahead: None, only_maps: true, dropped_comment: false }
     }
 
     /// Whether, since the last call, a comment between boards has not reached the sink.
@@ -135,16 +103,18 @@ impl Scanner {
     /// The next board. The text before it goes to `sink`.
     pub fn next_board(&mut self, sink: &mut impl Sink) -> io::Result<Option<Found>> {
         loop {
-            let block = match (self.ahead.take(), self.kind) {
+            let block = match (self.ahead.take(), self.lines.kind) {
                 (Some(block), _) => block,
                 (None, None) => return Ok(None),
                 (None, Some(Kind::Row | Kind::Loose | Kind::Damaged)) => self.block()?,
                 (None, Some(Kind::Size(columns, rows))) => {
-                    let (size, text) =
-                        (Size { line: self.number, columns, rows }, self.line.clone());
+                    let (size, text) = (
+                        Size { line: self.lines.now.number, columns, rows },
+                        self.lines.now.text.clone(),
+                    );
                     let mut block = self.course_rows(size)?;
                     let board = &mut block.board;
-                    let is_cut_short = self.only_maps && self.kind.is_none();
+                    let is_cut_short = self.only_maps && self.lines.kind.is_none();
                     let is_map = board.has_course_pieces() || !board.has_xsb_pieces();
                     if is_map && (board.line_count() > 0 || is_cut_short) {
                         board.size = Some(size);
@@ -157,9 +127,13 @@ impl Scanner {
                 (None, Some(kind)) => {
                     if kind != Kind::Blank {
                         self.only_maps = false;
-                        sink.push(self.number, self.line.trim_end(), self.length);
+                        sink.push(
+                            self.lines.now.number,
+                            self.lines.now.text.trim_end(),
+                            self.lines.now.length,
+                        );
                     }
-                    self.advance()?;
+                    self.lines.advance()?;
                     continue;
                 }
             };
@@ -173,36 +147,15 @@ impl Scanner {
         }
     }
 
-    fn advance(&mut self) -> io::Result<()> {
-        self.number = self.text.line();
-        let length = self.text.next_line(&mut self.line, self.keep)?;
-        self.length = length.unwrap_or(0);
-        self.longest = self.longest.max(self.line.len());
-        self.line.drain(..self.margin.width(&self.line));
-        self.kind = length.map(|_| line::classify(prefix(&self.line, MAX_TEXT + 1)));
-        Ok(())
-    }
-
-    fn skip_blanks(&mut self) -> io::Result<()> {
-        while self.kind == Some(Kind::Blank) {
-            self.advance()?;
-        }
-        Ok(())
-    }
-
-    fn row(&self) -> &str {
-        line::without_comment(prefix(&self.line, MAX_TEXT + 1))
-    }
-
     fn block(&mut self) -> io::Result<Block> {
         let mut block = Block::default();
         let mut last_width = 0;
-        while let Some(kind) = self.kind {
-            let row = self.row();
+        while let Some(kind) = self.lines.kind {
+            let row = self.lines.row();
             match kind {
                 // A course map has no square `-`, `_` or `*`.
                 Kind::Loose if block.has_start && !row.contains(['$', '@']) => {
-                    self.kind = Some(Kind::Text);
+                    self.lines.kind = Some(Kind::Text);
                     break;
                 }
                 Kind::Loose if block.has_player && is_rule(row) => break,
@@ -210,10 +163,10 @@ impl Scanner {
                 Kind::Text if line::is_mistyped_row(row, last_width) => {}
                 _ => break,
             }
-            block.push(self.number, row, kind);
-            block.board.has_comment |= row.len() < self.line.trim_end().len();
+            block.push(self.lines.now.number, row, kind);
+            block.board.has_comment |= row.len() < self.lines.now.text.trim_end().len();
             last_width = row.len();
-            self.advance()?;
+            self.lines.advance()?;
         }
         Ok(block)
     }
@@ -222,12 +175,14 @@ impl Scanner {
     fn join_across_blanks(&mut self, mut block: Block) -> io::Result<(Block, usize)> {
         let mut spacing = None;
         let mut row_by_row = block.is_one_row();
-        while matches!(self.kind, Some(Kind::Blank | Kind::Loose)) && block.board.line_count() > 0 {
-            self.skip_blanks()?;
-            if !matches!(self.kind, Some(Kind::Row | Kind::Loose | Kind::Damaged)) {
+        while matches!(self.lines.kind, Some(Kind::Blank | Kind::Loose))
+            && block.board.line_count() > 0
+        {
+            self.lines.skip_blanks()?;
+            if !matches!(self.lines.kind, Some(Kind::Row | Kind::Loose | Kind::Damaged)) {
                 break;
             }
-            let blanks = self.number - block.board.last_line() - 1;
+            let blanks = self.lines.now.number - block.board.last_line() - 1;
             let below = self.block()?;
             row_by_row &= below.is_one_row() && spacing.is_none_or(|spacing| spacing == blanks);
             let continues = !(block.has_player && below.has_player)
@@ -252,15 +207,15 @@ impl Scanner {
         let mut block = Block::default();
         let mut expected = size.rows;
         let mut width = size.columns;
-        self.advance()?;
+        self.lines.advance()?;
         loop {
-            let after_blank = self.kind == Some(Kind::Blank);
+            let after_blank = self.lines.kind == Some(Kind::Blank);
             // The two numbers were the title of an XSB board, which a blank line ends.
             if after_blank && block.has_player && !block.board.has_course_pieces() {
                 return Ok(block);
             }
-            self.skip_blanks()?;
-            let (Some(kind), row) = (self.kind, self.row()) else { return Ok(block) };
+            self.lines.skip_blanks()?;
+            let (Some(kind), row) = (self.lines.kind, self.lines.row()) else { return Ok(block) };
             let squares = row.chars().filter(|&s| line::is_course_square(s) || s == '…').count();
             let length = row.chars().filter(|symbol| !symbol.is_whitespace()).count();
             if block.board.line_count() == 0 && length == size.rows {
@@ -278,9 +233,9 @@ impl Scanner {
             if !is_row || length == 0 {
                 return Ok(block);
             }
-            block.push(self.number, row, kind);
-            block.board.has_comment |= row.len() < self.line.trim_end().len();
-            self.advance()?;
+            block.push(self.lines.now.number, row, kind);
+            block.board.has_comment |= row.len() < self.lines.now.text.trim_end().len();
+            self.lines.advance()?;
         }
     }
 }

@@ -4,7 +4,7 @@ use super::gap::{Gap, title_in};
 use crate::format::entry::StoredRoute;
 use crate::format::line::{self, is_direction, is_move_symbol, is_moves};
 use crate::level::prefix;
-use crate::route::runs;
+use crate::route::{Route, notation};
 
 /// Whether a line announces a route: `Solution`, `Best Solution 230/97`, `SaveGame 30/13`.
 pub fn is_route_title(line: &str) -> bool {
@@ -23,35 +23,67 @@ pub fn starts_route(line: &str) -> bool {
 /// Whether the line is moves with a typo in them. It is kept, so that the typo gets reported.
 fn is_mistyped_moves(line: &str) -> bool {
     let line = line.trim();
-    let foreign = line.chars().filter(|&symbol| !is_move_symbol(symbol)).count();
+    let foreign = line.chars().filter(|&symbol| !is_move_symbol(symbol) && symbol != ',').count();
     let directions = line.chars().filter(|&symbol| is_direction(symbol)).count();
     directions >= 3 * foreign.max(1) && !line.contains(':')
 }
 
-/// Below a route's title, less makes a route: `*` is the one with no moves.
-fn is_announced_route(line: &str) -> bool {
-    line == "*" || is_moves(line) || is_mistyped_moves(line)
+/// Whether the text is a route of some moves, in any notation.
+pub fn spells_moves(text: &str) -> bool {
+    Route::count_moves(text).is_ok_and(|moves| moves > 0)
+}
+
+/// After a route's title, more makes a route: words, arrows, and `*` for the one with no moves.
+fn is_announced_route(text: &str) -> bool {
+    let words = || text.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());
+    let is_mostly_moves = || {
+        let moves = words().filter(|word| spells_moves(word)).count();
+        moves > 1 && 3 * moves >= 2 * words().count() && !text.contains(':')
+    };
+    text == "*"
+        || is_moves(text)
+        || is_mistyped_moves(text)
+        || spells_moves(text)
+        || is_mostly_moves()
 }
 
 /// The title and the first moves of `Solution: rrDD`, `Solution (Moves: 4): rrDD` or
 /// `Solution 4/2 rrDD`. `next` is the line below.
-fn inline_route<'a>(line: &'a str, next: Option<&str>) -> Option<(&'a str, &'a str)> {
+pub fn inline_route<'a>(line: &'a str, next: Option<&str>) -> Option<(&'a str, &'a str)> {
     let line = line::uncommented(line);
     let after_title = line.split_once(':').filter(|&(title, moves)| {
         let is_title = is_route_title(title) || title.trim().eq_ignore_ascii_case("moves");
-        is_title && (is_moves(moves) || is_mistyped_moves(moves))
+        is_title && is_announced_route(moves)
     });
     let after_counts = || {
-        let is_whole = |moves| is_moves(moves) && runs::measure(moves, usize::MAX).is_ok();
-        // A short last word may be a name, if the moves come below it.
-        let is_no_name = |word: &str| word.len() > 8 || next.is_none_or(|it| !is_moves(it.trim()));
-        let last_word = line.rsplit_once([' ', '\t']).filter(|&(title, word)| {
-            word.chars().all(is_direction) && !title.ends_with(" by") && is_no_name(word)
-        });
-        line.rsplit_once([':', '=']).filter(|&(_, moves)| is_whole(moves)).or(last_word)
+        let after_sign = line.rsplit_once([':', '=']).filter(|&(_, moves)| spells_moves(moves));
+        after_sign.or_else(|| after_space(line, next))
     };
     let (title, moves) = after_title.or_else(|| is_route_title(line).then(after_counts)?)?;
     Some((title.trim(), moves.trim()))
+}
+
+/// Parts a title from its moves at a space. No move may stay in the title: the rest would pass for the route.
+fn after_space<'a>(line: &'a str, next: Option<&str>) -> Option<(&'a str, &'a str)> {
+    const LONGEST_TITLE: usize = 200;
+    let splits =
+        prefix(line, LONGEST_TITLE).match_indices([' ', '\t']).map(|(at, _)| line.split_at(at));
+    let has_no_move = |(title, _): &(&str, &str)| {
+        title.ends_with(')') || !title.rsplit([' ', '\t']).next().is_some_and(spells_moves)
+    };
+    splits.take_while(has_no_move).find(|&(title, moves)| {
+        let moves = moves.trim();
+        let is_closed =
+            title.ends_with(|it: char| it.is_ascii_digit() || it == ')') || !title.contains(' ');
+        // After other words only LURD counts, and not as a name or the end of a list.
+        let follows_words = moves.chars().all(is_direction)
+            && !title.contains([':', ','])
+            && !title.ends_with(" by");
+        // A short word may be a name, if the moves come below it.
+        let is_no_name = moves.len() > 8 || next.is_none_or(|next| !is_moves(next.trim()));
+        let has_count = moves.starts_with(|it: char| it.is_ascii_digit() || it == '(');
+        (is_closed && !has_count && spells_moves(moves) || follows_words) && is_no_name
+    })
 }
 
 /// The routes in the first `end` lines, and how many lines come before the first of them.
@@ -89,6 +121,10 @@ pub fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
         let mut route = StoredRoute::new(title, moves);
         route.line = Some(gap.number(index));
         index = read_on(gap, index, end, &mut route.moves);
+        // Other programs read only LURD, so that is what a writer must be given.
+        if !route.moves.chars().all(is_move_symbol) && spells_moves(&route.moves) {
+            route.moves = notation::compact(&route.moves).unwrap_or(route.moves);
+        }
         route.lines = gap.number(start)..gap.number(index - 1) + 1;
         routes.push(route);
         unclaimed = index;
@@ -102,7 +138,7 @@ pub fn routes(gap: &Gap, end: usize) -> (Vec<StoredRoute>, usize) {
 /// Adds the lines that continue the route begun on line `first`. Returns the line after them.
 fn read_on(gap: &Gap, first: usize, end: usize, moves: &mut String) -> usize {
     let width = gap.line(first).len();
-    let mut all_full = true;
+    let (mut all_full, is_in_words) = (true, !is_moves(moves));
     for index in first + 1..end {
         let line = gap.line(index).trim();
         let continues = if gap.is_apart(index) {
@@ -111,7 +147,10 @@ fn read_on(gap: &Gap, first: usize, end: usize, moves: &mut String) -> usize {
             all_full && is_wrapped && is_moves(line) && line.len() <= width
         } else {
             let ends_group = line.chars().all(is_move_symbol) && line.contains(')');
-            is_moves(line) || is_mistyped_moves(line) || ends_group
+            is_moves(line)
+                || is_mistyped_moves(line)
+                || ends_group
+                || is_in_words && is_announced_route(line)
         };
         if !continues {
             return index;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::rows;
 use crate::format::collection::Collection;
 use crate::format::entry::{Entry, StoredRoute};
-use crate::format::line::{self, Kind, one_line};
+use crate::format::line::{self, CommentMark, Kind, one_line};
 use crate::format::sok::gap::{SEPARATOR, title_in};
 use crate::format::sok::stored;
 use crate::level::{About, prefix};
@@ -19,6 +19,8 @@ pub struct Layout {
     /// The collection's author, whom its levels need not repeat.
     author: Option<String>,
     is_sok: bool,
+    /// A note of this level has begun a block of comments.
+    in_comment: bool,
     pub started: bool,
     /// Text follows the last board, and an untitled level must not take it for its title.
     pub after_text: bool,
@@ -69,7 +71,7 @@ impl Layout {
             keep_faulty(&mut rows);
         }
         rows.iter().try_for_each(|row| writeln!(out, "{row}"))?;
-        (self.started, self.after_text) = (true, false);
+        (self.started, self.after_text, self.in_comment) = (true, false, false);
         // A note `Title: ...` would outrank the title line.
         self.key(
             out,
@@ -106,7 +108,10 @@ impl Layout {
             title if is_plain_text(title) => writeln!(out, "{title}")?,
             title => writeln!(out, "; {title}")?,
         }
-        let moves: String = route.moves.split_whitespace().collect();
+        // Joined to a move, the route's length would become a count.
+        let mut words = route.moves.split_whitespace().peekable();
+        let length = words.next_if(|word| word.parse::<usize>().is_ok());
+        let moves: String = length.into_iter().flat_map(|it| [it, " "]).chain(words).collect();
         let mut rest = moves.as_str();
         // JSoko looks for a title as if the solutions were not there.
         let after_notes = std::mem::replace(&mut self.after_text, true);
@@ -141,7 +146,12 @@ impl Layout {
     /// Writes notes, and makes a comment of any that would be read back as a row or a route.
     fn notes(&mut self, out: &mut dyn Write, notes: &str) -> io::Result<()> {
         for note in notes.lines() {
-            let mark = if note.trim().is_empty() || is_plain_text(note) { "" } else { "; " };
+            // The end of a block that began at another level would hide the boards between them.
+            let block = line::comment_mark(note);
+            let is_plain =
+                is_plain_text(note) && (self.in_comment || block != Some(CommentMark::End));
+            self.in_comment |= is_plain && block == Some(CommentMark::Start);
+            let mark = if note.trim().is_empty() || is_plain { "" } else { "; " };
             writeln!(out, "{mark}{}", note.trim_end())?;
             self.after_text = true;
         }
@@ -168,10 +178,11 @@ fn is_plain_text(text: &str) -> bool {
     line::classify(text) == Kind::Text
         && !line::is_mistyped_row(text, text.len())
         && !text.trim_start().starts_with(['#', '<'])
+        && !line::is_moves(text)
         && !is_moves_elsewhere(text.trim())
 }
 
-/// Whether YASC takes the line for moves, as it does `[1]` and `L2`. So it does all that we do.
+/// Whether YASC takes the line for moves, as it does `[1]` and `L2`.
 fn is_moves_elsewhere(text: &str) -> bool {
     let is_count = |symbol: char| symbol.is_ascii_digit() || "() \t".contains(symbol);
     text.chars().all(line::is_move_symbol) && !text.chars().all(is_count)
