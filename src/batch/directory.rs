@@ -11,7 +11,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::Outcome;
+use super::event::Outcome;
 use super::files::Files;
 use super::journal::{self, Journal, damaged};
 use super::task::{Limits, Task};

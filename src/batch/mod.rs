@@ -29,6 +29,7 @@ mod journal;
 mod known;
 mod line;
 
+mod plan;
 mod pool;
 mod recorder;
 mod run;
@@ -47,18 +48,8 @@ pub use saved::{Saved, status};
 use crate::{Options, SearchError, Selection};
 use directory::Directory;
 use files::Files;
-use journal::Journal;
+use plan::Plan;
 use recorder::Recorder;
-
-const MIB: u64 = 1 << 20;
-/// The smallest cap that a level's search is given.
-const LEAST_FOR_SEARCH: u64 = 18 * MIB;
-/// The bytes of results that wait for the journal. The levels that are read ahead take twice as many.
-const BUFFER: usize = 512 << 10;
-/// Under this cap, which a `ulimit` can force, a search needs nearly all of it. The buffers shrink then.
-const SMALL_CAP: u64 = 32 * MIB;
-/// What is left for the results that the observer has in hand.
-const OBSERVER_MEMORY: usize = 128 << 10;
 
 /// Levels to solve, and how.
 ///
@@ -70,12 +61,7 @@ const OBSERVER_MEMORY: usize = 128 << 10;
 /// journal gets a folder beside them unless the run is quick.
 #[derive(Debug)]
 pub struct Batch {
-    files: Files,
-    /// With the memory that is left for searching.
-    options: Options,
-    /// The memory that was taken off the cap.
-    reserved: u64,
-    buffer: usize,
+    plan: Plan,
     /// The locked directory of a run that is being resumed.
     directory: Option<Directory>,
 }
@@ -93,51 +79,25 @@ impl Batch {
     ///
     /// If there is no file.
     pub fn of_files(files: Vec<Selection>, options: &Options) -> Result<Self, SearchError> {
-        Self::with(Files::new(files), options, None)
-    }
-
-    fn with(
-        files: Files,
-        options: &Options,
-        directory: Option<Directory>,
-    ) -> Result<Self, SearchError> {
-        // The observer may copy the level in hand, and a growing buffer may double.
-        let levels = 2 * files.memory();
-        // It depends on the input alone, since a search's decisions depend on its memory.
-        let reserved = |buffer: usize| {
-            let buffers = (4 * buffer + OBSERVER_MEMORY) as u64;
-            (levels + buffers + Journal::memory(&files.numbers())) / MIB * MIB
-        };
-        let buffer = if options.memory < SMALL_CAP { BUFFER / 16 } else { BUFFER };
-        if options.memory < reserved(buffer) + LEAST_FOR_SEARCH {
-            // A large level's search holds copies of the grid too, and tables for each square.
-            let needed = reserved(BUFFER) + LEAST_FOR_SEARCH + levels + 2 * MIB;
-            return Err(SearchError::Memory { needed });
-        }
-        let reserved = reserved(buffer);
-        let options = Options { memory: options.memory - reserved, route: None, ..options.clone() };
-        Ok(Self { files, options, reserved, buffer, directory })
+        Ok(Self { plan: Plan::new(Files::new(files), options)?, directory: None })
     }
 
     /// Locks `dir` to go on with its run. The levels, objective and mode are the stored ones.
     pub fn resume(dir: &Path, options: &Options) -> Result<Self, SearchError> {
         let directory = Directory::lock(dir)?;
         let (objective, plain) = (directory.task().objective, directory.task().plain);
-        Self::with(
-            directory.levels()?,
-            &Options { objective, plain, ..options.clone() },
-            Some(directory),
-        )
+        let options = Options { objective, plain, ..options.clone() };
+        Ok(Self { plan: Plan::new(directory.levels()?, &options)?, directory: Some(directory) })
     }
 
     /// The levels of the run, file by file.
     pub fn selections(&self) -> &[Selection] {
-        self.files.selections()
+        self.plan.files.selections()
     }
 
     /// What the run minimises.
     pub fn objective(&self) -> crate::Objective {
-        self.options.objective
+        self.plan.options.objective
     }
 
     /// Solves the levels that have no final result yet, and tells `observer` the outcome of every
@@ -147,12 +107,11 @@ impl Batch {
     /// as they stand. The run sets it itself if its journal cannot be written. If the observer
     /// breaks, the run also sets it, and tells no more.
     pub fn run(
-        mut self,
+        self,
         observer: &mut dyn FnMut(Event) -> ControlFlow<()>,
         stop: &AtomicBool,
     ) -> Result<Summary, SearchError> {
-        let directory = self.directory.take();
-        let recorder = Recorder::start(&self, directory)?;
-        Ok(run::run(&self, recorder, observer, stop))
+        let recorder = Recorder::start(&self.plan, self.directory)?;
+        Ok(run::run(&self.plan, recorder, observer, stop))
     }
 }

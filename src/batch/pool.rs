@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
-use super::{BUFFER, Batch, MIB, Outcome, route_to_beat};
+use super::event::Outcome;
+use super::known::route_to_beat;
+use super::plan::{BUFFER, MIB, Plan};
 use crate::{EASY_MEMORY, Entry, Options, Report, Route, Status, solve_if_easy};
 
 /// What `Options::memory` leaves for the program itself.
@@ -57,12 +59,12 @@ pub struct Pool<'scope, 'env> {
 impl<'scope, 'env> Pool<'scope, 'env> {
     pub fn new(
         scope: &'scope Scope<'scope, 'env>,
-        batch: &'env Batch,
+        plan: &'env Plan,
         stop: &'env AtomicBool,
     ) -> Self {
-        let (options, room) = (&batch.options, 2 * batch.buffer);
+        let (options, room) = (&plan.options, 2 * plan.buffer);
         let fit = options.memory.saturating_sub(PROGRAM) / EASY_MEMORY;
-        let width = options.threads.min(batch.files.level_count()).min(fit as usize).max(1);
+        let width = options.threads.min(plan.files.level_count()).min(fit as usize).max(1);
         let (slots, workers, first, in_flight, bytes) = Default::default();
         Self { scope, options, stop, width, workers, slots, first, in_flight, bytes, room }
     }

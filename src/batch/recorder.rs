@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::directory::{self, Directory, size};
+use super::event::Outcome;
 use super::files::Place;
 use super::journal;
 use super::line::Line;
+use super::plan::Plan;
 use super::task::{Limits, Task};
-use super::{Batch, Outcome};
 use crate::store::Space;
 use crate::{Entry, Options, Report, SearchError, WorkDir};
 
@@ -26,7 +27,7 @@ enum Home {
 }
 
 pub struct Recorder<'a> {
-    batch: &'a Batch,
+    plan: &'a Plan,
     home: Home,
     /// Whether the caller did not name the directory, and this run makes it.
     pub is_implicit: bool,
@@ -44,8 +45,8 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     /// Goes on in a directory that is already locked. Without one it finds the place for the run, and
     /// locks that if it is named or an earlier run made it.
-    pub fn start(batch: &'a Batch, directory: Option<Directory>) -> Result<Self, SearchError> {
-        let Batch { files, options, reserved, .. } = batch;
+    pub fn start(plan: &'a Plan, directory: Option<Directory>) -> Result<Self, SearchError> {
+        let Plan { files, options, reserved, .. } = plan;
         let home = match (directory, &options.work_dir) {
             (Some(directory), _) => Home::Open(directory),
             (None, WorkDir::None) => Home::Nowhere,
@@ -85,7 +86,7 @@ impl<'a> Recorder<'a> {
             threads: options.threads,
         };
         Ok(Self {
-            batch,
+            plan,
             is_implicit: matches!(home, Home::Later(..)),
             home,
             pending: String::new(),
@@ -115,20 +116,19 @@ impl<'a> Recorder<'a> {
     pub fn record(&mut self, place: Place, entry: &Entry, outcome: &Outcome) {
         self.record_limits();
         if !matches!(self.home, Home::Nowhere)
-            && let Some(line) =
-                Line::new(place.number, entry, self.batch.options.objective, outcome)
+            && let Some(line) = Line::new(place.number, entry, self.plan.options.objective, outcome)
         {
             self.pending += &journal::encode(&line);
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.pending.len() >= self.batch.buffer
+        self.pending.len() >= self.plan.buffer
     }
 
     /// Writes the results in hand, unless the run may yet turn out too quick to need a directory.
     pub fn flush(&mut self) -> Result<(), SearchError> {
-        let every = self.batch.options.checkpoint_every;
+        let every = self.plan.options.checkpoint_every;
         let is_quick = self.began.elapsed() < QUICK.min(every) && !self.is_full();
         if is_quick && self.directory().is_none() {
             return Ok(());
@@ -145,7 +145,7 @@ impl<'a> Recorder<'a> {
     ) -> R {
         self.record_limits();
         let mut options =
-            Options { position, disk_reserve: self.reserve, ..self.batch.options.clone() };
+            Options { position, disk_reserve: self.reserve, ..self.plan.options.clone() };
         let Some(dir) = self.directory().and_then(|directory| directory.level_dir(place.number))
         else {
             return search(self, &options);
@@ -153,7 +153,7 @@ impl<'a> Recorder<'a> {
         options.work_dir = WorkDir::At(dir.clone());
         let Some(cap) = options.disk else { return search(self, &options) };
         let others = self.level_bytes.saturating_sub(size(&dir));
-        let for_journal = (LINE_BYTES * self.batch.files.level_count() as u64).min(cap / 8);
+        let for_journal = (LINE_BYTES * self.plan.files.level_count() as u64).min(cap / 8);
         options.disk = Some(cap.saturating_sub(others + self.own_bytes() + for_journal));
         let result = search(self, &options);
         self.level_bytes = others + size(&dir);
@@ -163,9 +163,7 @@ impl<'a> Recorder<'a> {
     /// Ends the run. An implicit directory stays only if it is `wanted` for going on, or holds more
     /// work than a checkpoint interval.
     pub fn close(&mut self, wanted: bool) -> Result<(), SearchError> {
-        if wanted
-            || !self.is_implicit
-            || self.began.elapsed() >= self.batch.options.checkpoint_every
+        if wanted || !self.is_implicit || self.began.elapsed() >= self.plan.options.checkpoint_every
         {
             return self.write(true);
         }
@@ -198,9 +196,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn try_write(&mut self, sync: bool) -> Result<(), SearchError> {
-        let cap = self.batch.options.disk;
+        let cap = self.plan.options.disk;
         if let Home::Later(dir, task) = &self.home {
-            self.home = Home::Open(Directory::claim(dir, task, &self.batch.files, cap)?);
+            self.home = Home::Open(Directory::claim(dir, task, &self.plan.files, cap)?);
         }
         let size = self.own_bytes() + self.level_bytes;
         let Home::Open(directory) = &mut self.home else { return Ok(()) };

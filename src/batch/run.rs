@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use super::event::{Event, Outcome, Summary, not_reached};
 use super::files::Place;
+use super::known::route_to_beat;
+use super::plan::Plan;
 use super::pool::{Attempt, Pool};
 use super::recorder::Recorder;
-use super::{Batch, route_to_beat};
 use crate::{Entry, Limit, Options, Progress, Route, SearchError, Status};
 
 /// Results are written in lots this far apart, since a write for each would cost as much as an
@@ -18,17 +19,17 @@ use crate::{Entry, Limit, Options, Progress, Route, SearchError, Status};
 const FLUSH_EVERY: Duration = Duration::from_millis(100);
 
 pub fn run(
-    batch: &Batch,
+    plan: &Plan,
     mut recorder: Recorder,
     callback: &mut dyn FnMut(Event) -> ControlFlow<()>,
     stop: &AtomicBool,
 ) -> Summary {
     let (has_left, is_unfinished, error) = (false, false, None);
     let mut run =
-        Run { batch, callback, stop, has_left, is_unfinished, flushed: Instant::now(), error };
-    let (mut entries, mut places) = (batch.files.entries().fuse(), batch.files.places());
+        Run { plan, callback, stop, has_left, is_unfinished, flushed: Instant::now(), error };
+    let (mut entries, mut places) = (plan.files.entries().fuse(), plan.files.places());
     thread::scope(|scope| {
-        let mut pool = Pool::new(scope, batch, stop);
+        let mut pool = Pool::new(scope, plan, stop);
         while !run.has_left {
             // 1. Read ahead, and try each level as an easy one.
             while pool.has_room()
@@ -65,7 +66,7 @@ pub fn run(
 }
 
 struct Run<'a, 'c> {
-    batch: &'a Batch,
+    plan: &'a Plan,
     callback: &'c mut dyn FnMut(Event) -> ControlFlow<()>,
     stop: &'a AtomicBool,
     /// Whether the caller wants to be told no more.
@@ -86,7 +87,7 @@ impl Run<'_, '_> {
         let is_stopping = self.stop.load(Ordering::Relaxed);
         let earlier =
             recorder.earlier(place, entry).filter(|it| is_stopping || it.status != Status::Stopped);
-        let untouched = || is_stopping.then(|| not_reached(entry, self.batch.objective()));
+        let untouched = || is_stopping.then(|| not_reached(entry, self.plan.options.objective));
         earlier.or_else(untouched).map(Outcome::Report)
     }
 
@@ -98,7 +99,7 @@ impl Run<'_, '_> {
         attempt: Attempt,
     ) {
         self.tell(Event::Started { file: place.file, entry });
-        let known = route_to_beat(entry, &self.batch.options);
+        let known = route_to_beat(entry, &self.plan.options);
         let (outcome, is_new) = match attempt {
             Attempt::Known(outcome) => (outcome, false),
             Attempt::Easy(report) => (Outcome::searched(entry, Ok(report)), true),
@@ -123,7 +124,7 @@ impl Run<'_, '_> {
         route: Option<Route>,
     ) -> Outcome {
         let level = entry.level.as_ref().expect("a faulty level is known");
-        let (reserved, stop) = (self.batch.reserved, self.stop);
+        let (reserved, stop) = (self.plan.reserved, self.stop);
         self.flush(recorder);
         crate::cpu::trim_heap();
         let result = recorder.search(place, entry.position, |recorder, options| {

@@ -104,3 +104,20 @@ fn a_full_file_system_leaves_the_disk_cap_in_the_command() {
     assert_names(&run.err, &["make room for w"]);
     assert_names(advice(&run), &["--disk 5GB"]);
 }
+
+#[test]
+#[ignore = "it mounts a small file system, in a namespace that not every system allows"]
+fn a_level_or_a_collection_leaves_half_of_a_nearly_full_disk_however_often_it_goes_on() {
+    for levels in [1, 4] {
+        let user = User::with(&vec![ENDLESS; levels]);
+        let solve =
+            format!("sokolean {SOLVE} --work-dir small/w --checkpoint-every 50ms >/dev/null");
+        let mount = "mkdir small; mount -t tmpfs -o size=40m none small || exit; head -c 38M /dev/zero >small/full";
+        let fill = format!("for _ in 1 2 3; do {solve}; echo $?; done; df -k --output=avail small");
+        let run = user.start_shell(&format!("unshare -rm sh -c '{mount}; {fill}'")).wait();
+        let numbers =
+            Vec::from_iter(run.out.lines().filter_map(|it| it.trim().parse::<u64>().ok()));
+        // Manifests and the journal may take a few blocks of the reserve.
+        assert!(matches!(numbers[..], [3, 3, 3, 960..2048]), "{}{}", run.out, run.err);
+    }
+}
