@@ -141,6 +141,14 @@ fn maps_that_lack_rows_keep_their_positions_when_written() {
 }
 
 #[test]
+fn a_faulty_row_with_a_tag_does_not_make_xml_of_the_written_file() {
+    let text = "###\n\nNotes\n\n<L>######</L>###\n#..#.#\n#.B.T#\n\n#####\n#@$.#\n#####\n";
+    let written = rewrite(&Collection::from_bytes("", text).unwrap(), Format::Sok);
+    let sound = Vec::from_iter(entries(written).iter().map(|entry| entry.level.is_ok()));
+    assert_eq!(sound, [false, true]);
+}
+
+#[test]
 fn a_built_level_with_an_open_edge_is_written_with_a_wall() {
     let mut tiles = sokolean::Grid::new(3, 1, sokolean::Tile::Floor);
     tiles[(2, 0)] = sokolean::Tile::Goal;

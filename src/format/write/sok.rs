@@ -166,7 +166,10 @@ fn keep_faulty(rows: &mut Vec<String>) {
     let reread = Collection::from_bytes("", text);
     let is_faulty =
         |entry: Entry| entry.level.is_err() && entry.title.is_none() && entry.routes.is_empty();
-    if !reread.is_ok_and(|file| file.level_count() == 2 && file.entries().skip(1).all(is_faulty)) {
+    let is_one =
+        |file: Collection| file.level_count() == 2 && file.entries().skip(1).all(is_faulty);
+    // At the top of a file, a row with a tag would make all of it XML.
+    if !reread.is_ok_and(is_one) || rows.iter().any(|row| row.trim_start().starts_with('<')) {
         rows.iter_mut().for_each(|row| *row = format!("; {}", one_line(row)));
         rows.insert(0, "#@?#".to_owned());
     }
