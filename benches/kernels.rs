@@ -127,7 +127,7 @@ fn bounds(terrain: &Terrain, states: &[State]) {
     };
     let steps: Vec<_> = states.iter().map(|state| (state, pushes_of(state))).collect();
     for (name, config) in [("first bounds", first), ("grown bounds", grown)] {
-        let limits = BuildLimits { memory: 1 << 28, parallel: false, go_on: &|| true };
+        let limits = BuildLimits::alone(1 << 28, &|| true);
         let bounds = Bounds::new(terrain, &config, limits).unwrap();
         let mut evaluator = Evaluator::new(&bounds);
         let mut evaluate_successors = |&(state, ref pushes): &(&State, Vec<_>)| {

@@ -7,21 +7,25 @@ mod board;
 mod bound;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod build_limits;
+mod clock;
 mod control;
 mod cpu;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod deadlock;
 mod engine;
-mod flow;
+
 mod format;
 mod game;
 mod level;
 mod options;
+mod parallel;
 #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "only `mpi` makes several ranks"))]
 mod ranks;
 mod record;
 mod render;
+mod report;
 mod route;
+mod schedule;
 mod search;
 mod session;
 mod slices;
@@ -63,11 +67,13 @@ pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
 pub use engine::setup::EASY_MEMORY;
 pub use options::{Objective, Options, WorkDir};
-pub use record::cause::{Cause, stuck_box};
-pub use record::forecast::Forecast;
-pub use record::report::{Limit, Progress, Report, Saved, SearchError, Status};
-pub use record::timeline::Moment;
-pub use session::{clean, offer, optimize, optimize_routes, resume, solve, solve_if_easy, status};
+pub use report::cause::{Cause, stuck_box};
+pub use report::forecast::Forecast;
+pub use report::timeline::Moment;
+pub use report::{Limit, Progress, Report, Saved, SearchError, Status};
+pub use session::{
+    clean, offer, optimize, optimize_in, optimize_routes, resume, solve, solve_if_easy, status,
+};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

@@ -1,5 +1,6 @@
 //! The calls to the operating system that the library shares with the command. They carry no promise.
 
+pub use crate::clock::Stopwatch;
 pub use crate::store::{Space, sync};
 
 /// Renames as the store does, which on Windows waits for a file that is in use.

@@ -5,10 +5,12 @@ pub mod routes;
 pub mod shapes;
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 use std::path::Path;
 
 pub use levels::{Drawn, for_all, levels, random_level};
+
+use ahash::AHashMap;
 
 use crate::level::{Grid, Level, Position, Tile};
 use crate::store::{Budget, Disk};
@@ -53,7 +55,7 @@ impl Space {
         let tiles = level.tiles();
         let mut start = (level.player().unwrap(), level.boxes().to_vec());
         start.1.sort_unstable();
-        let mut numbers = HashMap::from([(start.clone(), 0)]);
+        let mut numbers = AHashMap::from([(start.clone(), 0)]);
         let mut space = Self { states: vec![start], moves: Vec::new(), solved: Vec::new() };
         let mut from = 0;
         while let Some((player, boxes)) = space.states.get(from).cloned() {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::SearchDirection::Forward;
+use super::Stance;
 use super::ring::{Barriers, Rings, Split};
 use super::{Board, Push, SearchDirection, Square, Way};
 
@@ -29,6 +30,12 @@ pub struct Stop {
     pub sides: u8,
     pub areas: u8,
     pub circuits: u8,
+}
+
+impl Stop {
+    pub fn stance(&self, board: &Board) -> Stance {
+        board.sides().stance(self.square, board.next(self.square, self.side.into()))
+    }
 }
 
 /// Breadth-first search for one box, among the boxes of its [`Barriers`].

@@ -1,5 +1,6 @@
 //! The solver's view of a level: numbered squares, bitboards, pushes and pulls, hashes and keys.
 
+mod assignment;
 pub mod bits;
 mod choose;
 pub mod few;
@@ -26,6 +27,7 @@ use std::collections::VecDeque;
 use ahash::AHashMap;
 use bitvec::vec::BitVec;
 
+pub use assignment::{Assignment, Costs};
 pub use choose::{Ranks, binomial, choices};
 pub use key::{Keys, Shape, Stem};
 pub use outline::Settled;
@@ -319,22 +321,59 @@ impl Board {
     pub fn moves(&self, pushes: &[Push]) -> Option<Vec<Direction>> {
         let mut boxes = SquareSet::new(self.floor(), &self.boxes);
         let (mut moves, mut player) = (Vec::new(), self.player);
+        let (mut distance, mut queue) = (vec![u16::MAX; self.next.len()], Vec::new());
         for &push in pushes {
-            if player != self.stand(push) {
-                let distance = self.distances(&[self.stand(push)], |square| boxes.contains(square));
-                while player != self.stand(push) {
-                    let nearer =
-                        |&way: &Way| distance[self.next(player, way).index()] < distance[player];
-                    let way = (0..4).find(nearer)?;
-                    moves.push(Direction::ALL[way]);
-                    player = self.next(player, way);
+            // The search goes out from the push, and only as far as the player.
+            queue.push(self.stand(push));
+            distance[self.stand(push)] = 0;
+            let mut done = 0;
+            while distance[player] == u16::MAX {
+                let at = *queue.get(done)?;
+                done += 1;
+                for to in self.around(at) {
+                    if to != self.wall() && distance[to] == u16::MAX && !boxes.contains(to) {
+                        distance[to] = distance[at] + 1;
+                        queue.push(to);
+                    }
                 }
             }
+            while player != self.stand(push) {
+                let way =
+                    (0..4).find(|&way| distance[self.next(player, way)] < distance[player])?;
+                moves.push(Direction::ALL[way]);
+                player = self.next(player, way);
+            }
+            queue.drain(..).for_each(|square| distance[square] = u16::MAX);
             moves.push(Direction::ALL[push.way as usize]);
             boxes.remove(push.from);
             boxes.insert(self.target(push));
             player = push.from;
         }
         Some(moves)
+    }
+
+    /// The pushes of a legal route in LURD, each with the route's own walk to it. It ends at a step that is not legal.
+    pub fn steps(&self, route: &str) -> Vec<Reach> {
+        let mut boxes = SquareSet::new(self.floor(), &self.boxes);
+        let (mut steps, mut player, mut walk) = (Vec::new(), self.player, 0);
+        for letter in route.bytes() {
+            let Some(way) = b"udlr".iter().position(|&own| own == letter.to_ascii_lowercase())
+            else {
+                break;
+            };
+            (player, walk) = (self.next(player, way), walk + 1);
+            let to = self.next(player, way);
+            if player == self.wall()
+                || boxes.contains(player) && (!self.can_push(player, way) || boxes.contains(to))
+            {
+                break;
+            } else if boxes.contains(player) {
+                boxes.remove(player);
+                boxes.insert(to);
+                let push = Push { from: player, way: way as u8 };
+                steps.push(Reach { push, walk: std::mem::take(&mut walk) - 1 });
+            }
+        }
+        steps
     }
 }

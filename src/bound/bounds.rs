@@ -1,14 +1,14 @@
 //! The tables in use, built from a configuration within a limit on memory.
 
 use std::io::{self, Read, Write};
+use std::sync::Arc;
 
 use super::config::{BoundConfig, is_sound};
 use super::list::{Cursors, Listed, Tables, for_each_bound};
 use super::lower_bound::{Inputs, LowerBound};
 use crate::board::{SearchDirection, Terrain};
 use crate::build_limits::BuildLimits;
-use crate::deadlock::{Patterns, find_patterns_among, search_bytes};
-use crate::ranks::{ALONE, Ranks, stream};
+use crate::deadlock::{Patterns, find_patterns, search_bytes};
 
 /// Raise this whenever any bound's value may change, so that stored searches are rebucketed.
 const VERSION: u32 = 1;
@@ -18,7 +18,7 @@ pub struct Bounds<'a> {
     terrain: &'a Terrain,
     config: BoundConfig,
     tables: Tables,
-    patterns: Option<[Patterns; 2]>,
+    patterns: Option<Arc<[Patterns; 2]>>,
 }
 
 /// A bound that has been taken out of use, and can be put back.
@@ -41,7 +41,7 @@ impl<'a> Bounds<'a> {
         });
         let room = if config.pattern_room == 0 { u64::MAX } else { config.pattern_room };
         let mut sizes = (2..=config.patterns.min(Patterns::MAX_SIZE)).rev();
-        sizes.any(|size| bounds.build_patterns(&ALONE, size, room, limits));
+        sizes.any(|size| bounds.build_patterns(size, room, limits));
         for_each_bound!(B => if B::READS_PATTERNS {
             bounds.build_what_fits::<B>(limits);
         });
@@ -51,7 +51,7 @@ impl<'a> Bounds<'a> {
     /// Writes the tables that are dear to build.
     pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(&[self.patterns.is_some().into()])?;
-        self.patterns.iter().flatten().try_for_each(|patterns| patterns.store(out))?;
+        self.patterns().into_iter().flatten().try_for_each(|patterns| patterns.store(out))?;
         for_each_bound!(B => if let Some(bound) = self.get::<B>() {
             bound.store(out)?;
         });
@@ -70,7 +70,8 @@ impl<'a> Bounds<'a> {
             Self { terrain, config: config.clone(), tables: Tables::default(), patterns: None };
         from.read_exact(&mut has_patterns).ok()?;
         if has_patterns != [0] {
-            bounds.patterns = Some([Patterns::load(board, from)?, Patterns::load(board, from)?]);
+            bounds.patterns =
+                Some(Arc::new([Patterns::load(board, from)?, Patterns::load(board, from)?]));
         }
         for_each_bound!(B => if B::is_wanted(bounds.settings::<B>()) {
             let tables = B::load(bounds.settings::<B>(), &bounds.inputs(limits), from)?;
@@ -110,7 +111,12 @@ impl<'a> Bounds<'a> {
     }
 
     pub(super) fn patterns(&self) -> Option<&[Patterns; 2]> {
-        self.patterns.as_ref()
+        self.patterns.as_deref()
+    }
+
+    /// The deadlock patterns, for a search that keeps them beyond its turn.
+    pub fn share_patterns(&self) -> Option<Arc<[Patterns; 2]>> {
+        self.patterns.clone()
     }
 
     /// Whether there is nothing to evaluate, as in a plain search.
@@ -189,28 +195,22 @@ impl<'a> Bounds<'a> {
         Patterns::room(&self.terrain.board, size).min(limits.memory / 2)
     }
 
-    /// Replaces the patterns, if the larger ones fit on all ranks. Returns whether it did.
-    pub(super) fn build_patterns(
-        &mut self,
-        ranks: &Ranks,
-        size: usize,
-        room: u64,
-        limits: BuildLimits,
-    ) -> bool {
+    /// Replaces the patterns, if the larger ones fit on the whole team. Returns whether it did.
+    pub(super) fn build_patterns(&mut self, size: usize, room: u64, limits: BuildLimits) -> bool {
         let scratch =
-            search_bytes(&self.terrain.board, size).saturating_add(stream::pool_bytes(ranks));
+            search_bytes(&self.terrain.board, size).saturating_add(limits.team.pool_bytes());
         let room = room.min(self.pattern_room(size, limits));
         let peak = (self.bytes() - self.pattern_bytes() + room).saturating_add(scratch);
-        let agreed = ranks.all_gather((peak <= limits.memory).then_some(room)).ok();
-        let Some(room) = agreed.and_then(|rooms| rooms.into_iter().min()?) else { return false };
+        let agreed = limits.team.gather((peak <= limits.memory).then_some(room));
+        let Some(room) = agreed.and_then(|rooms| rooms.into_iter().min()) else { return false };
         self.patterns = None;
-        self.patterns = find_patterns_among(ranks, self.terrain, size, room as usize, limits);
+        self.patterns = find_patterns(self.terrain, size, room as usize, limits).map(Arc::new);
         (self.config.patterns, self.config.pattern_room) = (size, room);
         true
     }
 
     fn pattern_bytes(&self) -> u64 {
-        self.patterns.iter().flatten().map(Patterns::bytes).sum::<usize>() as u64
+        self.patterns().into_iter().flatten().map(Patterns::bytes).sum::<usize>() as u64
     }
 
     fn inputs<'b>(&'b self, limits: BuildLimits<'b>) -> Inputs<'b> {

@@ -1,21 +1,48 @@
 //! Applies the deadlock rules and the bounds to a state, and then to each of its successors.
 
 use super::bounds::Bounds;
-use super::config::BoundConfig;
 use super::list::Cursors;
 use super::lower_bound::{Cursor, Estimates};
-use crate::board::SearchDirection::{self, Forward};
-use crate::board::{Board, Cost, Mover, Push, Reach, Square, Stance, Terrain};
-use crate::build_limits::BuildLimits;
+use crate::board::SearchDirection::{
+    Forward, {self},
+};
+use crate::board::{Board, Cost, Mover, Push, Reach, Square, Stance};
 use crate::deadlock::{Detector, Patterns, Sources, Successor};
 
-/// What the tables of `config` show of the start. `None` if it is dead.
-pub fn first_bound(terrain: &Terrain, config: &BoundConfig, memory: u64) -> Option<u32> {
-    let limits = BuildLimits { memory, parallel: false, go_on: &|| true };
-    let (bounds, mut mover) = (Bounds::new(terrain, config, limits)?, terrain.mover());
-    mover.place(terrain.board.boxes());
-    let estimates = Evaluator::new(&bounds).of(&mover, terrain.board.player())?;
-    Some(terrain.round_up(estimates[Forward].get()))
+impl Bounds<'_> {
+    /// What they show of the start. `None` if it is dead.
+    pub fn of_start(&self) -> Option<u32> {
+        let (terrain, mut mover) = (self.terrain(), self.terrain().mover());
+        mover.place(terrain.board.boxes());
+        let estimates = Evaluator::new(self).of(&mover, terrain.board.player())?;
+        Some(terrain.round_up(estimates[Forward].get()))
+    }
+
+    /// Whether they allow a route that is known to solve the level. A sound bound always does, so this
+    /// guards a proof against a faulty one. On a long route it looks at only some states.
+    pub fn admit(&self, route: &[Reach]) -> bool {
+        let (terrain, board) = (self.terrain(), &self.terrain().board);
+        let (mut evaluator, mut mover) = (Evaluator::new(self), terrain.mover());
+        let total = route.iter().fold(Cost::ZERO, |sum, step| sum + terrain.cost(step.walk));
+        let (mut cost, stride) = (Cost::ZERO, route.len() * board.boxes().len() / 4096 + 1);
+        mover.place(board.boxes());
+        for (at, &Reach { push, walk }) in route.iter().enumerate() {
+            mover.shift(push.from, board.target(push));
+            cost = cost + terrain.cost(walk);
+            // What follows a solved board lies on no route that a bound speaks of.
+            if mover.boxes().iter().all(|&square| board.is_goal(square)) {
+                break;
+            }
+            let fits = |[ahead, behind]: Estimates| cost + ahead <= total && behind <= cost;
+            if at % stride == 0
+                && (evaluator.is_dead(&mover, push, Forward)
+                    || !evaluator.of(&mover, push.from).is_some_and(fits))
+            {
+                return false;
+            }
+        }
+        true
+    }
 }
 
 /// One thread's view of the bounds. Call [`enter`](Self::enter) on a state. Then [`own`](Self::own)
@@ -70,7 +97,6 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The bounds of a state, from scratch.
-    #[inline(always)]
     pub fn of(&mut self, mover: &Mover, player: Square) -> Option<Estimates> {
         self.enter(mover.boxes(), player);
         self.own(mover, player)
@@ -79,18 +105,7 @@ impl<'a> Evaluator<'a> {
     /// Whether the mover, having just made `push` or (backward) undone it, is in a deadlock.
     #[inline(always)]
     pub fn is_dead(&mut self, mover: &Mover, push: Push, direction: SearchDirection) -> bool {
-        self.is_dead_among(mover.boxes(), |square| mover.has_box(square), push, direction)
-    }
-
-    /// The same for some of the boxes, in any order.
-    #[inline(always)]
-    pub fn is_dead_among(
-        &mut self,
-        boxes: &[Square],
-        has_box: impl Fn(Square) -> bool,
-        push: Push,
-        direction: SearchDirection,
-    ) -> bool {
+        let (boxes, has_box) = (mover.boxes(), |square| mover.has_box(square));
         self.deadlocks.is_dead(&Successor { push, direction, boxes, has_box })
     }
 

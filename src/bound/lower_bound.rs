@@ -125,6 +125,11 @@ pub trait LowerBound: Sized + Sync {
         Vec::new()
     }
 
+    /// The work that building a proposal is worth, if that is much.
+    fn work(_: &Self::Settings, _: &Terrain) -> u64 {
+        0
+    }
+
     /// What to try if these settings do not fit. Repeating it must lead to no tables.
     fn weaker(_: &Self::Settings) -> Self::Settings {
         Self::Settings::default()

@@ -4,10 +4,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::assignment::{Assignment, Costs};
 use super::lower_bound::{Cursor, Estimates, Inputs, LowerBound};
 use super::relaxed::Relaxed;
-use crate::board::{Cost, Metric, Mover, SearchDirection, Square, Stance, Terrain};
+use crate::board::{
+    Assignment, Cost, Costs, Metric, Mover, SearchDirection, Square, Stance, Terrain,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

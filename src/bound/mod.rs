@@ -23,15 +23,13 @@ mod round_trip;
 mod tour;
 
 // What they are computed with.
-mod assignment;
 mod relaxed;
 mod retrograde;
 mod tune;
 
-pub use assignment::{Assignment, Costs};
 pub use bounds::Bounds;
 pub use config::BoundConfig;
-pub use evaluator::{Evaluator, first_bound};
+pub use evaluator::Evaluator;
 pub use forecast::Forecast;
 pub use lower_bound::Estimates;
 pub use policy::grow;

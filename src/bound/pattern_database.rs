@@ -16,6 +16,7 @@ use crate::board::{Board, Cost, Metric, Mover, Ranks, Square, Stance, Terrain, b
 use crate::build_limits::BuildLimits;
 use crate::cpu;
 use crate::deadlock::Patterns;
+use crate::parallel;
 use crate::slices;
 
 /// The most boxes in a subset.
@@ -270,12 +271,7 @@ fn fill<const SIZE: usize>(
     let count = PatternDatabase::cells(&few.terrain.board, SIZE) as usize;
     let cells = cpu::table(count, || [UNREACHED; 2].map(AtomicU16::new));
     let search = |direction| Retrograde::new(few, &cells, direction, patterns).run(limits);
-    let (ahead, behind) = if limits.parallel {
-        rayon::join(|| search(Forward), || search(Backward))
-    } else {
-        (search(Forward), search(Backward))
-    };
-    ahead.and(behind)?;
+    parallel::map([Forward, Backward], search).into_iter().collect::<Option<()>>()?;
     // This reuses the allocation.
     let mut cells: Vec<_> = cells.into_iter().map(|cell| cell.map(AtomicU16::into_inner)).collect();
     copy_to_images(few, &mut cells, limits)?;

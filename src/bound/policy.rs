@@ -12,10 +12,9 @@ use super::lower_bound::{Growth, LowerBound, Trial};
 use super::matching::Matching;
 use super::round_trip::RoundTrip;
 use crate::board::SearchDirection::{self, Forward};
-use crate::board::{State, binomial};
+use crate::board::{State, Terrain, binomial};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
-use crate::ranks::Ranks;
 
 /// The work for each box of each set that patterns are sought in.
 const PATTERN_COST: f64 = 1.3;
@@ -30,13 +29,23 @@ const RECHECKING: f64 = 0.1;
 /// The share that the matching adds to the time for each state.
 const MATCHING_OVERHEAD: f64 = 0.3;
 
-/// Builds what the search can now afford, and returns roughly the logarithm of how many times less
-/// work that leaves. If the build is given up, the bounds must not be used again. The ranks find
-/// the patterns together, and each builds its own bounds.
-pub fn grow(bounds: &mut Bounds, forecast: Forecast, ranks: &Ranks, limits: BuildLimits) -> f64 {
+/// What came of a growth.
+#[derive(Clone, Copy, Default)]
+pub struct Grown {
+    /// Roughly the logarithm of how many times less work the new tables leave.
+    pub gain: f64,
+    /// The work that building them was worth.
+    pub work: u64,
+}
+
+/// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
+/// A team finds the patterns together, and each member builds its own bounds.
+pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) -> Grown {
     let terrain = bounds.terrain();
-    let sizes = ranks.broadcast(0, || affordable_patterns(bounds, forecast, ranks.size(), limits));
-    sizes.into_iter().flatten().any(|size| bounds.build_patterns(ranks, size, u64::MAX, limits));
+    let sizes = limits.team.gather(Some(affordable_patterns(bounds, forecast, limits)));
+    let mut sizes = sizes.into_iter().flat_map(|mut all| all.swap_remove(0));
+    let built = sizes.find(|&size| bounds.build_patterns(size, u64::MAX, limits));
+    let mut work = built.map_or(0, |size| pattern_work(terrain, size, limits) as u64);
     let alive = SearchDirection::BOTH
         .map(|direction| choose_recheck(bounds, forecast.samples[direction], direction));
     // The bounds are measured on other states than they are tuned for.
@@ -49,22 +58,22 @@ pub fn grow(bounds: &mut Bounds, forecast: Forecast, ranks: &Ranks, limits: Buil
     let forecast = Forecast { samples: halves.map(|half| half.1), ..forecast };
 
     let before = forecast.strength(bounds);
-    type Grow = fn(&mut Bounds, &Growth, Forecast, BuildLimits) -> bool;
+    type Grow = fn(&mut Bounds, &Growth, Forecast, BuildLimits, &mut u64) -> bool;
     for grow in for_each_bound!(B => grow_bound::<B> as Grow).into_iter().rev() {
-        let has_grown = grow(bounds, &growth, forecast, limits);
+        let has_grown = grow(bounds, &growth, forecast, limits, &mut work);
         growth.rebucketing |= has_grown;
         if has_grown && forecast.gain(&forecast.strength(bounds), &before) > LEAP {
             break;
         }
     }
     if !growth.rebucketing || !(limits.go_on)() {
-        return 0.0;
+        return Grown { gain: 0.0, work };
     }
     for_each_bound!(B => {
         review::<B>(bounds, forecast);
         review_matching_beside::<B>(bounds, forecast);
     });
-    forecast.gain(&forecast.strength(bounds), &before)
+    Grown { gain: forecast.gain(&forecast.strength(bounds), &before), work }
 }
 
 /// Tries a bound's first proposal that fits. Returns whether it is now in use.
@@ -73,6 +82,7 @@ fn grow_bound<B: Listed>(
     growth: &Growth,
     forecast: Forecast,
     limits: BuildLimits,
+    work: &mut u64,
 ) -> bool {
     let in_use = for_each_bound!(Other => bounds.get::<Other>().map(|_| Other::NAME));
     if !is_sound::<B>(growth.terrain) || B::YIELDS_TO.is_some() && in_use.contains(&B::YIELDS_TO) {
@@ -84,6 +94,7 @@ fn grow_bound<B: Listed>(
         if (bounds.bytes() - freed).saturating_add(peak) > limits.memory {
             continue;
         }
+        *work += B::work(&proposal, growth.terrain);
         if B::TRIAL == Trial::AgainstOld {
             let least_gain = if growth.rebucketing { 0.0 } else { REBUCKETING };
             return replace_if_better::<B>(bounds, &proposal, least_gain, forecast, limits);
@@ -142,21 +153,13 @@ fn drop_unless_it_pays<B: Listed>(bounds: &mut Bounds, overhead: f64, forecast: 
 }
 
 /// The sizes of patterns that are worth seeking, the largest first. They pay where deadlocks are common.
-fn affordable_patterns(
-    bounds: &Bounds,
-    forecast: Forecast,
-    ranks: usize,
-    limits: BuildLimits,
-) -> Vec<usize> {
+fn affordable_patterns(bounds: &Bounds, forecast: Forecast, limits: BuildLimits) -> Vec<usize> {
     let (terrain, config) = (bounds.terrain(), bounds.config());
     // Patterns that were short of room are sought again once there is more.
     let cramped = 2 * config.pattern_room < bounds.pattern_room(config.patterns, limits);
     let sizes = (config.patterns + usize::from(!cramped)).max(2)
         ..=Patterns::MAX_SIZE.min(terrain.board.boxes().len() - 1);
-    let share = UNDIVIDED + (1.0 - UNDIVIDED) / ranks as f64;
-    let each = PATTERN_COST * terrain.symmetry.share_searched() * share;
-    let cost =
-        |size| binomial(terrain.board.live(), size).saturating_mul(size as u64) as f64 * each;
+    let cost = |size| pattern_work(terrain, size, limits);
     if sizes.is_empty() || cost(*sizes.start()) > forecast.work as f64 {
         return Vec::new();
     }
@@ -199,4 +202,10 @@ fn choose_recheck(
     let dead = (samples.len() - alive.len()) as f64;
     bounds.set_recheck(direction, dead > RECHECKING * samples.len() as f64);
     alive
+}
+
+fn pattern_work(terrain: &Terrain, size: usize, limits: BuildLimits) -> f64 {
+    let share = UNDIVIDED + (1.0 - UNDIVIDED) / limits.team.size() as f64;
+    let each = PATTERN_COST * terrain.symmetry.share_searched() * share;
+    binomial(terrain.board.live(), size).saturating_mul(size as u64) as f64 * each
 }

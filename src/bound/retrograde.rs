@@ -7,14 +7,13 @@
 
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::few::{Bits, Few, Set, beside, holds};
 use crate::board::{Square, choices};
 use crate::build_limits::BuildLimits;
 use crate::cpu;
 use crate::deadlock::Patterns;
+use crate::parallel;
 
 pub const UNREACHED: u16 = u16::MAX;
 /// How many waiting states a thread takes at a time, and the most such shares between two checks.
@@ -85,11 +84,10 @@ impl<'a, const SIZE: usize> Retrograde<'a, SIZE> {
                 let round: Vec<_> =
                     std::iter::from_fn(&mut next_share).take(shares(size)).collect();
                 let settle = |share: &&[u32]| self.settle(share, cost as u16);
-                let offers: Vec<_> = match round.len() {
-                    0 => break,
-                    2.. if limits.parallel => round.par_iter().map(settle).collect(),
-                    _ => round.iter().map(settle).collect(),
-                };
+                if round.is_empty() {
+                    break;
+                }
+                let offers = parallel::map(&round, settle);
                 for &(cell, cost) in offers.iter().flatten() {
                     queue.resize(queue.len().max(cost as usize + 1), Vec::new());
                     let list = &mut queue[cost as usize];

@@ -7,7 +7,6 @@
 
 use std::io::{self, Read, Write};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::lower_bound::{Cursor, Estimates, Growth, Inputs, LowerBound, Trial};
@@ -16,6 +15,7 @@ use super::relaxed::Relaxed;
 use super::tune::{BATCH, Tuning, tune};
 use crate::board::{Board, Cost, Metric, Mover, SearchDirection, Square, Stance, State, Terrain};
 use crate::build_limits::BuildLimits;
+use crate::parallel;
 use crate::slices;
 
 /// How many sets of heights and prices each direction has.
@@ -70,12 +70,7 @@ impl RoundTrip {
         let run = |&(direction, batch): &(usize, &[State])| {
             (direction, tune(terrain, &relaxed[direction], batch, rounds, limits.go_on))
         };
-        let tuned: Vec<_> = if limits.parallel {
-            jobs.par_iter().map(run).collect()
-        } else {
-            jobs.iter().map(run).collect()
-        };
-
+        let tuned = parallel::map(&jobs, run);
         // Fractions as fine as leave room for each box to cross the board and back.
         let across = board
             .distances(&[Square::new(0)], |_| false)

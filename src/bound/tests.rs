@@ -18,7 +18,7 @@ use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
 use crate::testing::{Drawn, Space, for_all, levels};
 
-const LIMITS: BuildLimits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+const LIMITS: BuildLimits = BuildLimits::alone(1 << 26, &|| true);
 
 /// Calls `check` for random levels, with the exhaustive search's states in the board's numbers.
 pub(super) fn for_levels(

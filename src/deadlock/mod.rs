@@ -5,18 +5,14 @@
 pub mod bipartite;
 pub mod corral;
 pub mod corral_search;
-mod division;
 mod freeze;
 pub mod on_grid;
-mod pattern_rule;
 mod patterns;
 mod rule;
-mod search;
 
 pub use freeze::Freeze;
-pub use patterns::Patterns;
+pub use patterns::{Patterns, find_patterns, search_bytes};
 pub use rule::{Sources, Successor};
-pub use search::{find_patterns, find_patterns_among, search_bytes};
 
 use crate::board::{Board, Square};
 use rule::DeadlockRule;
@@ -48,7 +44,7 @@ macro_rules! deadlock_rules {
 
 // They are tried in this order.
 deadlock_rules! {
-    patterns: pattern_rule::PatternRule<'a>,
+    patterns: &'a [Patterns; 2],
     freeze: freeze::Freeze,
 }
 

@@ -9,14 +9,13 @@ use std::sync::Mutex;
 use super::bucket::{Bucket, Classes, List};
 use super::bucket_writer::BucketWriter;
 use super::expander::Expander;
-use super::maintenance::{self, Maintenance};
 use super::search::Search;
 use super::successors::Stepper;
-use super::trace::{self, Traced};
+use super::{rebucket, trace};
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Cost, State, Terrain, choices};
 use crate::bound::Bounds;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::record::turns::{Tally, Window};
 use crate::store::Result;
 
@@ -40,8 +39,8 @@ pub fn first_states<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> 
     })?;
     search.ledger.add(Forward, expander.take_tally());
     search.ledger.count_expanded(1);
-    search.ledger.scheduler_mut().mark_begun();
-    trace::meeting(search, bounds).map(drop)
+    search.ledger.turns_mut().mark_begun();
+    trace::meeting(search, bounds)
 }
 
 /// Each way to fill the goals, with the player on each square where the last push could end.
@@ -69,23 +68,26 @@ fn write_solved_states(
     written
 }
 
-/// Expands what is left of the scheduler's window.
-pub fn window<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
+/// Expands what is left of the window, or until the work reaches `until`. Returns whether it is all expanded.
+pub fn window<const N: usize>(search: &mut Search<N>, bounds: &Bounds, until: u64) -> Flow<bool> {
     let expanders: Vec<_> =
         (0..search.frontier.workers()).map(|_| Mutex::new(Expander::new(search, bounds))).collect();
     let expander = |worker: usize| expanders[worker].lock().expect("no thread panics");
     let workers = || (0..expanders.len()).map(expander);
     let tally = || workers().map(|mut it| it.take_tally()).reduce(Tally::plus).unwrap_or_default();
-    let Some(window) = search.ledger.scheduler().window() else { return Ok(()) };
+    let Some(window) = search.ledger.turns().window() else { return Ok(true) };
     // The least priority among the buckets of the window's cost, on any rank.
     let mut least = search.problem.ranks().min(least_at(search, window, window.cost))?;
-    while let Some(window) = search.ledger.scheduler().window().filter(|window| !window.expanded) {
+    while let Some(window) = search.ledger.turns().window().filter(|window| !window.expanded) {
+        if search.ledger.turns().work() >= until {
+            return Ok(false);
+        }
         if let Some(least) = least {
             let buckets: Vec<_> = buckets_at(search, window, window.cost).collect();
             let filter = search.ledger.filter_for(window.direction, window.opposite);
-            let scheduler = search.ledger.scheduler_mut();
-            scheduler.cover(least);
-            workers().for_each(|mut it| it.sample_for(scheduler.samples(window.direction)));
+            let turns = search.ledger.turns_mut();
+            turns.cover(least);
+            workers().for_each(|mut it| it.sample_for(turns.samples(window.direction)));
             search.drain(
                 &buckets,
                 &[],
@@ -95,16 +97,15 @@ pub fn window<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
                 (window.direction, &tally),
             )?;
         }
-        if trace::meeting(search, bounds)? == Traced::BetterRoute {
-            let top = search.ledger.filter(window.opposite).top;
-            search.ledger.scheduler_mut().limit_window(top + 1);
-        }
-        search.ledger.scheduler_mut().narrow_if_slow();
+        trace::meeting(search, bounds)?;
+        let top = search.ledger.filter(window.opposite).top;
+        search.ledger.turns_mut().limit_window(top + 1);
+        search.ledger.turns_mut().narrow_if_slow();
         let next;
         (next, least) = next_cost(search)?.unzip();
-        search.ledger.scheduler_mut().advance_window(next);
+        search.ledger.turns_mut().advance_window(next);
     }
-    Ok(())
+    Ok(true)
 }
 
 /// The window's open buckets of one cost, by priority.
@@ -123,16 +124,17 @@ fn least_at<const N: usize>(search: &Search<N>, window: Window, cost: Cost) -> O
 }
 
 /// The window's next cost that has buckets on any rank, and their least priority. `None` ends the turn,
-/// which gives way to maintenance if it is overdue.
+/// which gives way to wider bands, and to stronger tables if it is overdue.
 fn next_cost<const N: usize>(search: &Search<N>) -> Result<Option<(Cost, i64)>> {
-    let scheduler = search.ledger.scheduler();
-    let Some(window) = scheduler.window() else { return Ok(None) };
+    let turns = search.ledger.turns();
+    let Some(window) = turns.window() else { return Ok(None) };
     let after = |&cost: &Cost| search.frontier.open_cost_after(window.direction, cost);
     let next = std::iter::successors(after(&window.cost), after)
         .find_map(|cost| Some((cost, least_at(search, window, cost)?)));
     let all = search.problem.ranks().all_gather((next, search.frontier.bucket_count()))?;
     let buckets = all.iter().map(|rank| rank.1).max().unwrap_or(0);
-    let urgent = |task| scheduler.is_overdue() || task == Maintenance::WidenBands;
+    let gives_way = rebucket::are_too_many(search, buckets)
+        || turns.is_overdue() && search.ledger.are_tables_due();
     let next = all.into_iter().filter_map(|rank| rank.0).min();
-    Ok(next.filter(|_| !maintenance::due(search, buckets).is_some_and(urgent)))
+    Ok(next.filter(|_| !gives_way))
 }

@@ -33,7 +33,7 @@ pub struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub fn new<const N: usize>(search: &Search<'a, N>, bounds: &'a Bounds<'a>) -> Self {
+    pub fn new<'s: 'a, const N: usize>(search: &Search<'s, '_, N>, bounds: &'a Bounds<'a>) -> Self {
         let (terrain, keys) = (search.problem.terrain, search.keys);
         let keeps_ties = search.ledger.keeps_ties();
         Self {

@@ -18,7 +18,7 @@ use super::parted::{Parted, Sizes};
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Cost, Keys};
 use crate::control::Control;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::ranks::Wire;
 use crate::record::turns::Meeting;
 use crate::store::{
@@ -153,15 +153,6 @@ impl<'a, const N: usize> Frontier<'a, N> {
         if let Some((parted, part)) = self.parted.as_mut().zip(self.store.dir_mut()) {
             parted.note_sizes(part, &Vec::from_iter(all));
         }
-    }
-
-    /// From now on it must be called from within a thread pool.
-    pub fn use_threads(&mut self) {
-        self.store.use_threads();
-    }
-
-    pub fn uses_threads(&self) -> bool {
-        self.store.uses_threads()
     }
 
     /// The threads that call a [`Visit`] have numbers below this.

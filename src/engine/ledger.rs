@@ -5,17 +5,16 @@ use super::bucket::{Classes, Filter};
 use super::setup::Setup;
 use crate::board::{Metric, Push, SearchDirection, Terrain};
 use crate::bound::BoundConfig;
-use crate::control::{Control, Halt};
-use crate::flow::{Break, Flow, Proof};
+use crate::control::{Break, Control, Flow};
 use crate::level::Level;
 use crate::options::Objective;
 use crate::ranks::Ranks;
 use crate::record::Record;
-use crate::record::puzzle::Lurd;
-use crate::record::turns::{Scheduler, Sweep, Tally};
-use crate::search::incumbent::IncumbentSearch;
-use crate::search::probe_log::ProbeLog;
+use crate::record::turns::{Sweep, Tally, Turns};
 use crate::store::{Directory, Parts};
+
+/// The [distance](Ledger::distance) within which a proof seems about to end.
+const NEAR: f64 = 0.8;
 
 /// What holds still throughout one run of a search.
 #[derive(Clone, Copy)]
@@ -31,7 +30,7 @@ impl<'a> Problem<'a> {
         self.control.ranks()
     }
 
-    /// One rank's part of some work. Maintenance is sized by it, so that it takes the same share of the
+    /// One rank's part of some work. Tables are sized by it, so that they take the same share of the
     /// time on any number of ranks.
     pub fn per_rank(self, work: u64) -> u64 {
         work / self.ranks().size() as u64
@@ -51,7 +50,7 @@ impl<'a> Problem<'a> {
 
 pub struct Ledger<'a> {
     problem: Problem<'a>,
-    record: &'a mut Record,
+    pub record: &'a mut Record,
 }
 
 impl<'a> Ledger<'a> {
@@ -63,12 +62,12 @@ impl<'a> Ledger<'a> {
         self.record.plain
     }
 
-    pub fn scheduler(&self) -> &Scheduler {
-        &self.record.scheduler
+    pub fn turns(&self) -> &Turns {
+        &self.record.turns
     }
 
-    pub fn scheduler_mut(&mut self) -> &mut Scheduler {
-        &mut self.record.scheduler
+    pub fn turns_mut(&mut self) -> &mut Turns {
+        &mut self.record.turns
     }
 
     pub fn objective(&self) -> Objective {
@@ -88,10 +87,6 @@ impl<'a> Ledger<'a> {
         self.record.sweep = Some(sweep);
     }
 
-    pub fn probe_log(&mut self) -> &mut ProbeLog {
-        &mut self.record.probe_log
-    }
-
     pub fn bound_config(&self) -> &BoundConfig {
         &self.record.bound_config
     }
@@ -100,17 +95,23 @@ impl<'a> Ledger<'a> {
         self.record.bound_config = config.clone();
     }
 
-    /// The work so far, as it counts towards maintenance.
+    /// The work so far, as it counts towards stronger tables.
     pub fn work(&self) -> u64 {
-        self.scheduler().work() * self.problem.setup.haste
+        self.turns().work() * self.problem.setup.haste
+    }
+
+    /// Whether the search has earned stronger tables. That its end is near is only a guess, which puts them off.
+    pub fn are_tables_due(&self) -> bool {
+        let patience = if self.has_route() && self.distance() < NEAR { 2 } else { 1 };
+        let due = self.turns().due().growth.max(self.problem.setup.first_growth);
+        !self.is_plain() && self.work() / patience >= due
     }
 
     pub fn add(&mut self, direction: SearchDirection, tally: Tally) {
         self.count_expanded(tally.expanded);
-        self.record.scheduler.add(direction, tally);
+        self.record.turns.add(direction, tally);
     }
 
-    /// Counts states that were expanded outside the buckets. They are no work.
     pub fn count_expanded(&mut self, states: u64) {
         self.record.states_expanded += states;
     }
@@ -120,7 +121,7 @@ impl<'a> Ledger<'a> {
         Classes {
             bidirectional: self.bound_config().bidirectional,
             coloured: terrain.metric == Metric::Moves && terrain.keeps_colours,
-            band_bits: self.scheduler().band_bits(),
+            band_bits: self.turns().band_bits(),
         }
     }
 
@@ -134,10 +135,6 @@ impl<'a> Ledger<'a> {
         self.record.best_rank()
     }
 
-    pub fn route(&self) -> Option<&Lurd> {
-        self.record.lurd()
-    }
-
     /// By how much the best route exceeds the lower bound. `None` until there is a route.
     pub fn gap(&self) -> Option<u32> {
         self.record.best().map(|best| best - self.record.lower_bound)
@@ -146,8 +143,8 @@ impl<'a> Ledger<'a> {
     /// Roughly the logarithm of how many times more work the buckets need to reach the best route, or
     /// without one the lower bound.
     pub fn distance(&self) -> f64 {
-        let (scheduler, aim) = (self.scheduler(), self.record.best().unwrap_or(self.lower_bound()));
-        f64::from(aim.saturating_sub(scheduler.frontier_bound())) * scheduler.slope()
+        let (turns, aim) = (self.turns(), self.record.best().unwrap_or(self.lower_bound()));
+        f64::from(aim.saturating_sub(turns.frontier_bound())) * turns.slope()
     }
 
     pub fn lower_bound(&self) -> u32 {
@@ -175,16 +172,9 @@ impl<'a> Ledger<'a> {
         self.keeps_ties() && self.gap() == Some(0)
     }
 
-    /// Notes what a search beside the buckets has shown. Returns whether that ends the search.
-    pub fn is_settled_by(&mut self, proof: Proof) -> bool {
-        let tied = self.best().filter(|_| proof == Proof::Complete && self.keeps_ties());
-        tied.inspect(|&best| self.raise_bound(best));
-        proof == Proof::Complete && tied.is_none()
-    }
-
     /// The aspiration's ceiling, while it is the lower one.
     pub fn aspired(&self) -> Option<u32> {
-        let aspired = self.scheduler().aspiration().map(|aspiration| aspiration.ceiling);
+        let aspired = self.turns().aspiration().map(|aspiration| aspiration.ceiling);
         aspired.filter(|&aspired| i64::from(aspired) < self.dearest_kept())
     }
 
@@ -207,41 +197,21 @@ impl<'a> Ledger<'a> {
     }
 
     /// Keeps the route of these pushes, if it is the best so far.
-    pub fn offer(&mut self, pushes: &[Push]) {
-        self.record.offer(self.problem.level, &self.problem.terrain.board, pushes);
+    pub fn offer(&mut self, pushes: &[Push]) -> Flow {
+        self.record.offer(self.problem.level, &self.problem.terrain.board, pushes)
     }
 
     /// Notes that no route costs less than `bound`.
-    pub fn raise_bound(&mut self, bound: u32) {
-        self.record.raise(self.problem.terrain.round_up(bound), self.problem.control);
-    }
-
-    /// Keeps a route that another rank has replayed, if it is better in either measure.
-    pub fn adopt(&mut self, route: Lurd) {
-        self.record.adopt(route).expect("no bound passes a route");
-    }
-
-    /// Notes another rank's lower bound.
-    pub fn take_bound(&mut self, bound: u32) {
-        self.record.raise(bound, self.problem.control);
+    pub fn raise_bound(&mut self, bound: u32) -> Flow {
+        self.record.raise(self.problem.terrain.round_up(bound), self.problem.control)
     }
 
     /// A checksum of all that decides which states are stored and expanded.
     pub fn digest(&self) -> u32 {
-        let (scheduler, ceiling) = (self.scheduler(), self.filter_by_cost().ceiling);
-        let buckets = (scheduler.fingerprint(), scheduler.band_bits(), self.sweep());
-        let facts = (buckets, scheduler.window(), scheduler.work(), ceiling, self.lower_bound());
+        let (turns, ceiling) = (self.turns(), self.filter_by_cost().ceiling);
+        let buckets = (turns.fingerprint(), turns.band_bits(), self.sweep());
+        let facts = (buckets, turns.window(), turns.work(), ceiling, self.lower_bound());
         crc32fast::hash(&postcard::to_stdvec(&facts).expect("these are plain data"))
-    }
-
-    /// Lends the best route to the searches that prove nothing.
-    pub fn incumbent_search(&mut self) -> IncumbentSearch<'_> {
-        let Problem { level, terrain, control, .. } = self.problem;
-        IncumbentSearch { level, board: &terrain.board, record: self.record, control }
-    }
-
-    pub fn note_halt(&mut self, halt: Halt) {
-        self.record.note_halt(halt);
     }
 
     pub fn note_stored(&mut self, states: u64) {

@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use super::bucket::List;
 use super::frontier::Pairing;
 use super::search::Search;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::record::turns::Window;
 
-/// Tells the scheduler the best meeting of its window.
+/// Notes the best meeting of the window.
 pub fn window<const N: usize>(search: &mut Search<N>) -> Flow {
-    let Some(window) = search.ledger.scheduler().window() else { return Ok(()) };
+    let Some(window) = search.ledger.turns().window() else { return Ok(()) };
     if search.ledger.seeks_only_ties() {
         return Ok(());
     }
@@ -31,8 +31,8 @@ pub fn window<const N: usize>(search: &mut Search<N>) -> Flow {
         })?;
         search.end_round((best, intersection.next_class()), |ledger, (meeting, class)| {
             next = next.into_iter().chain(class).min();
-            ledger.scheduler_mut().note_meeting(meeting);
-            next.inspect(|&class| ledger.scheduler_mut().note_met(class));
+            ledger.turns_mut().note_meeting(meeting);
+            next.inspect(|&class| ledger.turns_mut().note_met(class));
         })?;
         is_left = next.is_some();
     }

@@ -13,7 +13,7 @@ mod expand;
 mod expander;
 mod frontier;
 mod ledger;
-mod maintenance;
+
 mod meet;
 mod parted;
 mod rebucket;
@@ -22,55 +22,61 @@ mod restart;
 mod search;
 pub mod setup;
 mod successors;
-mod table_file;
+
 mod ties;
 mod trace;
 
-pub use ledger::Problem;
+pub use ledger::{Ledger, Problem};
+
+use std::time::Duration;
 
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Keys, Shape};
 use crate::bound::Bounds;
-use crate::build_limits::BuildLimits;
-use crate::flow::{Break, Flow};
+use crate::control::{Break, Flow};
 use crate::record::Record;
-use crate::record::report::Progress;
 use crate::store::{Directory, Result};
 use bucket::List;
 use frontier::Frontier;
-use ledger::Ledger;
 use parted::Parted;
 use search::Search;
 
-/// The search may be left at any pause, and goes on from there when this is called again.
-fn run<'a, const N: usize>(
-    search: &mut Search<'a, N>,
-    bounds: &mut Bounds<'a>,
-    limits: BuildLimits,
-) -> Flow {
+/// New bounds that leave this power of e less work are better served by beginning again, unless
+/// there is little to rebucket.
+const RESTART_GAIN: f64 = 2.0;
+const RESTART_WORK: u64 = 80_000;
+
+/// Why the engine has handed back control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The best route is optimal, or there is no route.
+    Proved,
+    WorkDone,
+    TablesDue,
+}
+
+/// Searches until the work reaches `until`. It may be left at any pause, and goes on from there.
+fn run<const N: usize>(search: &mut Search<N>, bounds: &Bounds, until: u64) -> Flow<Stop> {
     if search.ledger.sweep().is_some() {
-        return ties::choose(search, bounds);
+        return ties::choose(search, bounds).map(|()| Stop::Proved);
     }
-    // 0. Try a short A* in memory, and then store the first states of each direction.
-    if !search.ledger.scheduler().has_begun() {
-        let proof = maintenance::shared_probe(search.problem, &mut search.ledger, bounds)?;
-        if search.ledger.is_settled_by(proof) {
-            return Ok(());
-        }
+    // 0. Store the first states of each direction.
+    if !search.ledger.turns().has_begun() {
         expand::first_states(search, bounds)?;
     }
     loop {
-        search.save_tables(bounds)?;
         // 1. If the bounds or the bands have changed, move every state to its new bucket.
         rebucket::stale_buckets(search, bounds)?;
-        if let Some(window) = search.ledger.scheduler().window() {
+        if let Some(window) = search.ledger.turns().window() {
             // 2. Expand one direction's open buckets, up to a priority.
-            expand::window(search, bounds)?;
+            if !expand::window(search, bounds, until)? {
+                return Ok(Stop::WorkDone);
+            }
             // 3. Look for their states in the other direction. A match is a route.
             meet::window(search)?;
             trace::meeting(search, bounds)?;
             let least_open = search.least_open_priority(window.direction)?;
-            search.ledger.scheduler_mut().close_window(least_open);
+            search.ledger.turns_mut().close_window(least_open);
         }
         // 4. Stop when no route can be cheaper than the best. If only the aspiration has been ruled
         //    out, begin again under a higher one. With a second measure, stop when no other route can
@@ -78,7 +84,7 @@ fn run<'a, const N: usize>(
         let least = raise_bound(search)?;
         let is_proved = i64::from(search.ledger.lower_bound()) > search.ledger.dearest_kept();
         if is_proved || least.is_none() && search.ledger.aspired().is_none() {
-            return ties::choose(search, bounds);
+            return ties::choose(search, bounds).map(|()| Stop::Proved);
         }
         let Some(least) = least else {
             restart::under_higher_aspiration(search, bounds)?;
@@ -86,12 +92,12 @@ fn run<'a, const N: usize>(
         };
         restart::aspire(search.problem, &mut search.ledger);
         discard_hopeless(search, least);
-        // 5. Do what maintenance is due. When none is, choose the next window.
-        if let Some(task) = maintenance::due(search, search.bucket_count()?) {
-            let proof = maintenance::perform(task, search, bounds, limits)?;
-            if search.ledger.is_settled_by(proof) {
-                return Ok(());
-            }
+        // 5. Choose the next window, unless wider bands or stronger tables come first.
+        if rebucket::are_too_many(search, search.bucket_count()?) {
+            search.problem.give_up_if_easy()?;
+            rebucket::widen_bands(search);
+        } else if search.ledger.are_tables_due() {
+            return Ok(Stop::TablesDue);
         } else {
             open_window(&mut search.ledger, least);
         }
@@ -101,16 +107,17 @@ fn run<'a, const N: usize>(
 
 /// Proves what the least open priorities allow. Returns them, or `None` if there is no route left to
 /// find under the filter's ceiling.
-fn raise_bound<const N: usize>(search: &mut Search<N>) -> Result<Option<[i64; 2]>> {
+fn raise_bound<const N: usize>(search: &mut Search<N>) -> Flow<Option<[i64; 2]>> {
     let bidirectional = search.ledger.classes().bidirectional;
     let backward = if bidirectional { search.least_open_priority(Backward)? } else { Some(0) };
     let least = search.least_open_priority(Forward)?.zip(backward).map(<[i64; 2]>::from);
     let half = least.map(|[forward, backward]| ((forward + backward + 1) / 2).max(0) as u32);
-    // The states of dearer routes than the aspiration were not stored.
+    // The states of dearer routes than the aspiration were not stored, nor those of routes that
+    // cannot beat the best. So the priorities say nothing beyond either.
     let ledger = &mut search.ledger;
     if let Some(bound) = half.into_iter().chain(ledger.aspired().map(|aspired| aspired + 1)).min() {
-        ledger.raise_bound(bound);
-        ledger.scheduler_mut().note_frontier_bound(bound);
+        ledger.raise_bound(bound.min(ledger.best().unwrap_or(bound)))?;
+        ledger.turns_mut().note_frontier_bound(bound);
     }
     let cheapest_left = half.unwrap_or(0).max(ledger.lower_bound());
     Ok(least.filter(|_| i64::from(cheapest_left) <= ledger.filter_by_cost().ceiling))
@@ -128,115 +135,142 @@ fn discard_hopeless<const N: usize>(search: &mut Search<N>, least: [i64; 2]) {
 }
 
 fn open_window(ledger: &mut Ledger, least: [i64; 2]) {
-    let scheduler = ledger.scheduler();
+    let turns = ledger.turns();
     let direction =
-        if ledger.classes().bidirectional { scheduler.cheaper_direction() } else { Forward };
-    let width = if ledger.is_plain() { 1 } else { scheduler.width(direction) };
+        if ledger.classes().bidirectional { turns.cheaper_direction() } else { Forward };
+    let width = if ledger.is_plain() { 1 } else { turns.width(direction) };
     let below = (least[direction] + width).min(ledger.filter(least[direction.opposite()]).top + 1);
-    ledger.scheduler_mut().open_window(direction, least, below);
+    ledger.turns_mut().open_window(direction, least, below);
 }
 
-/// One run of a search.
-pub struct Task<'a> {
-    pub problem: Problem<'a>,
-    pub record: &'a mut Record,
-    /// The stored buckets, as the manifest lists them.
-    pub table: Vec<u8>,
-    pub progress: &'a mut dyn FnMut(&Progress),
+/// The search, whatever the width of its keys.
+pub trait Engine: Send {
+    /// See [`run`].
+    fn advance(&mut self, record: &mut Record, bounds: &Bounds, until: u64) -> Flow<Stop>;
+
+    /// Takes up other bounds. If they have just grown, they leave `gain` powers of e less work.
+    fn adopt(&mut self, record: &mut Record, bounds: &Bounds, gain: Option<f64>) -> Flow;
+
+    /// Shows the progress, heeds a stop, and takes a checkpoint if one is due.
+    fn pause(&mut self, record: &mut Record) -> Flow;
+
+    fn checkpoint(&mut self, record: &mut Record) -> Result<()>;
+
+    /// The states that this rank holds.
+    fn states(&self) -> u64;
+
+    /// The work directory, once it holds the search.
+    fn dir(&mut self) -> Option<&mut Directory>;
 }
 
-/// Searches until the record's route is proved, or it is proved that there is none. If it is
-/// halted, it first takes a checkpoint.
-pub fn prove(task: Task, dir: &mut Option<Directory>) -> Flow {
-    match Shape::of(&task.problem.terrain.board).words {
-        1 => prove_with_keys::<1>(task, dir),
-        2 => prove_with_keys::<2>(task, dir),
-        8 => prove_with_keys::<8>(task, dir),
-        _ => prove_with_keys::<65>(task, dir),
+struct Keyed<'a, const N: usize> {
+    problem: Problem<'a>,
+    keys: &'a Keys<'a>,
+    frontier: Frontier<'a, N>,
+    saved_at: Duration,
+}
+
+impl<'a, const N: usize> Keyed<'a, N> {
+    fn search<'b>(&'b mut self, record: &'b mut Record) -> Search<'a, 'b, N> {
+        let Self { problem, keys, frontier, saved_at } = self;
+        Search {
+            problem: *problem,
+            keys,
+            frontier,
+            ledger: Ledger::new(*problem, record),
+            saved_at,
+        }
     }
 }
 
-fn prove_with_keys<const N: usize>(task: Task, dir: &mut Option<Directory>) -> Flow {
-    let Task { problem, record, table, progress } = task;
-    let (terrain, ranks, parts) = (problem.terrain, problem.ranks(), record.parts.clone());
-    let (keys, mut ledger) =
-        (Keys::new(&terrain.board, &terrain.symmetry), Ledger::new(problem, record));
-    if !ranks.is_alone() || !parts.is_empty() {
-        let root = dir.as_mut().expect("ranks and parts have a work directory");
-        let (parted, part, table) = Parted::open(ranks, root, table, parts)?;
-        let frontier = Frontier::<N>::new(problem, &keys, Some(part), Some(parted), Vec::new());
-        return run_to_end(&mut Search::new(problem, &keys, frontier, ledger), table, progress);
+impl<const N: usize> Engine for Keyed<'_, N> {
+    fn advance(&mut self, record: &mut Record, bounds: &Bounds, until: u64) -> Flow<Stop> {
+        run(&mut self.search(record), bounds, until)
     }
-    let unwritten = dir.as_ref().is_some_and(|dir| !dir.is_locked());
-    let first_head = if unwritten { ledger.head(None) } else { Vec::new() };
-    let frontier = Frontier::<N>::new(problem, &keys, dir.take(), None, first_head);
-    let mut search = Search::new(problem, &keys, frontier, ledger);
-    let outcome = run_to_end(&mut search, table, progress);
-    *dir = search.frontier.into_dir();
-    outcome
+
+    fn adopt(&mut self, record: &mut Record, bounds: &Bounds, gain: Option<f64>) -> Flow {
+        let (search, fingerprint) = (&mut self.search(record), bounds.fingerprint());
+        regroup::former_parts(search)?;
+        let band_bits = match gain {
+            None => search.ledger.turns().band_bits(),
+            Some(_) => rebucket::choose_band_bits(
+                search.problem,
+                &search.ledger,
+                fingerprint,
+                search.bucket_count()?,
+            )?,
+        };
+        search.ledger.set_bound_config(bounds.config());
+        rebucket::adopt(search, fingerprint, band_bits);
+        if gain > Some(RESTART_GAIN) && search.ledger.work() >= RESTART_WORK {
+            restart::under_new_bounds(search, bounds)?;
+        }
+        Ok(())
+    }
+
+    fn pause(&mut self, record: &mut Record) -> Flow {
+        self.search(record).pause()
+    }
+
+    fn checkpoint(&mut self, record: &mut Record) -> Result<()> {
+        self.search(record).checkpoint()
+    }
+
+    fn states(&self) -> u64 {
+        self.frontier.states()
+    }
+
+    fn dir(&mut self) -> Option<&mut Directory> {
+        self.frontier.is_on_disk().then(|| self.frontier.dir_mut())?
+    }
 }
 
-/// Most levels are done before it would pay to start threads, so a rank that is alone begins on the
-/// caller's. Several need that thread to hear of one another's halts.
-fn run_to_end<const N: usize>(
-    search: &mut Search<N>,
+/// What is done with an engine while it is lent.
+pub type Drive<'a> = dyn FnMut(&mut dyn Engine, &mut Record) -> Flow + 'a;
+
+/// Lends `drive` the engine for a record, with the stored buckets that `table` lists.
+pub fn lend(
+    problem: Problem,
+    record: &mut Record,
+    dir: &mut Option<Directory>,
     table: Vec<u8>,
-    progress: &mut dyn FnMut(&Progress),
+    drive: &mut Drive,
 ) -> Flow {
-    search.frontier.load(table)?;
-    let (Problem { setup, control, .. }, ranks) = (search.problem, search.problem.ranks());
-    let (mut bounds, mut outcome) = (None, Err(Break::NeedsThreads));
-    if ranks.is_alone() {
-        outcome = run_or_save(search, &mut bounds);
+    match Shape::of(&problem.terrain.board).words {
+        1 => lend_keyed::<1>(problem, record, dir, table, drive),
+        2 => lend_keyed::<2>(problem, record, dir, table, drive),
+        8 => lend_keyed::<8>(problem, record, dir, table, drive),
+        _ => lend_keyed::<65>(problem, record, dir, table, drive),
     }
-    if let Err(Break::NeedsThreads) = outcome {
-        search.frontier.use_threads();
-        outcome =
-            control.supervise(setup.threads, progress, || run_or_save(search, &mut bounds))?;
-    }
-    let states = search.frontier.states();
-    ranks.count(|figures| figures.states_stored = states);
-    if !matches!(outcome, Err(Break::Failed(_))) {
-        search.ledger.note_stored(ranks.all_gather(states)?.into_iter().sum());
-    }
-    outcome
 }
 
-fn run_or_save<'a, const N: usize>(
-    search: &mut Search<'a, N>,
-    bounds: &mut Option<Bounds<'a>>,
+fn lend_keyed<const N: usize>(
+    problem: Problem,
+    record: &mut Record,
+    dir: &mut Option<Directory>,
+    table: Vec<u8>,
+    drive: &mut Drive,
 ) -> Flow {
-    let outcome = build_and_run(search, bounds);
-    if let Err(Break::Halted(halt)) = outcome {
-        search.ledger.note_halt(halt);
-        search.checkpoint()?;
-        bounds.iter().try_for_each(|bounds| search.save_tables(bounds))?;
+    let (Problem { terrain, control, .. }, ranks) = (problem, problem.ranks());
+    let (keys, is_parted) = (
+        &Keys::new(&terrain.board, &terrain.symmetry),
+        !ranks.is_alone() || !record.parts.is_empty(),
+    );
+    let (frontier, table) = if is_parted {
+        let root = dir.as_mut().expect("ranks and parts have a work directory");
+        let (parted, part, table) = Parted::open(ranks, root, table, record.parts.clone())?;
+        (Frontier::<N>::new(problem, keys, Some(part), Some(parted), Vec::new()), table)
+    } else {
+        let is_unwritten = dir.as_ref().is_some_and(|dir| !dir.is_locked());
+        let first_head = if is_unwritten { record.head(control, None) } else { Vec::new() };
+        (Frontier::new(problem, keys, dir.take(), None, first_head), table)
+    };
+    let mut engine = Keyed { problem, keys, frontier, saved_at: control.elapsed() };
+    let outcome =
+        engine.frontier.load(table).map_err(Break::from).and_then(|()| drive(&mut engine, record));
+    let own = engine.frontier.into_dir();
+    if !is_parted {
+        *dir = own;
     }
     outcome
-}
-
-/// Builds the tables, unless an earlier call did, and runs the search.
-fn build_and_run<'a, const N: usize>(
-    search: &mut Search<'a, N>,
-    bounds: &mut Option<Bounds<'a>>,
-) -> Flow {
-    search.ask_for_threads()?;
-    regroup::former_parts(search)?;
-    let Problem { terrain, setup, control, .. } = search.problem;
-    let parallel = search.frontier.uses_threads() && setup.threads > 1;
-    let limits =
-        BuildLimits { memory: setup.table_memory, parallel, go_on: &|| control.check().is_ok() };
-    if bounds.is_none() {
-        let config = search.ledger.bound_config();
-        let stored = search.frontier.dir().filter(|_| search.frontier.is_on_disk());
-        let stored = stored.and_then(|dir| table_file::load(dir, terrain, config, limits));
-        search.has_unsaved_tables = stored.is_none();
-        *bounds = stored.or_else(|| Bounds::new(terrain, config, limits));
-    }
-    search.problem.check_all()?;
-    let bounds = bounds.as_mut().expect("only a halt gives the tables up");
-    maintenance::sharing::tables(search.problem, bounds, 0, limits)?;
-    search.ledger.set_bound_config(bounds.config());
-    rebucket::adopt(search, bounds.fingerprint(), search.ledger.scheduler().band_bits());
-    run(search, bounds, limits)
 }

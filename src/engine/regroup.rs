@@ -4,7 +4,7 @@
 //! cut short is moved again, which is harmless, since a bucket may repeat keys.
 
 use super::search::Search;
-use crate::flow::Flow;
+use crate::control::Flow;
 
 pub fn former_parts<const N: usize>(search: &mut Search<N>) -> Flow {
     while search.frontier.has_former_parts() {

@@ -6,7 +6,7 @@ use super::search::Search;
 use super::setup::Aspiring;
 use crate::board::SearchDirection;
 use crate::bound::Bounds;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::record::turns::Aspiration;
 
 /// Sets an aspiration if the best route is far off. Without a route there is none, since a search under
@@ -14,15 +14,15 @@ use crate::record::turns::Aspiration;
 pub fn aspire(problem: Problem, ledger: &mut Ledger) {
     if !ledger.is_plain() {
         let first = next_aspiration(problem, ledger);
-        ledger.scheduler_mut().set_first_aspiration(first);
+        ledger.turns_mut().set_first_aspiration(first);
     }
 }
 
 fn next_aspiration(problem: Problem, ledger: &Ledger) -> Option<Aspiration> {
-    let (scheduler, Aspiring { first_work, growth }) = (ledger.scheduler(), problem.setup.aspiring);
+    let (turns, Aspiring { first_work, growth }) = (ledger.turns(), problem.setup.aspiring);
     let gap = ledger.gap().filter(|_| ledger.work() >= first_work)?;
-    let margin = (growth / scheduler.steepest_slope()).ceil() as u32;
-    Aspiration::next(scheduler.aspiration(), ledger.lower_bound(), gap, margin, scheduler.work())
+    let margin = (growth / turns.steepest_slope()).ceil() as u32;
+    Aspiration::next(turns.aspiration(), ledger.lower_bound(), gap, margin, turns.work())
 }
 
 pub fn under_higher_aspiration<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
@@ -42,6 +42,6 @@ fn restart<const N: usize>(
     aspiration: Option<Aspiration>,
 ) -> Flow {
     SearchDirection::BOTH.into_iter().for_each(|direction| search.frontier.clear(direction));
-    search.ledger.scheduler_mut().restart(aspiration);
+    search.ledger.turns_mut().restart(aspiration);
     expand::first_states(search, bounds)
 }

@@ -11,18 +11,12 @@ use super::bucket::{Bucket, List};
 use super::frontier::{Frontier, Visit};
 use super::ledger::{Ledger, Problem};
 use super::parted::Sizes;
-use super::setup::Setup;
-use super::table_file;
 use crate::board::{Keys, SearchDirection};
-use crate::bound::Bounds;
-use crate::control::Halt;
-use crate::flow::{Break, Flow};
+use crate::control::{Break, Flow, Halt};
 use crate::ranks::Wire;
 use crate::record::turns::Tally;
 use crate::store::Result;
 
-/// The longest that a search goes before it starts threads.
-const ALONE_TIME: Duration = Duration::from_secs(3);
 /// How long a search goes on once it might no longer fit in its work directory.
 const AT_RISK: Duration = Duration::from_secs(2);
 /// The longest round of several ranks. Each end costs a little waiting, and brings the progress up to date.
@@ -40,34 +34,16 @@ struct Standing {
 }
 
 /// The frontier and the ledger, which a checkpoint saves together.
-pub struct Search<'a, const N: usize> {
+pub struct Search<'a, 'b, const N: usize> {
     pub problem: Problem<'a>,
     pub keys: &'a Keys<'a>,
-    pub frontier: Frontier<'a, N>,
-    pub ledger: Ledger<'a>,
+    pub frontier: &'b mut Frontier<'a, N>,
+    pub ledger: Ledger<'b>,
     /// When the last checkpoint was taken, in this run's time.
-    saved_at: Duration,
-    /// Whether the tables in use are whole, and not yet in the work directory.
-    pub has_unsaved_tables: bool,
+    pub saved_at: &'b mut Duration,
 }
 
-impl<'a, const N: usize> Search<'a, N> {
-    pub fn new(
-        problem: Problem<'a>,
-        keys: &'a Keys<'a>,
-        frontier: Frontier<'a, N>,
-        ledger: Ledger<'a>,
-    ) -> Self {
-        Self {
-            problem,
-            keys,
-            frontier,
-            ledger,
-            saved_at: problem.control.elapsed(),
-            has_unsaved_tables: false,
-        }
-    }
-
+impl<const N: usize> Search<'_, '_, N> {
     /// Over all ranks.
     pub fn least_open_priority(&self, direction: SearchDirection) -> Result<Option<i64>> {
         let (classes, open) = (self.ledger.classes(), self.frontier.buckets(direction, List::Open));
@@ -110,11 +86,11 @@ impl<'a, const N: usize> Search<'a, N> {
     ) -> Flow {
         let (control, due) = (self.problem.control, self.checkpoint_due());
         if control.ranks().is_alone() {
-            return batch(&mut self.frontier, due).map(drop);
+            return batch(self.frontier, due).map(drop);
         }
         let end = due.min(control.elapsed() + ROUND);
         loop {
-            let is_left = match batch(&mut self.frontier, end) {
+            let is_left = match batch(self.frontier, end) {
                 // A halt counts only once all ranks have heard of it.
                 Err(Break::Halted(_)) => return Ok(()),
                 outcome => outcome?,
@@ -166,7 +142,7 @@ impl<'a, const N: usize> Search<'a, N> {
         self.ledger.note_stored(all.iter().map(|it| it.states).sum());
         self.ledger.publish(self.frontier.dir());
         all.iter().filter_map(|it| it.halt).min().map_or(Ok(()), Err)?;
-        self.ask_for_threads()?;
+
         if all.iter().any(|it| it.wants_checkpoint) {
             self.checkpoint()?;
         }
@@ -177,21 +153,10 @@ impl<'a, const N: usize> Search<'a, N> {
         // As the disk fills, save ever more often, so that little is lost when it is full.
         let (now, (unsaved, room)) =
             (self.problem.control.elapsed(), self.frontier.unsaved_and_room());
-        let at_risk = now > self.saved_at + AT_RISK;
+        let at_risk = now > *self.saved_at + AT_RISK;
         let filling = unsaved > room / 2
             && (unsaved <= room && (self.frontier.is_on_disk() || room > 1 << 20) || at_risk);
         now >= self.checkpoint_due() || filling || self.frontier.is_untidy()
-    }
-
-    /// Leaves the caller's thread, once the search is long enough to need others or to show progress.
-    pub fn ask_for_threads(&self) -> Flow {
-        let Problem { setup, control, .. } = self.problem;
-        let long = self.ledger.work() >= setup.alone_work || control.elapsed() > ALONE_TIME;
-        if long && !self.frontier.uses_threads() && !setup.easy_only {
-            Err(Break::NeedsThreads)
-        } else {
-            Ok(())
-        }
     }
 
     pub fn checkpoint(&mut self) -> Result<()> {
@@ -202,17 +167,7 @@ impl<'a, const N: usize> Search<'a, N> {
                 self.ledger.head(dir)
             })?;
         }
-        self.saved_at = self.problem.control.elapsed();
-        Ok(())
-    }
-
-    /// Stores the tables, if they were dear and the search has begun to use its work directory.
-    pub fn save_tables(&mut self, bounds: &Bounds) -> Result<()> {
-        let is_due = self.has_unsaved_tables && self.ledger.work() > Setup::EASY_WORK;
-        if let Some(dir) = self.frontier.dir_mut().filter(|dir| is_due && dir.is_locked()) {
-            self.has_unsaved_tables = false;
-            table_file::save(dir, self.problem.terrain, bounds)?;
-        }
+        *self.saved_at = self.problem.control.elapsed();
         Ok(())
     }
 

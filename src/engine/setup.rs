@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use crate::board::{Board, Shape};
-use crate::control::Limits;
 use crate::level::Level;
 use crate::options::{Options, WorkDir};
 use crate::ranks::Ranks;
-use crate::record::report::SearchError;
+use crate::report::SearchError;
 use crate::store::{Budget, Parts, listed_bytes};
 
 /// The most memory that one call of [`solve_if_easy`](crate::solve_if_easy) takes, in bytes.
@@ -16,6 +15,7 @@ pub const EASY_MEMORY: u64 = 8 << 20;
 const PROGRAM: u64 = 6 << 20;
 /// The least that the store and the tables can do with.
 const SMALLEST: u64 = 11 << 20;
+const AMPLE_STORE: u64 = 256 << 20;
 /// Keys on their way to other ranks get this share of the store's memory, up to so much for each rank.
 const EXCHANGE_SHARE: u64 = 8;
 const MOST_EXCHANGE: u64 = 32 << 20;
@@ -38,10 +38,9 @@ pub struct Setup {
     pub exchange_memory: usize,
     /// With more buckets than this, their bands are widened.
     pub most_buckets: usize,
-    /// The most that tables may take, of `shared_memory`. The probe and the incumbent search get
-    /// the rest.
+    /// The most that the tables may take, and the side searches together.
     pub table_memory: u64,
-    shared_memory: u64,
+    pub side_memory: usize,
     /// Whether the level is small enough to be tried as an easy one.
     small: bool,
     store_memory: usize,
@@ -50,8 +49,8 @@ pub struct Setup {
     /// Whether to give up as soon as the search needs more than [`EASY_MEMORY`].
     pub easy_only: bool,
     // The rest lets tests on tiny levels reach every part of the engine.
-    /// Whether the probe, the beam search and the search for penalties run.
-    pub probes: bool,
+    /// Whether the side searches run, but for Dijkstra's.
+    pub sides: bool,
     /// Whether Dijkstra's search in memory comes first.
     pub dijkstra: bool,
     pub aspiring: Aspiring,
@@ -59,16 +58,16 @@ pub struct Setup {
     pub haste: u64,
     /// The work at which tables first grow. Before that, rebucketing costs more than they save.
     pub first_growth: u64,
-    /// The work from which it pays to start threads.
-    pub alone_work: u64,
+    /// Whether to start threads at once, and not only when that pays.
+    pub eager_threads: bool,
 }
 
 impl Setup {
-    /// Up to this much work, the tables and the probe keep to these sizes whatever the cap. So an
+    /// Up to this much work, the tables keep to this size whatever the cap. So an
     /// easy search goes the same way in little memory.
     pub const EASY_WORK: u64 = 400_000;
     pub const EASY_TABLES: u64 = 3 << 19;
-    const EASY_PROBE: u64 = 1 << 20;
+    const EASY_SIDES: u64 = 1 << 20;
 
     /// The bytes for the copies of a route of so many moves: as text, as steps and as pushes, and a
     /// game that replays it. What is short of a whole MiB fits in the program's own share.
@@ -95,7 +94,11 @@ impl Setup {
             return Err(SearchError::Memory { needed: fixed + SMALLEST });
         };
         let memory = memory.min(usize::MAX as u64 / 2);
-        let shared_memory = if options.plain { 0 } else { memory / 5 * 2 };
+        // A store that can spill has little use for more.
+        let most_stored =
+            if options.work_dir == WorkDir::None { memory } else { AMPLE_STORE + memory / 5 };
+        let shared_memory =
+            if options.plain { 0 } else { memory - most_stored.min(memory / 5 * 3) };
         let exchange_memory = ((memory - shared_memory) / EXCHANGE_SHARE)
             .min(MOST_EXCHANGE * (ranks.size() as u64 - 1));
         let threads = options.threads.clamp(1, (memory >> 21) as usize);
@@ -108,8 +111,8 @@ impl Setup {
             budget,
             exchange_memory: exchange_memory as usize,
             most_buckets: budget.buckets(key_words),
-            table_memory: shared_memory - (shared_memory / 4).max(shared_memory.min(2 << 20)),
-            shared_memory,
+            table_memory: shared_memory / 2,
+            side_memory: (shared_memory / 2) as usize,
             small: squares(level) <= 10_000
                 && board.floor() * board.goals().len() <= 20_000
                 && Self::route_bytes(route_length) == 0,
@@ -117,12 +120,12 @@ impl Setup {
             key_words,
             checkpoint_every: options.checkpoint_every,
             easy_only: false,
-            probes: true,
+            sides: true,
             dijkstra: true,
             aspiring: Aspiring { first_work: 100_000, growth: 2.3 },
             haste: 1,
             first_growth: 20_000,
-            alone_work: 30_000,
+            eager_threads: false,
         })
     }
 
@@ -138,9 +141,9 @@ impl Setup {
         let lists = lists.max().unwrap_or_else(|| listed_bytes(table, self.key_words)) / 4 * 5;
         let held = parts.former.iter().map(|part| part.lists as usize).max().unwrap_or(0);
         if lists > self.store_memory.saturating_sub(held) / 4 * 3 {
-            // The store gets more than half of each further byte.
+            // The store gets a fifth or more of each further byte.
             let short = (lists / 3 * 4 + held).saturating_sub(self.store_memory) as u64;
-            return Err(SearchError::Memory { needed: options.memory + 2 * short + 1024 });
+            return Err(SearchError::Memory { needed: options.memory + 6 * short + 1024 });
         }
         if lists > self.budget.lists || held > self.budget.lists / 64 {
             let memory = self.store_memory - held;
@@ -152,26 +155,23 @@ impl Setup {
     /// The same search on one thread and in little memory, if it would begin the same way.
     pub fn easy(self) -> Option<Self> {
         let store_memory =
-            (EASY_MEMORY - Self::EASY_TABLES - Self::EASY_PROBE) as usize - (1 << 19);
+            (EASY_MEMORY - Self::EASY_TABLES - Self::EASY_SIDES) as usize - (1 << 19);
         let budget = Budget::new(store_memory, self.key_words, 1, false, store_memory / 3);
         let most_buckets = budget.buckets(self.key_words).min(self.most_buckets);
-        self.small.then_some(Self { threads: 1, budget, most_buckets, easy_only: true, ..self })
+        self.small.then_some(Self {
+            threads: 1,
+            budget,
+            most_buckets,
+            side_memory: Self::EASY_SIDES as usize,
+            easy_only: true,
+            ..self
+        })
     }
 
-    /// What is left beside tables of this size.
-    pub fn spare_memory(&self, tables: u64) -> usize {
-        self.shared_memory.saturating_sub(tables) as usize
-    }
-
-    /// What the probe may take after this much work.
-    pub fn probe_memory(&self, tables: u64, work: u64) -> usize {
-        let least = if self.small { Self::EASY_PROBE } else { 256 * Self::EASY_PROBE };
-        self.spare_memory(tables).min(work.max(least) as usize)
-    }
-
-    /// What a search that has no buckets may spend: everything.
-    pub fn whole_limits(&self) -> Limits {
-        Limits { states: u64::MAX, memory: self.store_memory + self.shared_memory as usize }
+    /// What a side search may take while there are no buckets, beside tables of this size.
+    pub fn whole_memory(&self, tables: u64) -> usize {
+        let all = self.store_memory + self.table_memory as usize + self.side_memory;
+        if self.easy_only { EASY_MEMORY as usize } else { all }.saturating_sub(tables as usize)
     }
 }
 

@@ -9,32 +9,26 @@ use crate::board::SearchDirection::{
 };
 use crate::board::{Cost, Push, Terrain};
 use crate::bound::Bounds;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::record::turns::Meeting;
 use crate::store::Result;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Traced {
-    BetterRoute,
-    Nothing,
-}
-
-/// Makes a route of the scheduler's meeting, if it has one that beats the best route.
-pub fn meeting<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow<Traced> {
+/// Makes a route of the last meeting, if there is one that beats the best route.
+pub fn meeting<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     let (terrain, frontier, ledger) =
-        (search.problem.terrain, &search.frontier, &mut search.ledger);
-    let meeting = ledger.scheduler_mut().take_meeting();
+        (search.problem.terrain, &*search.frontier, &mut search.ledger);
+    let meeting = ledger.turns_mut().take_meeting();
     let Some(meeting) = meeting.filter(|meeting| i64::from(meeting.cost) <= ledger.ceiling())
     else {
-        return Ok(Traced::Nothing);
+        return Ok(());
     };
     let stepper = Stepper::new(terrain, search.keys, bounds);
     let mut tracer = Tracer { terrain, frontier, classes: ledger.classes(), stepper };
-    ledger.offer(&tracer.route(&meeting)?);
+    ledger.offer(&tracer.route(&meeting)?)?;
     if i64::from(meeting.cost) <= ledger.ceiling() {
         return Err(frontier.inconsistent().into());
     }
-    Ok(Traced::BetterRoute)
+    Ok(())
 }
 
 struct Tracer<'a, const N: usize> {

@@ -8,7 +8,6 @@ mod figures;
 mod frame;
 #[cfg(feature = "mpi")]
 mod mpi;
-mod race;
 pub mod stream;
 #[cfg(test)]
 mod tests;

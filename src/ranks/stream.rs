@@ -1,16 +1,14 @@
 //! Much data for all other ranks, a piece at a time, so that nobody holds a second copy of it.
 
-use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::io::{
+    BufWriter, Cursor, Read, Write, {self},
+};
 
-use super::{Ranks, Wire};
+use super::Ranks;
+use crate::build_limits::Team;
 use crate::store::Result;
 
 const PIECE: usize = 64 << 10;
-/// The small items that all ranks together give to one piece, and the least that each gives.
-const ITEMS: usize = 8 << 10;
-const LEAST_ITEMS: usize = 512;
-/// What such an item takes at most: as it travels, as it arrives, and decoded.
-const ITEM_BYTES: usize = 48;
 
 /// The next piece. An empty one is the last. After a failure every call returns that failure.
 fn piece(ranks: &Ranks, from: usize, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -76,32 +74,16 @@ pub fn receive<R>(ranks: &Ranks, from: usize, read: impl FnOnce(&mut dyn Read) -
     Ok(result)
 }
 
-fn items_each(ranks: &Ranks) -> usize {
-    ITEMS.div_ceil(ranks.size()).max(LEAST_ITEMS)
-}
+impl Team for Ranks {
+    fn member(&self) -> usize {
+        self.rank()
+    }
 
-/// The memory that [`pool`] takes.
-pub fn pool_bytes(ranks: &Ranks) -> u64 {
-    if ranks.is_alone() { 0 } else { (ranks.size() * items_each(ranks) * ITEM_BYTES) as u64 }
-}
+    fn size(&self) -> usize {
+        self.size()
+    }
 
-/// Hands the items of every other rank to `take`. `None` on all ranks, if one has failed or given up.
-pub fn pool<T: Wire>(
-    ranks: &Ranks,
-    go_on: &dyn Fn() -> bool,
-    mut items: impl Iterator<Item = T>,
-    mut take: impl FnMut(T),
-) -> Option<()> {
-    let each = items_each(ranks);
-    loop {
-        let piece = go_on().then(|| Vec::from_iter(items.by_ref().take(each)));
-        let mut pieces: Vec<_> =
-            ranks.all_gather(piece).ok()?.into_iter().collect::<Option<_>>()?;
-        let is_last = pieces.iter().all(|piece| piece.len() < each);
-        pieces.swap_remove(ranks.rank());
-        pieces.into_iter().flatten().for_each(&mut take);
-        if is_last {
-            return Some(());
-        }
+    fn share(&self, bytes: Option<Vec<u8>>) -> Option<Vec<Vec<u8>>> {
+        self.all_gather(bytes).ok()?.into_iter().collect()
     }
 }

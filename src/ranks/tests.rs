@@ -1,9 +1,10 @@
 //! The exchange and the collective calls, on a network that delays and reorders messages.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::*;
+use crate::build_limits::Team;
 use crate::store::StoreError;
 
 #[test]
@@ -69,49 +70,14 @@ fn a_stream_reaches_all_and_may_be_left_unread() {
     });
 }
 
-/// Works until the flag is set, and says whether that ever happened.
-fn work_until(is_over: &AtomicBool) -> bool {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !is_over.load(SeqCst) && Instant::now() < deadline {
-        std::thread::yield_now();
-    }
-    is_over.load(SeqCst)
-}
-
-#[test]
-fn a_race_ends_when_one_rank_wins_or_all_have_done_their_shares() {
-    let shares_done = [(); 40].map(|()| AtomicUsize::new(0));
-    threads::run(3, |ranks| {
-        for (round, shares_done) in shares_done.iter().enumerate() {
-            let (winner, is_over) =
-                (Some(round % 5).filter(|&rank| rank < 3), AtomicBool::new(false));
-            let heard = AtomicUsize::new(0);
-            let work = |share_done: &dyn Fn(u32)| {
-                let wins = winner == Some(ranks.rank());
-                if wins || winner.is_none() {
-                    std::thread::sleep(Duration::from_millis(5 * ranks.rank() as u64));
-                    shares_done.fetch_add(1, SeqCst);
-                    share_done(1 << ranks.rank());
-                }
-                assert!(wins || work_until(&is_over));
-                assert_eq!(shares_done.load(SeqCst), if winner.is_some() { 1 } else { 3 });
-                wins
-            };
-            let hear = |number| _ = heard.fetch_add(number as usize, SeqCst);
-            ranks.race(&hear, &|| is_over.store(true, SeqCst), work).unwrap();
-            assert!(winner.is_some() || heard.into_inner() == 0b111);
-        }
-    });
-}
-
 #[test]
 fn a_pool_gives_each_rank_the_items_of_the_others_until_one_gives_up() {
     let pool = |pieces: usize| {
         threads::run(3, |ranks| {
-            let (rank, asked, mut sum) = (ranks.rank(), std::cell::Cell::new(0), 0);
-            let go_on = &|| rank != 1 || asked.replace(asked.get() + 1) < pieces;
+            let (rank, asked, mut sum) = (ranks.rank(), AtomicUsize::new(0), 0);
+            let go_on = &|| rank != 1 || asked.fetch_add(1, SeqCst) < pieces;
             let items = std::iter::repeat_n(1 + rank, 10_000 * rank);
-            stream::pool(ranks, go_on, items, |item| sum += item).map(|()| sum)
+            (ranks as &dyn Team).pool(go_on, items, |item| sum += item).map(|()| sum)
         })
     };
     assert_eq!(pool(usize::MAX), [80_000, 60_000, 20_000].map(Some));
@@ -119,18 +85,12 @@ fn a_pool_gives_each_rank_the_items_of_the_others_until_one_gives_up() {
 }
 
 #[test]
-fn a_panic_in_a_race_calls_the_other_ranks_off() {
-    let was_called_off = AtomicBool::new(false);
-    let race = |ranks: &Ranks| {
-        let is_over = AtomicBool::new(false);
-        ranks.race(&|_| {}, &|| is_over.store(true, SeqCst), |_| {
-            assert!(ranks.is_root(), "rank 1 has a bug");
-            was_called_off.store(work_until(&is_over), SeqCst);
-            false
-        })
+fn a_panic_on_one_rank_ends_the_others() {
+    let work = |ranks: &Ranks| {
+        assert!(ranks.is_root(), "rank 1 has a bug");
+        ranks.barrier()
     };
-    assert!(std::panic::catch_unwind(|| threads::run(2, race)).is_err());
-    assert!(was_called_off.into_inner());
+    assert!(std::panic::catch_unwind(|| threads::run(2, work)).is_err());
 }
 
 #[test]

@@ -1,12 +1,9 @@
 //! All that is known of a search but its buckets. As JSON it is the head of the manifest, so its
 //! fields are part of the stored format: a new one needs a default.
 
-pub mod cause;
-pub mod forecast;
+pub mod agenda;
 pub mod plausible;
 pub mod puzzle;
-pub mod report;
-pub mod timeline;
 pub mod turns;
 
 use std::path::Path;
@@ -16,21 +13,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Push};
 use crate::bound::BoundConfig;
-use crate::control::{Control, Halt};
+use crate::control::{Break, Control, Flow, Halt};
 use crate::game::Game;
 use crate::level::{Level, Position};
 use crate::options::{Objective, Options, RunLimits};
-use crate::record::forecast::{Basis, Forecast};
 use crate::record::puzzle::{Label, Lurd, Puzzle};
-use crate::record::timeline::{Moment, Timeline};
-use crate::record::turns::{Scheduler, Sweep};
+use crate::record::turns::{Sweep, Turns};
+use crate::report::cause::Cause;
+use crate::report::forecast::{Basis, Forecast};
+use crate::report::timeline::{Moment, Timeline};
+use crate::report::{Limit, Report, Status};
 use crate::route::Route;
-use crate::search::bookmark::Bookmark;
-use crate::search::dijkstra::Turn;
-use crate::search::probe_log::ProbeLog;
 use crate::store::{Directory, Parts, StoreError};
-use cause::Cause;
-use report::{Limit, Report, Status};
+use agenda::{Agenda, Bookmark};
 
 /// When the history is this long, every other entry goes.
 const LONGEST_HISTORY: usize = 256;
@@ -65,18 +60,16 @@ pub struct Record {
     #[serde(rename = "recipe")]
     pub bound_config: BoundConfig,
     #[serde(rename = "schedule")]
-    pub scheduler: Scheduler,
+    pub turns: Turns,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sweep: Option<Sweep>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bookmark: Option<Bookmark>,
-    #[serde(default, skip_serializing_if = "ProbeLog::is_empty")]
-    pub probe_log: ProbeLog,
+    #[serde(default)]
+    pub agenda: Agenda,
+    #[serde(default, skip_serializing)]
+    bookmark: Option<Bookmark>,
     /// Where the buckets lie, once several ranks have worked on the search.
     #[serde(default, skip_serializing_if = "Parts::is_empty")]
     pub parts: Parts,
-    #[serde(default)]
-    pub dijkstra: Turn,
 }
 
 /// Whether a route in any notation solves the level, by the plain rules.
@@ -105,19 +98,19 @@ impl Record {
             timeline: Timeline::default(),
             limits: Some(RunLimits::of(options)),
             bound_config: BoundConfig::default(),
-            scheduler: Scheduler::default(),
+            turns: Turns::default(),
             sweep: None,
             bookmark: None,
-            probe_log: ProbeLog::default(),
+            agenda: Agenda::default(),
             parts: Parts::default(),
-            dijkstra: Turn::default(),
         }
     }
 
     /// Reads a manifest's head, and checks its level and its route.
     pub fn parse(head: &[u8], file: &Path) -> Result<(Self, Level), StoreError> {
         let record = serde_json::from_slice::<Self>(head).ok();
-        let checked = record.and_then(|record| {
+        let checked = record.and_then(|mut record| {
+            record.agenda = record.bookmark.take().map_or(record.agenda, Agenda::from);
             let level = record.puzzle.level(&record.label)?;
             record
                 .route
@@ -163,7 +156,7 @@ impl Record {
             (later.route.clone(), later.history.clone(), later.millis);
         (self.lower_bound, self.limits) = (later.lower_bound, later.limits);
         (self.reason, self.stopped_by) = (later.reason.clone(), later.stopped_by);
-        (self.timeline, self.dijkstra) = (later.timeline.clone(), later.dijkstra);
+        self.timeline = later.timeline.clone();
     }
 
     pub fn position(&self) -> usize {
@@ -204,13 +197,24 @@ impl Record {
     }
 
     /// Keeps a route that solves the level, if it is the best so far.
-    pub fn keep(&mut self, route: &Route) {
-        let route = Lurd::from(route.to_string());
+    pub fn keep(&mut self, route: Lurd) -> Flow {
         let rank = route.rank(self.objective);
-        let is_better =
+        self.check_order(self.lower_bound, rank.0)?;
+        let beats =
             |best: (u32, u32)| rank.0 < best.0 || self.objective.has_second() && rank < best;
-        if self.best_rank().is_none_or(is_better) {
-            self.route = Some(route);
+        if self.best_rank().is_none_or(beats) {
+            (self.route, self.agenda.gained_at) = (Some(route), self.agenda.age);
+        }
+        Ok(())
+    }
+
+    /// A bound above a route would pass for a proof, so it ends the search with an error.
+    fn check_order(&self, bound: u32, cost: u32) -> Flow {
+        let reason = || format!("a lower bound of {bound} is above a route of {cost}");
+        if bound > cost && self.objective != Objective::Any {
+            Err(Break::Contradiction(reason()))
+        } else {
+            Ok(())
         }
     }
 
@@ -236,7 +240,7 @@ impl Record {
     }
 
     /// Replays these pushes by the plain rules, and keeps their route if it is the best so far.
-    pub fn offer(&mut self, level: &Level, board: &Board, pushes: &[Push]) {
+    pub fn offer(&mut self, level: &Level, board: &Board, pushes: &[Push]) -> Flow {
         let replay = || {
             let mut game = Game::new(level).ok()?;
             let route: Option<Route> = board
@@ -246,12 +250,22 @@ impl Record {
                 .collect();
             route.filter(|_| game.is_solved())
         };
-        self.keep(&replay().expect("the solver's route solves the level by the plain rules"));
+        self.keep(
+            replay()
+                .expect("the solver's route solves the level by the plain rules")
+                .to_string()
+                .into(),
+        )
     }
 
-    /// Notes that no route costs less than `bound`, unless the best one does.
-    pub fn raise(&mut self, bound: u32, control: &Control) {
-        let bound = bound.min(self.best().unwrap_or(bound));
+    /// Notes that no route costs less than `bound`.
+    pub fn raise(&mut self, bound: u32, control: &Control) -> Flow {
+        self.best().map_or(Ok(()), |best| self.check_order(bound, best))?;
+        self.note_bound(bound, control);
+        Ok(())
+    }
+
+    fn note_bound(&mut self, bound: u32, control: &Control) {
         if bound > self.lower_bound {
             self.lower_bound = bound;
             if self.history.len() >= LONGEST_HISTORY {
@@ -277,12 +291,12 @@ impl Record {
 
     /// Ends the search: its route is the best, or else there is none, for this reason.
     pub fn finish(&mut self, no_route: &str, control: &Control) {
-        self.best().inspect(|&best| self.raise(best, control));
+        self.best().inspect(|&best| self.note_bound(best, control));
         self.reason = self.route.is_none().then(|| no_route.to_owned());
         self.stopped_by = None;
-        (self.finished, self.bound_config, self.scheduler) =
-            (true, BoundConfig::default(), Scheduler::default());
-        (self.sweep, self.bookmark, self.probe_log) = (None, None, ProbeLog::default());
+        (self.finished, self.bound_config, self.turns) =
+            (true, BoundConfig::default(), Turns::default());
+        (self.sweep, self.agenda) = (None, Agenda::default());
     }
 
     fn spent(&self, this_run: Duration) -> Duration {
@@ -318,10 +332,10 @@ impl Record {
     fn forecast(&self, this_run: Duration, dir: Option<&Directory>) -> Option<Forecast> {
         let basis = Basis {
             boxes: self.puzzle.box_count(),
-            spent: self.spent(this_run).saturating_sub(self.dijkstra.time()),
-            work: self.scheduler.work(),
-            slope: self.scheduler.steepest_slope(),
-            frontier_bound: self.scheduler.frontier_bound(),
+            spent: self.spent(this_run),
+            work: self.turns.work(),
+            slope: self.turns.steepest_slope(),
+            frontier_bound: self.turns.frontier_bound(),
             lower_bound: self.proved().filter(|_| !self.finished)?,
             best: self.best(),
             plain: self.plain,
@@ -340,6 +354,7 @@ impl Record {
                 (self.states_expanded, self.states_stored);
             (progress.disk_bytes, progress.disk_limit) =
                 (dir.map_or(0, Directory::used), dir.and_then(Directory::limit));
+            progress.route = self.route.as_ref().map(Lurd::shared);
             progress.forecast = self.forecast(control.elapsed(), dir);
             progress.elapsed = self.spent(Duration::ZERO);
         });

@@ -7,11 +7,9 @@ use super::Record;
 use super::turns::{Meeting, Window};
 use crate::board::{Board, Keys, SearchDirection, State, Terrain};
 use crate::options::Objective;
-use crate::search::bookmark::Bookmark;
-use crate::store::blob::Blob;
 
 /// No search counts this far, and a few such counts still add up without overflow.
-const MOST_COUNTED: u64 = 1 << 56;
+const MOST_COUNTED: u64 = 1 << 60;
 /// A bucket's number has 30 bits for its cost.
 const MOST_COST: u32 = 1 << 30;
 /// A band of more than so many bits of differences would hold them all.
@@ -29,49 +27,47 @@ fn are_counts(counts: &[u64]) -> bool {
 
 /// The part of a record that is impossible on any board, if there is one.
 pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
-    let Record { bound_config, scheduler, lower_bound, parts, .. } = record;
+    let Record { bound_config, turns, lower_bound, parts, agenda, .. } = record;
     let may_have_parts = !record.finished && (record.objective != Objective::Any || record.plain);
     let fits_route = |best| *lower_bound == best || *lower_bound < best && !record.finished;
     let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
         && are_counts(&[bound_config.bounds.round_trip.tuned_at])
-        && scheduler.counts().all(|count| count <= MOST_COUNTED);
-    let lists_its_snapshot =
-        |bookmark: &Bookmark| bookmark.snapshot.map(Blob::table).unwrap_or_default() == table;
+        && turns.counts().all(|count| count <= MOST_COUNTED);
+    let credits = agenda.sides.values().map(|side| side.credit).chain([agenda.credit]);
+    let efforts = Vec::from_iter(credits.map(i64::unsigned_abs).chain([agenda.age]));
     first_fault([
         ("lower bound", *lower_bound < MOST_COST && record.best().is_none_or(fits_route)),
         ("count of work", counted),
         (
             "aspiration",
-            scheduler
-                .aspiration()
-                .is_none_or(|it| it.ceiling < MOST_COST && record.best().is_some()),
+            turns.aspiration().is_none_or(|it| it.ceiling < MOST_COST && record.best().is_some()),
         ),
-        ("width of bands", scheduler.band_bits() <= MOST_BAND_BITS),
-        ("list of layers", !scheduler.has_begun() || !table.is_empty() || !parts.is_empty()),
+        ("width of bands", turns.band_bits() <= MOST_BAND_BITS),
+        ("list of layers", !turns.has_begun() || !table.is_empty() || !parts.is_empty()),
         ("list of parts", parts.are_plausible(table) && (parts.is_empty() || may_have_parts)),
-        ("turn", scheduler.window().is_none_or(|window| is_turn(window, record))),
+        ("turn", turns.window().is_none_or(|window| is_turn(window, record))),
         ("sweep", record.sweep.is_none() || may_sweep(record)),
-        ("log of the probe", record.probe_log.greatest() < MOST_COST),
-        ("list of packs", record.bookmark.as_ref().is_none_or(lists_its_snapshot)),
+        ("share of the time", are_counts(&efforts) && agenda.gained_at <= agenda.age),
+        ("list of packs", agenda.snapshot.is_none_or(|snapshot| snapshot.table() == table)),
     ])
 }
 
 fn may_sweep(record: &Record) -> bool {
     record.objective.has_second()
         && record.best() == Some(record.lower_bound)
-        && record.scheduler.has_begun()
-        && record.scheduler.window().is_none()
+        && record.turns.has_begun()
+        && record.turns.window().is_none()
 }
 
 fn is_turn(window: Window, record: &Record) -> bool {
     let is_priority = |priority: i64| priority.unsigned_abs() <= MOST_PRIORITY;
     let cut_short = (window.from, window.below) == (i64::MIN, i64::MIN);
-    record.scheduler.has_begun()
+    record.turns.has_begun()
         && (record.bound_config.bidirectional || window.direction == SearchDirection::Forward)
         && (cut_short || is_priority(window.from) && is_priority(window.below))
         && is_priority(window.opposite)
         && window.cost.get() < MOST_COST
-        && window.work <= record.scheduler.work_in(window.direction)
+        && window.work <= record.turns.work_in(window.direction)
         && are_counts(&[window.narrow_at])
 }
 
@@ -81,17 +77,16 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
     let Some(terrain) = terrain.filter(|_| stored.numbering == fresh.numbering) else {
         return Some("list of squares");
     };
-    let Record { bound_config: config, scheduler, .. } = stored;
-    let sampled = SearchDirection::BOTH
-        .into_iter()
-        .flat_map(|direction| scheduler.samples(direction).states());
+    let Record { bound_config: config, turns, .. } = stored;
+    let sampled =
+        SearchDirection::BOTH.into_iter().flat_map(|direction| turns.samples(direction).states());
     let mut samples = config.samples().chain(sampled);
     let tables =
         if stored.plain { *config == fresh.bound_config } else { config.is_plausible(terrain) };
     first_fault([
         ("choice of tables", tables),
         ("sample of states", samples.all(|state| is_state(state, &terrain.board))),
-        ("meeting", scheduler.meeting().is_none_or(|meeting| is_meeting(meeting, terrain))),
+        ("meeting", turns.meeting().is_none_or(|meeting| is_meeting(meeting, terrain))),
     ])
 }
 

@@ -1,5 +1,7 @@
 //! A level and its best route, as the manifest's head holds them.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::level::{Grid, Level, Position, Tile, prefix};
@@ -94,7 +96,7 @@ impl Puzzle {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub struct Lurd {
-    text: String,
+    text: Arc<str>,
     pushes: u32,
 }
 
@@ -110,6 +112,10 @@ impl Lurd {
         &self.text
     }
 
+    pub fn shared(&self) -> Arc<str> {
+        self.text.clone()
+    }
+
     pub fn rank(&self, objective: Objective) -> (u32, u32) {
         objective.order(self.text.len() as u32, self.pushes)
     }
@@ -117,12 +123,15 @@ impl Lurd {
 
 impl From<String> for Lurd {
     fn from(text: String) -> Self {
-        Self { pushes: text.bytes().filter(u8::is_ascii_uppercase).count() as u32, text }
+        Self {
+            pushes: text.bytes().filter(u8::is_ascii_uppercase).count() as u32,
+            text: text.into(),
+        }
     }
 }
 
 impl From<Lurd> for String {
     fn from(route: Lurd) -> Self {
-        route.text
+        route.text.to_string()
     }
 }

@@ -5,12 +5,15 @@
 
 use std::collections::BTreeMap;
 
-use ahash::AHashSet;
+use serde_json::Value;
 
-use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Board, Push, Square, Terrain, zobrist};
-use crate::bound::{Bounds, Evaluator};
-use crate::control::{Control, Halt};
+use super::{Findings, SideSearch, Start, Turn};
+use crate::board::SearchDirection::{
+    Backward, Forward, {self},
+};
+use crate::board::{Board, Push, Reach, Square, Terrain, zobrist};
+use crate::bound::Evaluator;
+use crate::table::{Full, Room, Table};
 
 /// Ranks count in these parts of a move.
 const PARTS: u32 = 2;
@@ -34,19 +37,6 @@ struct Ranking {
     away: u32,
     /// If it has left its first square.
     under_way: u32,
-}
-
-pub struct Beam<'a> {
-    pub terrain: &'a Terrain,
-    pub bounds: &'a Bounds<'a>,
-    /// The states expanded for each cost.
-    pub width: usize,
-    /// Which ranking it takes.
-    pub attempt: u32,
-    /// The dearest route that is worth finding.
-    pub ceiling: i64,
-    /// The bytes that it may take in each direction.
-    pub memory: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -105,7 +95,8 @@ fn penalties(
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for push in board.pushes() {
-            let ((from, to, _), side) = (step(board, push, direction), usize::from(push.way ^ 1));
+            let ((from, to, _), side) =
+                (board.squares_of(push, direction), usize::from(push.way ^ 1));
             for first in 0..4 {
                 let walk = detours[from][first][side] + walks[to][side];
                 changed |= walk < walks[from][first];
@@ -120,82 +111,143 @@ fn penalties(
     board.live_squares().map(|at| if homes.contains(&at) { 0 } else { penalty(at) }).collect()
 }
 
-/// The box's square before and after a push or a pull, and the player's after it.
-fn step(board: &Board, push: Push, direction: SearchDirection) -> (Square, Square, Square) {
-    match direction {
-        Forward => (push.from, board.target(push), push.from),
-        Backward => (board.target(push), push.from, board.stand(push)),
+/// One search, of one width and in one direction.
+struct Beam {
+    direction: SearchDirection,
+    /// The states expanded for each cost.
+    width: usize,
+    penalties: Vec<u32>,
+    /// The dearest route that is worth finding.
+    ceiling: i64,
+    room: Room,
+    /// Each expanded state's parent and last push, and its boxes. The first has neither.
+    nodes: Vec<(u32, Push)>,
+    boxes: Vec<Square>,
+    closed: Table<u64>,
+    layers: BTreeMap<u32, Layer>,
+    best: Option<(u32, Push)>,
+}
+
+/// Searches of growing width, in each direction and by each ranking in turn.
+struct Beams<'a> {
+    terrain: &'a Terrain,
+    memory: usize,
+    seed: u32,
+    /// How many have ended.
+    count: u32,
+    beam: Option<Beam>,
+}
+
+pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
+    let Start { terrain, memory, seed, .. } = start;
+    Some(Box::new(Beams { terrain, memory, seed, count: start.recall::<u8>().into(), beam: None }))
+}
+
+impl SideSearch for Beams<'_> {
+    fn advance(&mut self, turn: &Turn) -> Findings {
+        let (terrain, mut found) = (self.terrain, Findings::default());
+        while found.effort < turn.effort && found.route.is_none() {
+            let beam = self.beam.get_or_insert_with(|| {
+                let (board, attempt) = (&terrain.board, self.count + self.seed);
+                let direction = (attempt % 2 == 1 && !board.has_spare_goals()).into();
+                let node = 2 * board.boxes().len() + 40;
+                let bytes = 3 * node * (turn.lower_bound as usize + 1) + WAITING;
+                let width = (1 << (self.count / 2).min(30)).min(self.memory / bytes).max(1);
+                found.effort += 40 * (board.live() * board.floor()) as u64;
+                let ceiling = (PATIENCE * turn.lower_bound + 100).into();
+                Beam::new(terrain, direction, attempt as usize / 2, width, ceiling, self.memory)
+            });
+            beam.ceiling = beam.ceiling.min(turn.ceiling);
+            if beam.run(terrain, turn, &mut found) != Ok(false) {
+                found.route = beam.route();
+                (self.beam, self.count) = (None, self.count + 1);
+            }
+        }
+        found
+    }
+
+    fn memo(&self) -> Value {
+        self.count.min(u8::MAX.into()).into()
     }
 }
 
-impl Beam<'_> {
-    /// The width at which a search of routes this long fits in its memory.
-    pub fn widest(terrain: &Terrain, length: u32, memory: usize) -> usize {
-        let node = 2 * terrain.board.boxes().len() + size_of::<(u32, Push)>() + 20;
-        memory / (3 * node * length.max(1) as usize + 200 * SPARE * size_of::<Candidate>())
+/// The bytes of the candidates that wait, for each state of the width.
+const WAITING: usize = 200 * SPARE * size_of::<Candidate>();
+
+fn ends(board: &Board, direction: SearchDirection) -> [&[Square]; 2] {
+    if direction == Forward {
+        [board.boxes(), board.goals()]
+    } else {
+        [board.goals(), board.boxes()]
     }
+}
 
-    /// The pushes of the cheapest route that it finds within the ceiling. Backward, it needs as many
-    /// goals as boxes.
-    pub fn search(
-        &self,
+impl Beam {
+    /// Backward, it needs as many goals as boxes.
+    fn new(
+        terrain: &Terrain,
         direction: SearchDirection,
-        control: &Control,
-    ) -> Result<Option<Vec<Push>>, Halt> {
-        let board = &self.terrain.board;
-        let (ends, players) = match direction {
-            Forward => ([board.boxes(), board.goals()], &[board.player()][..]),
-            Backward => ([board.goals(), board.boxes()], &self.terrain.ends[..]),
-        };
-        let ranking = &RANKINGS[self.attempt as usize % RANKINGS.len()];
-        let (penalties, count) = (penalties(board, direction, ends, ranking), board.boxes().len());
-        let first_walk = board.distances(&[board.player()], |at| board.boxes().contains(&at));
-        let (mut mover, mut evaluator) = (self.terrain.mover(), Evaluator::new(self.bounds));
-        mover.place(board.boxes());
-        let Some([least, _]) = evaluator.of(&mover, board.player()) else { return Ok(None) };
-        let mut ceiling = self.ceiling.min((PATIENCE * least.get() + 100).into());
-
-        // Each expanded state's parent and last push, and its boxes. The first has neither.
-        let (mut nodes, mut boxes) = (Vec::<(u32, Push)>::new(), Vec::new());
-        let (mut closed, mut reaches, mut best) = (AHashSet::new(), Vec::new(), None);
+        ranking: usize,
+        width: usize,
+        ceiling: i64,
+        memory: usize,
+    ) -> Self {
+        let (board, ranking) = (&terrain.board, &RANKINGS[ranking % RANKINGS.len()]);
         let root =
             Candidate { rank: 0, parent: 0, push: Push { from: board.wall(), way: 0 }, hash: 0 };
-        let mut layers = BTreeMap::from([(0, Layer { candidates: vec![root], cut: None })]);
-        while let Some((cost, mut layer)) = layers.pop_first() {
-            // Each list may be copied into one twice its size.
-            let waiting = layers.len() * SPARE * self.width * size_of::<Candidate>();
-            if 3 * nodes.len() * (2 * count + 28) + 2 * waiting > self.memory {
-                break;
-            }
+        Self {
+            direction,
+            width,
+            penalties: penalties(board, direction, ends(board, direction), ranking),
+            ceiling,
+            room: Room::new(memory.saturating_sub(width * WAITING)),
+            nodes: Vec::new(),
+            boxes: Vec::new(),
+            closed: Table::default(),
+            layers: BTreeMap::from([(0, Layer { candidates: vec![root], cut: None })]),
+            best: None,
+        }
+    }
+
+    /// Expands layers until the turn is over. Returns whether none is left.
+    fn run(&mut self, terrain: &Terrain, turn: &Turn, found: &mut Findings) -> Result<bool, Full> {
+        let (board, direction, count) =
+            (&terrain.board, self.direction, terrain.board.boxes().len());
+        let first_walk = board.distances(&[board.player()], |at| board.boxes().contains(&at));
+        let (mut mover, mut evaluator, mut reaches) =
+            (terrain.mover(), Evaluator::new(turn.bounds), Vec::new());
+        while found.effort < turn.effort {
+            let Some((cost, mut layer)) = self.layers.pop_first() else { return Ok(true) };
             layer.sort();
-            let fresh = layer.candidates.into_iter().filter(|it| closed.insert(it.hash));
-            for Candidate { parent, push, .. } in fresh.take(self.width).collect::<Vec<_>>() {
-                control.check()?;
-                let players = if nodes.is_empty() {
-                    mover.place(ends[0]);
-                    players
+            let last = self.nodes.len() + self.width;
+            for Candidate { parent, push, hash, .. } in layer.candidates {
+                if self.nodes.len() == last || !self.closed.add(&[hash], &mut self.room)?.1 {
+                    continue;
+                }
+                let players = if self.nodes.is_empty() {
+                    mover.place(ends(board, direction)[0]);
+                    if direction == Forward { &[board.player()][..] } else { &terrain.ends }
                 } else {
-                    let (from, to, player) = step(board, push, direction);
-                    mover.place(&boxes[parent as usize * count..][..count]);
+                    let (from, to, player) = board.squares_of(push, direction);
+                    mover.place(&self.boxes[parent as usize * count..][..count]);
                     mover.shift(from, to);
+                    evaluator.enter(mover.boxes(), player);
                     &[player]
                 };
-                let (node, hash) = (nodes.len() as u32, zobrist::boxes(mover.boxes()));
-                let penalty: u32 = mover.boxes().iter().map(|&square| penalties[square]).sum();
-                nodes.push((parent, push));
-                boxes.extend_from_slice(mover.boxes());
+                let (node, hash) = (self.nodes.len() as u32, zobrist::boxes(mover.boxes()));
+                let penalty: u32 = mover.boxes().iter().map(|&square| self.penalties[square]).sum();
+                self.room.reserve(&mut self.boxes, count)?;
+                self.room.push(&mut self.nodes, (parent, push))?;
+                self.boxes.extend_from_slice(mover.boxes());
                 match direction {
                     Forward => mover.pushes(players, &mut reaches),
                     Backward => mover.landings(players, &mut reaches),
                 }
-                if node > 0 {
-                    evaluator.enter(mover.boxes(), players[0]);
-                }
-                for reach in &reaches {
-                    let ((from, to, player), push) =
-                        (step(board, reach.push, direction), reach.push);
-                    let (cost, penalty) =
-                        (cost + 1 + reach.walk, penalty - penalties[from] + penalties[to]);
+                found.effort += ((3 + reaches.len()) * (60 + 6 * count)) as u64;
+                for &Reach { push, walk } in &reaches {
+                    let ((from, to, player), cost) =
+                        (board.squares_of(push, direction), cost + 1 + walk);
+                    let penalty = penalty - self.penalties[from] + self.penalties[to];
                     mover.shift(from, to);
                     // The first state's players may be on different sides of a box.
                     let estimates = if node == 0 {
@@ -210,33 +262,37 @@ impl Beam<'_> {
                     if penalty == 0 {
                         let walk = if direction == Forward { 0 } else { first_walk[player] };
                         let total = i64::from(cost) + i64::from(walk);
-                        if walk != u16::MAX && total <= ceiling {
-                            (best, ceiling) = (Some((node, push)), total - 1);
+                        if walk != u16::MAX && total <= self.ceiling {
+                            (self.best, self.ceiling) = (Some((node, push)), total - 1);
                         }
-                    } else if i64::from(cost + left) <= ceiling {
+                    } else if i64::from(cost + left) <= self.ceiling {
                         let (rank, layer) =
-                            (PARTS * left + penalty, layers.entry(cost).or_default());
+                            (PARTS * left + penalty, self.layers.entry(cost).or_default());
                         let hash = hash
                             ^ zobrist::toggle(from)
                             ^ zobrist::toggle(to)
                             ^ zobrist::player(player);
-                        if layer.cut.is_none_or(|cut| rank <= cut) && !closed.contains(&hash) {
+                        if layer.cut.is_none_or(|cut| rank <= cut)
+                            && self.closed.find(&[hash]).is_none()
+                        {
                             layer.add(Candidate { rank, parent: node, push, hash }, self.width);
                         }
                     }
                 }
             }
         }
-        Ok(best.map(|last| {
-            let path = std::iter::successors(Some(last), |&(node, _)| {
-                (node > 0).then(|| nodes[node as usize])
-            });
-            let mut pushes: Vec<_> = path.map(|step| step.1).collect();
-            if direction == Forward {
-                pushes.reverse();
-            }
-            pushes
-        }))
+        Ok(false)
+    }
+
+    /// The pushes of the cheapest route that it has found.
+    fn route(&self) -> Option<Vec<Push>> {
+        let parent = |&(node, _): &(u32, Push)| (node > 0).then(|| self.nodes[node as usize]);
+        let mut pushes =
+            Vec::from_iter(std::iter::successors(Some(self.best?), parent).map(|step| step.1));
+        if self.direction == Forward {
+            pushes.reverse();
+        }
+        Some(pushes)
     }
 }
 
@@ -244,10 +300,10 @@ impl Beam<'_> {
 mod tests {
     use super::*;
     use crate::board::Metric;
-    use crate::bound::BoundConfig;
+    use crate::bound::{BoundConfig, Bounds};
     use crate::build_limits::BuildLimits;
     use crate::testing::Space;
-    use crate::testing::routes::{boards, control, replay};
+    use crate::testing::routes::{boards, replay, turn};
 
     #[test]
     fn a_beam_that_holds_every_state_finds_the_shortest_route_and_a_narrow_one_a_valid_route() {
@@ -255,14 +311,18 @@ mod tests {
         for (attempt, (level, board)) in (0..).zip(boards(300)) {
             let terrain = &Terrain::new(board, Metric::Moves, true);
             let (board, optimum) = (&terrain.board, Space::of(&level).costs_to_finish(true)[0]);
-            let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+            let limits = BuildLimits::alone(1 << 26, &|| true);
             let bounds =
                 &Bounds::new(terrain, &BoundConfig::initial(terrain, true), limits).unwrap();
             let directions = if board.goals().len() > board.boxes().len() { 1 } else { 2 };
             for direction in SearchDirection::BOTH.into_iter().take(directions) {
                 let moves = |width, ceiling| {
-                    let beam = Beam { terrain, bounds, width, attempt, ceiling, memory: 1 << 40 };
-                    let route = beam.search(direction, &control()).unwrap();
+                    let mut beam = Beam::new(terrain, direction, attempt, width, ceiling, 1 << 40);
+                    assert_eq!(
+                        beam.run(terrain, &turn(bounds, u64::MAX), &mut Findings::default()),
+                        Ok(true)
+                    );
+                    let route = beam.route();
                     route.map(|pushes| replay(&level, board, &pushes) as u32)
                 };
                 assert_eq!(moves(1 << 20, 1000), optimum, "{direction:?}\n{level}");

@@ -1,155 +1,230 @@
-//! A short forward A* in memory, deepest first among equals.
+//! The probe: a forward A* in memory, deepest first among equals.
 //!
 //! Where the bound is exact, the buckets would fill with ties, and this walks straight to the end.
 //! A successor waits under its parent's estimate, and is evaluated only when its turn comes.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
-use ahash::AHashMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::probe_log::ProbeLog;
+use super::{Findings, NO_ROUTE, SideSearch, Start, Turn};
 use crate::board::SearchDirection::Forward;
-use crate::board::{Metric, Push, Square, Terrain, zobrist};
-use crate::bound::{Bounds, Evaluator};
-use crate::control::{Control, Halt};
+use crate::board::{Metric, Mover, Push, Reach, Square, Terrain};
+use crate::bound::Evaluator;
+use crate::build_limits::GoOn;
+use crate::table::{ByZobrist, Full, Queue, Room, Table};
 
-pub struct Probed {
-    /// The cheapest route, if it was found.
-    pub route: Option<Vec<Push>>,
-    /// No route costs less. `None` if no other route within the ceiling is left to find.
-    pub at_least: Option<u32>,
-    pub expanded: u64,
-    /// Why it was cut short. `at_least` holds even then.
-    pub halted: Option<Halt>,
+/// Raise it with any change to the order in which the probe takes its steps.
+const VERSION: u32 = 2;
+/// So the log takes a few hundred kilobytes at most.
+const LONGEST_LOG: usize = 1 << 16;
+/// With fewer boxes, taking the steps again is as quick as reading a log.
+const LOGGED_BOXES: usize = 64;
+
+/// The bound of each step in turn, or `None` for a dead one.
+///
+/// The steps follow from the bounds alone, and with many boxes evaluating them is most of the time. So
+/// a later run catches up by taking them again, with the answers from here.
+#[derive(Default, Serialize, Deserialize)]
+struct Log {
+    /// The probe's version, and the fingerprint of the bounds.
+    source: (u32, u32),
+    answers: Vec<Option<u32>>,
 }
 
-/// A waiting step. The greatest is taken first.
+/// A waiting step. The least is taken first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Open {
-    estimate: Reverse<u32>,
-    depth: u32,
-    parent: u32,
-    walk: Reverse<u16>,
-    from: Square,
-    way: u8,
+    estimate: u32,
+    depth: Reverse<u32>,
+    parent: Reverse<u32>,
+    walk: u16,
+    push: Reverse<(Square, u8)>,
 }
 
 struct Node {
     parent: u32,
     push: Push,
     cost: u32,
-    /// The Zobrist hash of its boxes.
-    hash: u64,
-    /// The square that stands for the player's place.
-    player: Square,
 }
 
-/// Evaluates enough states to follow an exact bound to its end, and `extra` more. It goes on from
-/// what `log` holds, and adds to it.
-pub fn probe(
-    terrain: &Terrain,
-    bounds: &Bounds,
-    extra: u64,
-    ceiling: i64,
-    memory: usize,
-    log: &mut ProbeLog,
-    control: &Control,
-) -> Probed {
-    log.begin(bounds.fingerprint());
-    let (board, count) = (&terrain.board, terrain.board.boxes().len());
-    let (mut mover, mut evaluator, mut reaches) =
-        (terrain.mover(), Evaluator::new(bounds), Vec::new());
-    let settled = |route, nodes: &[Node]| Probed {
-        route,
-        at_least: None,
-        expanded: nodes.len() as u64,
-        halted: None,
-    };
-    mover.place(board.boxes());
-    let Some([estimate, _]) = evaluator.of(&mover, board.player()) else {
-        return settled(None, &[]);
-    };
-    let mut estimate = estimate.get();
-    let (budget, mut taken) = (extra + 2 * u64::from(estimate) + 4 * count as u64, 0);
+/// The search under one set of bounds.
+struct Tree {
+    room: Room,
+    /// The boxes, and then a square that stands for the player's place.
+    states: Table<Square, ByZobrist>,
+    nodes: Vec<Node>,
+    open: Queue<Open>,
+    /// The least estimate that is open.
+    estimate: u32,
+    /// The steps taken, and as many as following an exact bound to its end would take.
+    taken: usize,
+    enough: usize,
+}
 
-    let root = Node {
-        parent: 0,
-        push: Push { from: board.player(), way: 0 },
-        cost: 0,
-        hash: zobrist::boxes(board.boxes()),
-        player: board.wall(),
-    };
-    let (mut nodes, mut boxes) = (vec![root], board.boxes().to_vec());
-    let (mut open, mut closed) = (BinaryHeap::new(), AHashMap::<u64, u32>::new());
-    loop {
-        // The mover holds the last node.
-        let (parent, node) = (nodes.len() as u32 - 1, &nodes[nodes.len() - 1]);
-        mover.pushes(&[node.push.from], &mut reaches);
-        open.extend(reaches.iter().map(|reach| Open {
-            estimate: Reverse(estimate.max(node.cost + terrain.cost(reach.walk).get())),
-            depth: node.cost,
-            parent,
-            walk: Reverse(reach.walk as u16),
-            from: reach.push.from,
-            way: reach.push.way,
-        }));
-        // Each list may be copied into one twice its size.
-        let full = 3
-            * (open.len() * size_of::<Open>() + nodes.len() * (size_of::<Node>() + 2 * count + 20))
-            > memory;
-        let node = loop {
-            let Some(step) = open.pop().filter(|step: &Open| i64::from(step.estimate.0) <= ceiling)
-            else {
-                return settled(None, &nodes);
-            };
-            estimate = step.estimate.0;
-            let halted = control.check().err();
-            if taken == budget || full || halted.is_some() {
-                let (at_least, expanded) = (Some(estimate), nodes.len() as u64);
-                return Probed { route: None, at_least, expanded, halted };
-            }
-            let (parent, push) =
-                (&nodes[step.parent as usize], Push { from: step.from, way: step.way });
-            let cost = parent.cost + terrain.cost(step.walk.0.into()).get();
-            mover.place(&boxes[step.parent as usize * count..][..count]);
-            mover.shift(push.from, board.target(push));
-            let answer = log.answer(taken as usize, || {
-                let is_live = !evaluator.is_dead(&mover, push, Forward);
-                is_live.then(|| evaluator.of(&mover, push.from))?.map(|[ahead, _]| ahead.get())
-            });
-            taken += 1;
-            let Some(ahead) = answer else { continue };
-            if cost + ahead > estimate {
-                open.push(Open { estimate: Reverse(cost + ahead), depth: cost, ..step });
-                continue;
-            }
-            let mut player = push.from;
-            if terrain.metric == Metric::Pushes {
-                mover.touching(player, &mut reaches);
-                player = reaches.iter().fold(player, |least, side| least.min(side.push.from));
-            }
-            let hash =
-                parent.hash ^ zobrist::toggle(push.from) ^ zobrist::toggle(board.target(push));
-            debug_assert_eq!(hash, zobrist::boxes(mover.boxes()));
-            // The hash only finds a candidate. On a collision the state is expanded once more.
-            let twin = *closed.entry(hash ^ zobrist::player(player)).or_insert(nodes.len() as u32)
-                as usize;
-            if nodes.get(twin).is_none_or(|twin_node| {
-                twin_node.player != player || boxes[twin * count..][..count] != *mover.boxes()
-            }) {
-                break Node { parent: step.parent, push, cost, hash, player };
-            }
-        };
-        if mover.boxes().iter().all(|&square| board.is_goal(square)) {
-            let path = std::iter::successors(Some(&node), |node| {
-                (node.parent != 0).then(|| &nodes[node.parent as usize])
-            });
-            let mut route: Vec<_> = path.map(|node| node.push).collect();
-            route.reverse();
-            return settled(Some(route), &nodes);
+struct Probe<'a> {
+    terrain: &'a Terrain,
+    memory: usize,
+    go_on: GoOn<'a>,
+    log: Log,
+    mover: Mover<'a>,
+    reaches: Vec<Reach>,
+    /// `None` before the first turn, and once its memory is full.
+    tree: Option<Tree>,
+    has_begun: bool,
+}
+
+pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
+    let Start { terrain, memory, go_on, .. } = start;
+    let (log, mover, reaches) = (start.recall(), terrain.mover(), Vec::new());
+    Some(Box::new(Probe {
+        terrain,
+        memory,
+        go_on,
+        log,
+        mover,
+        reaches,
+        tree: None,
+        has_begun: false,
+    }))
+}
+
+impl SideSearch for Probe<'_> {
+    fn advance(&mut self, turn: &Turn) -> Findings {
+        let is_stale = self.log.source != (VERSION, turn.fingerprint);
+        if is_stale {
+            self.log = Log { source: (VERSION, turn.fingerprint), answers: Vec::new() };
         }
-        boxes.extend_from_slice(mover.boxes());
-        nodes.push(node);
+        let mut found = Findings::default();
+        let is_new = is_stale | !std::mem::replace(&mut self.has_begun, true);
+        if !is_new && self.tree.is_none() || self.search(turn, is_new, &mut found).is_err() {
+            // It waits for other bounds.
+            (self.tree, found.effort, found.is_promising) = (None, turn.effort, false);
+        }
+        found
+    }
+
+    fn memo(&self) -> Value {
+        serde_json::json!(self.log)
+    }
+}
+
+impl Probe<'_> {
+    fn search(&mut self, turn: &Turn, is_new: bool, found: &mut Findings) -> Result<(), Full> {
+        let (terrain, board) = (self.terrain, &self.terrain.board);
+        let (mut evaluator, count) = (Evaluator::new(turn.bounds), board.boxes().len());
+        let step_effort = (150 + count * (20 + count / 2)) as u64;
+        found.effort = 8 * step_effort;
+        if is_new {
+            self.tree = None;
+            let Some(estimate) = turn.bounds.of_start() else {
+                found.at_least = NO_ROUTE;
+                return Ok(());
+            };
+            let (states, nodes, open) = (Table::default(), Vec::new(), Queue::new());
+            let (room, enough) = (Room::new(self.memory), 2 * estimate as usize + 4 * count);
+            self.tree = Some(Tree { room, states, nodes, open, estimate, taken: 0, enough });
+            self.mover.place(board.boxes());
+            let root = Node { parent: 0, push: Push { from: board.player(), way: 0 }, cost: 0 };
+            self.expand(root, board.wall(), found)?;
+        }
+        while found.effort < turn.effort + 8 * step_effort && (self.go_on)() {
+            let tree = self.tree.as_mut().expect("it has begun");
+            let Some(step) = tree.open.pop().filter(|it| i64::from(it.estimate) <= turn.ceiling)
+            else {
+                found.at_least = (turn.ceiling + 1).min(NO_ROUTE.into()) as u32;
+                found.is_over = true;
+                return Ok(());
+            };
+            (tree.estimate, found.at_least) = (step.estimate, step.estimate);
+            let (Reverse(parent), Reverse((from, way))) = (step.parent, step.push);
+            let push = Push { from, way };
+            let cost = tree.nodes[parent as usize].cost + terrain.cost(step.walk.into()).get();
+            self.mover.place(&tree.states.key(parent)[..count]);
+            self.mover.shift(from, board.target(push));
+            let answer = self.log.answers.get(tree.taken).copied().unwrap_or_else(|| {
+                let is_live = !evaluator.is_dead(&self.mover, push, Forward);
+                let bounds = is_live.then(|| evaluator.of(&self.mover, from)).flatten();
+                let answer = bounds.map(|[ahead, _]| ahead.get());
+                let is_logged = count >= LOGGED_BOXES && tree.taken < LONGEST_LOG;
+                self.log.answers.extend(is_logged.then_some(answer));
+                found.effort += step_effort;
+                answer
+            });
+            tree.taken += 1;
+            found.is_promising = tree.taken < tree.enough;
+            let Some(estimate) = answer.map(|ahead| cost.saturating_add(ahead)) else { continue };
+            if estimate > step.estimate {
+                tree.open.push(Open { estimate, depth: Reverse(cost), ..step }, &mut tree.room)?;
+            } else if self.mover.boxes().iter().all(|&square| board.is_goal(square)) {
+                let parents =
+                    std::iter::successors(Some(parent), |&id| Some(tree.nodes[id as usize].parent));
+                let earlier =
+                    parents.take_while(|&id| id != 0).map(|id| tree.nodes[id as usize].push);
+                let mut route = Vec::from_iter(std::iter::once(push).chain(earlier));
+                route.reverse();
+                (found.route, found.is_over) = (Some(route), true);
+                return Ok(());
+            } else {
+                let mut player = from;
+                if terrain.metric == Metric::Pushes {
+                    self.mover.touching(from, &mut self.reaches);
+                    player =
+                        self.reaches.iter().fold(from, |least, side| least.min(side.push.from));
+                }
+                self.expand(Node { parent, push, cost }, player, found)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens the steps from the mover's boxes, unless that state has been expanded.
+    fn expand(&mut self, node: Node, player: Square, found: &mut Findings) -> Result<(), Full> {
+        let Tree { room, states, nodes, open, estimate, .. } =
+            self.tree.as_mut().expect("it has begun");
+        let (id, is_new) = states.add(&[self.mover.boxes(), &[player]].concat(), room)?;
+        if is_new {
+            self.mover.pushes(&[node.push.from], &mut self.reaches);
+            for &Reach { push, walk } in &self.reaches {
+                let estimate = (node.cost + self.terrain.cost(walk).get()).max(*estimate);
+                let (depth, parent, push) =
+                    (Reverse(node.cost), Reverse(id), Reverse((push.from, push.way)));
+                open.push(Open { estimate, depth, parent, walk: walk as u16, push }, room)?;
+            }
+            room.push(nodes, node)?;
+            found.effort += 200 + 30 * self.reaches.len() as u64;
+            found.expanded += 1;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Board;
+    use crate::testing::routes::{level, turn, with_search};
+
+    #[test]
+    fn runs_that_are_each_too_short_add_up_to_a_route() {
+        let row = |cell: &str| format!("#{}#\n", cell.repeat(LOGGED_BOXES));
+        let hall = format!("#@{:1$}#\n", "", 2 * LOGGED_BOXES - 1);
+        let slots = [row("##"), hall, row("$#"), row(" #"), row(".#"), row("##")].concat();
+        let terrain = Terrain::new(Board::new(&level(&slots)).unwrap(), Metric::Pushes, false);
+        let run = |memo: &Value, effort| {
+            with_search(start, &terrain, memo, |probe, bounds| {
+                (probe.advance(&turn(bounds, effort)), probe.memo())
+            })
+            .unwrap()
+        };
+        let (whole, mut memo) = (run(&Value::Null, 1 << 40).0, Value::Null);
+        let slices = (1..40).find(|_| {
+            let found;
+            (found, memo) = run(&memo, whole.effort / 2);
+            assert!(found.at_least > 0);
+            found.route.is_some()
+        });
+        assert!(whole.route.is_some() && slices > Some(1), "{slices:?}");
     }
 }

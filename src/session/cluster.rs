@@ -13,7 +13,9 @@ use crate::level::Level;
 use crate::options::{Objective, Options, WorkDir};
 use crate::ranks::{RankFigures, Ranks};
 use crate::record::Record;
-use crate::record::report::{Progress, Report, SearchError};
+use crate::report::Progress;
+use crate::report::Report;
+use crate::report::SearchError;
 use crate::store::{RealDisk, checked_file};
 
 /// What the ranks must have in common, in the order of their words.

@@ -3,25 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::any;
 use super::saved::{adopt, amend, commit_result, refuse_fault, remove_buckets, stored};
 use crate::board::{Board, Metric, Settled, Shape, Terrain};
-use crate::bound::{BoundConfig, first_bound};
-use crate::control::{Control, Halt};
+use crate::bound::BoundConfig;
+use crate::control::{Break, Control, Flow};
+use crate::engine::Problem;
 use crate::engine::setup::Setup;
-use crate::engine::{Problem, Task, prove};
-use crate::flow::{Break, Flow, Proof};
 use crate::level::Level;
 use crate::options::{Objective, Options, WorkDir};
 use crate::record::puzzle::Lurd;
-use crate::record::report::{Limit, Progress, Report, SearchError, Status};
 use crate::record::{Record, plausible};
+use crate::report::{Limit, Progress, Report, SearchError};
 use crate::route::Route;
-use crate::search::any::AnyRoute;
-use crate::search::dijkstra;
-use crate::search::incumbent::IncumbentSearch;
+use crate::schedule::{Aim, Schedule, prove};
+
 use crate::store::{Directory, Disk, Manifest, Name, Shortage, StoreError};
 
-const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
+pub const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
 
 pub struct Session<'a> {
     level: &'a Level,
@@ -82,7 +81,7 @@ impl<'a> Session<'a> {
                 None
             }
             Err(Settled::Solved) => {
-                record.keep(&Route::default());
+                record.keep(String::new().into())?;
                 record.finish("", control);
                 None
             }
@@ -233,22 +232,22 @@ impl<'a> Session<'a> {
         };
         let (level, control, record) = (self.level, self.control, &mut self.record);
         record.publish(control, self.dir.as_ref());
+        let problem = Problem { level, terrain, setup, control };
         if record.is_answered() {
             // The caller's route has settled it.
         } else if record.objective == Objective::Any && !record.plain {
-            let (board, dir) = (&terrain.board, self.dir.as_mut());
-            let search = AnyRoute { level, board, setup, control, record, dir };
-            control.supervise(setup.threads, progress, || search.run())??;
+            let dir = self.dir.as_mut();
+            Schedule::lend(problem, Aim::AnyRoute, &[], progress, |schedule| {
+                any::run(problem, schedule, record, dir)
+            })?;
         } else {
-            let problem = Problem { level, terrain, setup, control };
-            if dijkstra::attempt(problem, record, progress)? == Proof::Incomplete {
-                let task =
-                    Task { problem, record, progress, table: std::mem::take(&mut self.table) };
-                control.ranks().settle(match prove(task, &mut self.dir) {
+            let table = std::mem::take(&mut self.table);
+            control.ranks().settle(
+                match prove(problem, record, &mut self.dir, table, progress) {
                     Err(Break::Failed(error)) => Err(error),
                     outcome => Ok(outcome),
-                })??;
-            }
+                },
+            )??;
         }
         self.record.finish(EXHAUSTED, self.control);
         match &mut self.dir {
@@ -257,47 +256,16 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Shortens a route that solves the level. It is optimal if it meets the first bound.
-    pub fn optimize(&mut self, route: &Route, others: &[&Route]) -> Report {
-        let (level, control, record) = (self.level, self.control, &mut self.record);
-        record.keep(route);
-        let mut outcome = Ok(());
-        if let Some((terrain, setup)) = &self.plan {
-            let (board, config) = (&terrain.board, &record.bound_config);
-            record.raise(first_bound(terrain, config, setup.table_memory).unwrap_or(0), control);
-            record.publish(control, None);
-            if !record.is_answered() {
-                let optimized = IncumbentSearch { level, board, record, control }
-                    .optimize(others, setup.whole_limits());
-                (record.states_expanded, outcome) = optimized;
-            }
-        }
-        let mut report = record.report(level, control.elapsed(), None);
-        (report.status, report.reason) = match outcome {
-            Err(Break::Halted(Halt::Asked)) => {
-                (Status::Stopped, Some(Halt::Asked.reason().to_owned()))
-            }
-            _ if record.is_answered() => (Status::Optimal, None),
-            _ => (Status::Solved, None),
-        };
-        report
-    }
-
-    /// How many threads the memory allows.
-    pub fn threads(&self) -> usize {
-        self.plan.as_ref().map_or(1, |plan| plan.1.threads)
-    }
-
     /// The report of a run that ended so. `None` if it was not easy.
     pub fn conclude(mut self, outcome: Flow) -> Result<Option<Report>, SearchError> {
         match outcome {
             Ok(()) => {}
             Err(Break::Halted(halt)) => self.record.note_halt(halt),
-            Err(Break::NotEasy | Break::NeedsThreads) => return Ok(None),
+            Err(Break::NotEasy) => return Ok(None),
             Err(Break::Failed(StoreError::Full(shortage, reason))) => {
                 self.fall_back(shortage.into(), reason)?;
             }
-            Err(Break::Failed(error)) => return Err(error.into()),
+            Err(error) => return Err(error.into()),
         }
         let dir = self.dir.as_ref().filter(|dir| dir.is_locked());
         Ok(Some(self.record.report(self.level, self.control.elapsed(), dir)))
@@ -353,6 +321,16 @@ impl From<StoreError> for SearchError {
             StoreError::Refused { dir, reason } => Self::Refused { dir, reason },
             StoreError::Damaged { file, reason } => Self::Damaged { file, reason },
             StoreError::Io { file, cause } => Self::Io { file, cause },
+        }
+    }
+}
+
+impl From<Break> for SearchError {
+    fn from(outcome: Break) -> Self {
+        match outcome {
+            Break::Failed(error) => error.into(),
+            Break::Contradiction(reason) => Self::Contradiction { reason },
+            Break::Halted(_) | Break::NotEasy => unreachable!("{outcome:?} is no error"),
         }
     }
 }

@@ -9,8 +9,11 @@ use crate::control::Control;
 use crate::level::Level;
 use crate::options::{Options, RunLimits, WorkDir};
 use crate::record::puzzle::Lurd;
-use crate::record::report::{Report, Saved, SearchError, Status};
 use crate::record::{Record, plausible};
+use crate::report::Report;
+use crate::report::Saved;
+use crate::report::SearchError;
+use crate::report::Status;
 use crate::route::Route;
 use crate::store::{Directory, Manifest, Name, Parts, RealDisk, StoreError, listed_packs};
 

@@ -107,16 +107,6 @@ impl<const N: usize> Store<N> {
         self.contents.media.packs.map(|packs| packs.dir)
     }
 
-    /// Until this is called, the caller's thread does all the work. After it, the caller must be in
-    /// a thread pool.
-    pub fn use_threads(&mut self) {
-        self.pool.use_threads();
-    }
-
-    pub fn uses_threads(&self) -> bool {
-        self.pool.uses_threads()
-    }
-
     /// The threads that work on it have numbers below this.
     pub fn workers(&self) -> usize {
         self.pool.size()

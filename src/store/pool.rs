@@ -9,6 +9,7 @@ use super::error::Result;
 use super::key::{BucketId, Key, sort};
 use super::reader::Reader;
 use super::run::Run;
+use crate::parallel;
 
 pub struct Scratch<const N: usize> {
     pub table: DuplicateTable<N>,
@@ -34,7 +35,6 @@ type Work<'a, const N: usize> =
 
 pub struct WorkerPool<const N: usize> {
     scratch: Vec<Mutex<Scratch<N>>>,
-    alone: bool,
 }
 
 impl<const N: usize> WorkerPool<N> {
@@ -46,20 +46,11 @@ impl<const N: usize> WorkerPool<N> {
             outbox: Vec::new(),
             encoded: Vec::new(),
         };
-        Self { scratch: (0..budget.workers).map(scratch).map(Mutex::new).collect(), alone: true }
-    }
-
-    /// Until this is called, from within a thread pool, the caller's thread does all the work.
-    pub fn use_threads(&mut self) {
-        self.alone = false;
-    }
-
-    pub fn uses_threads(&self) -> bool {
-        !self.alone
+        Self { scratch: (0..budget.workers).map(scratch).map(Mutex::new).collect() }
     }
 
     pub fn size(&self) -> usize {
-        if self.alone { 1 } else { self.scratch.len() }
+        self.scratch.len().min(parallel::threads())
     }
 
     pub fn scratch(&self, worker: usize) -> MutexGuard<'_, Scratch<N>> {
@@ -69,19 +60,13 @@ impl<const N: usize> WorkerPool<N> {
     /// Runs `work` on each of at most `wanted` workers. Their claims count up from 0 together.
     pub fn run(&self, wanted: usize, work: &Work<N>) -> Result<()> {
         let next = AtomicUsize::new(0);
-        let run = |worker| work(worker, &mut self.scratch(worker), &|| next.fetch_add(1, Relaxed));
-        if wanted.min(self.size()) <= 1 {
-            return run(0);
-        }
         let failure = Mutex::new(Ok(()));
-        let note = |worker| {
-            if let Err(error) = run(worker) {
+        parallel::each(wanted.clamp(1, self.size()), &|worker| {
+            if let Err(error) =
+                work(worker, &mut self.scratch(worker), &|| next.fetch_add(1, Relaxed))
+            {
                 *failure.lock().expect("no thread panics") = Err(error);
             }
-        };
-        rayon::in_place_scope(|scope| {
-            (1..wanted.min(self.size())).for_each(|worker| scope.spawn(move |_| note(worker)));
-            note(0);
         });
         failure.into_inner().expect("no thread panics")
     }

@@ -1,11 +1,19 @@
 //! Levels and helpers for the tests of the searches that prove nothing.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::OnceLock;
+
+use serde_json::Value;
 
 use super::{Space, random_level};
-use crate::board::{Board, Push};
-use crate::control::{Control, Limits};
+use crate::board::Metric;
+
+use crate::board::{Board, Push, Terrain};
+use crate::bound::{BoundConfig, Bounds};
+use crate::build_limits::{BuildLimits, GoOn};
 use crate::game::Game;
+use crate::options::Objective;
+use crate::parallel::Pool;
+use crate::search::{SideSearch, Start, Starter, Turn};
 use crate::{Collection, Level};
 
 /// Three rooms and a store.
@@ -22,11 +30,28 @@ pub const DEPOT: &str = "
 /// A level that takes the quick search about 200,000 states.
 pub const CRAMPED: &str = include_str!("../../fixtures/cramped.xsb");
 
-pub const AMPLE: Limits = Limits { states: 10_000_000, memory: 64 << 20 };
-pub static GO_ON: AtomicBool = AtomicBool::new(false);
+pub const GO_ON: GoOn = &|| true;
 
-pub fn control() -> Control<'static> {
-    Control::new(&GO_ON, None)
+/// A turn in which no route and no bound is known.
+pub fn turn<'a>(bounds: &'a Bounds, effort: u64) -> Turn<'a> {
+    Turn { effort, bounds, fingerprint: 0, lower_bound: 0, ceiling: u32::MAX.into(), best: None }
+}
+
+/// Lends `work` a side search of a terrain, with bounds for its turns.
+pub fn with_search<R>(
+    starter: Starter,
+    terrain: &Terrain,
+    memo: &Value,
+    work: impl FnOnce(&mut dyn SideSearch, &Bounds) -> R,
+) -> Option<R> {
+    let config = BoundConfig::initial(terrain, true);
+    let bounds = Bounds::new(terrain, &config, BuildLimits::alone(1 << 26, GO_ON)).unwrap();
+    let objective =
+        if terrain.metric == Metric::Moves { Objective::Moves } else { Objective::Pushes };
+    let (geometry, memory) = (&OnceLock::new(), 1 << 28);
+    let start =
+        Start { terrain, objective, memory, seed: 0, go_on: GO_ON, routes: &[], memo, geometry };
+    starter(start).map(|mut search| work(&mut *search, &bounds))
 }
 
 pub fn level(text: &str) -> Level {
@@ -42,7 +67,9 @@ pub fn replay(level: &Level, board: &Board, pushes: &[Push]) -> usize {
 }
 
 pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+    let mut result = None;
+    Pool::new(threads).unwrap().run(Box::new(|| result = Some(work())), &mut || {});
+    result.unwrap()
 }
 
 /// The random levels that need a search.

@@ -8,7 +8,6 @@ mod batches;
 mod known;
 mod limits;
 mod resuming;
-mod slices;
 
 use std::fs;
 use std::path::Path;

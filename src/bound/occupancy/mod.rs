@@ -151,6 +151,10 @@ impl LowerBound for Occupancy {
         (0..=best).rev().map(propose).collect()
     }
 
+    fn work(settings: &Settings, terrain: &Terrain) -> u64 {
+        settings.lessons.last().map_or(0, |lesson| EFFORTS[lesson.effort].work(&terrain.board))
+    }
+
     fn weaker(settings: &Settings) -> Settings {
         Settings { lessons: settings.lessons.iter().skip(1).cloned().collect(), ..*settings }
     }

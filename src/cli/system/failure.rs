@@ -101,7 +101,9 @@ impl From<SearchError> for Failure {
             SearchError::Io { cause, .. } if NO_ROOM.contains(&cause.kind()) => {
                 Self::new(Exit::Stopped, error)
             }
-            SearchError::Io { .. } => Self::new(Exit::WriteFailed, error),
+            SearchError::Io { .. } | SearchError::Contradiction { .. } => {
+                Self::new(Exit::WriteFailed, error)
+            }
             SearchError::NotASolution => Self::new(Exit::Unsolved, error),
             _ => Self::bad_input(error),
         }

@@ -19,7 +19,7 @@ use crate::board::SearchDirection::{
 };
 use crate::board::{Board, Cost, Metric};
 use crate::bound::Bounds;
-use crate::flow::Flow;
+use crate::control::Flow;
 use crate::record::turns::{Sweep, Tally};
 use crate::store::Result;
 
@@ -29,7 +29,7 @@ pub fn choose<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     let Some(best) = search.ledger.best().filter(|_| search.ledger.keeps_ties()) else {
         return Ok(());
     };
-    search.ledger.raise_bound(best);
+    search.ledger.raise_bound(best)?;
     let (least, terrain) = (Cost::new(best), search.problem.terrain);
     if search.ledger.sweep().is_none() {
         search.ledger.begin_sweep(Sweep::Backward);
@@ -145,7 +145,11 @@ type VisitState<'a> =
 struct Workers<'a>(Vec<Mutex<Worker<'a>>>);
 
 impl<'a> Workers<'a> {
-    fn new<const N: usize>(search: &Search<'a, N>, bounds: &'a Bounds<'a>, metric: Metric) -> Self {
+    fn new<'s: 'a, const N: usize>(
+        search: &Search<'s, '_, N>,
+        bounds: &'a Bounds<'a>,
+        metric: Metric,
+    ) -> Self {
         let worker = |_| {
             let stepper =
                 Stepper::new(search.problem.terrain, search.keys, bounds).counting(metric);

@@ -7,13 +7,13 @@ use super::{Workers, cheapest_open, layer};
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::{Cost, Metric, Push};
 use crate::bound::Bounds;
+use crate::control::Flow;
 use crate::engine::bucket::{Bucket, List};
 use crate::engine::bucket_writer::BucketWriter;
 use crate::engine::ledger::Ledger;
 use crate::engine::search::Search;
 use crate::engine::successors::{Step, Stepper};
 use crate::engine::trace::follow;
-use crate::flow::Flow;
 use crate::options::Objective;
 use crate::record::turns::Meeting;
 use crate::store::Result;
@@ -63,7 +63,10 @@ impl Best {
     }
 }
 
-fn stepper<'a, const N: usize>(search: &Search<'a, N>, bounds: &'a Bounds<'a>) -> Stepper<'a> {
+fn stepper<'a, 's: 'a, const N: usize>(
+    search: &Search<'s, '_, N>,
+    bounds: &'a Bounds<'a>,
+) -> Stepper<'a> {
     let mut stepper =
         Stepper::new(search.problem.terrain, search.keys, bounds).counting(Metric::Moves);
     stepper.place(&search.problem.terrain.start());
@@ -104,14 +107,14 @@ pub fn search<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     }
 }
 
-/// Makes a route of the scheduler's meeting, if it has one that beats the best route.
-fn trace_meeting<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Result<()> {
+/// Makes a route of the last meeting, if there is one that beats the best route.
+fn trace_meeting<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     let best = Best::of(&search.ledger);
-    let meeting = search.ledger.scheduler_mut().take_meeting();
+    let meeting = search.ledger.turns_mut().take_meeting();
     let Some(meeting) = meeting.filter(|meeting| meeting.cost < best.second) else { return Ok(()) };
-    route(search, bounds, best, &meeting)?.inspect(|pushes| search.ledger.offer(pushes));
+    route(search, bounds, best, &meeting)?.map_or(Ok(()), |pushes| search.ledger.offer(&pushes))?;
     let is_traced = Best::of(&search.ledger).second <= meeting.cost;
-    if is_traced { Ok(()) } else { Err(search.frontier.inconsistent()) }
+    if is_traced { Ok(()) } else { Err(search.frontier.inconsistent().into()) }
 }
 
 /// `None` if the buckets do not hold it.

@@ -1,4 +1,4 @@
-//! Which direction the engine searches next, how far, and when maintenance is due.
+//! Which direction the engine searches next, how far, and when its tables grow.
 //!
 //! It rests on totals alone, never on a clock or on one thread's share, so it is the same for any
 //! thread count. It is stored, so a resumed search goes on exactly as an unbroken one would.
@@ -22,7 +22,7 @@ use trend::Trend;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Scheduler {
+pub struct Turns {
     /// Whether the first states have been stored.
     begun: bool,
     /// The fingerprint of the bounds by which the states were put in buckets.
@@ -42,28 +42,15 @@ pub struct Scheduler {
     samples: [Samples; 2],
 }
 
-/// The work at which each kind of maintenance is next due.
+/// When the tables grow next.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Due {
+    /// The work by then.
     #[serde(rename = "grow_at")]
     pub growth: u64,
-    #[serde(rename = "probe_at")]
-    pub probe: u64,
-    #[serde(rename = "hunt_at")]
-    pub incumbent_search: u64,
-    pub beam: u64,
-    pub penalties: u64,
-    pub beams_run: u32,
     /// Whether the tables were growing when the last run stopped.
     pub growth_was_cut: bool,
-    /// Whether the penalties came first when they last ran, and did not end.
-    pub penalties_were_cut: bool,
-}
-
-impl Due {
-    /// More work than any search does.
-    pub const NEVER: u64 = 1 << 55;
 }
 
 /// One direction's turn: it expands all its open buckets below a priority, and then looks for their
@@ -117,7 +104,7 @@ impl Tally {
     }
 }
 
-impl Scheduler {
+impl Turns {
     pub fn has_begun(&self) -> bool {
         self.begun
     }
@@ -178,12 +165,10 @@ impl Scheduler {
 
     /// Every count of work that it holds.
     pub fn counts(&self) -> impl Iterator<Item = u64> {
-        let Due { growth, probe, incumbent_search, beam, penalties, .. } = self.due;
-        let due = [growth, probe, incumbent_search, beam, penalties];
         self.paces
             .into_iter()
             .flat_map(Pace::counts)
-            .chain(due)
+            .chain([self.due.growth])
             .chain(self.trend.counts())
             .chain(self.aspiration.map(|it| it.work))
     }

@@ -3,8 +3,11 @@
 use super::graph::{Graph, Successor};
 use super::labels::{FIRST, Label, Labels, Rank};
 use crate::board::Push;
-use crate::board::SearchDirection::{self, Backward, Forward};
+use crate::board::SearchDirection::{
+    Forward, {self},
+};
 use crate::deadlock::Patterns;
+use crate::search::NO_ROUTE;
 use crate::table::Full;
 
 /// The labels that are expanded together, so that their successors' slots are fetched side by side.
@@ -71,7 +74,12 @@ impl<'a, const N: usize> Search<'a, N> {
 
     /// No route costs less in the first measure.
     pub fn bound(&self) -> u32 {
-        self.best.map_or(u32::MAX, |(rank, _)| rank / FIRST).min(self.least_unmet())
+        self.best_cost().min(self.least_unmet())
+    }
+
+    /// The first measure of the best route so far.
+    pub fn best_cost(&self) -> u32 {
+        self.best.map_or(NO_ROUTE, |(rank, _)| rank / FIRST)
     }
 
     /// The same, for the routes that may be better than the best.
@@ -132,10 +140,7 @@ impl<'a, const N: usize> Search<'a, N> {
                     if (parent.rank / FIRST).max(parent.rank % FIRST) > MOST_COST {
                         return Err(Full);
                     }
-                    match direction {
-                        Forward => graph.expand(Forward, parent, &mut squares, &mut successors),
-                        Backward => graph.expand(Backward, parent, &mut squares, &mut successors),
-                    }
+                    graph.expand(direction, parent, &mut squares, &mut successors);
                 }
                 (*len, self.expanded) = (*len - count, self.expanded + count as u64);
                 self.make_room(successors.len(), memory)?;

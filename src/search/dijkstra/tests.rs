@@ -1,20 +1,14 @@
 //! The search against an exhaustive move-by-move one, on random levels.
 
-use std::sync::atomic::AtomicBool;
-
 use proptest::prelude::any;
 use proptest::sample::Index;
 
 use super::*;
 use crate::board::grid::Grid;
 use crate::board::{Metric, Terrain};
-use crate::control::Control;
+use crate::bound::Bounds;
 use crate::level::Level;
-use crate::options::{Objective, Options, WorkDir};
-use crate::record::report::Status;
-use crate::session::run::Session;
-use crate::session::solve;
-use crate::testing::routes::replay;
+use crate::testing::routes::{replay, turn, with_search};
 use crate::testing::{Drawn, Space, for_all, levels};
 
 /// A route's measures, in the order in which they count.
@@ -33,7 +27,7 @@ fn search<const N: usize>(
     let (terrain, has_second, mut dropped) = (graph.terrain, graph.has_second, 0);
     let (mut search, mut highest) = (Search::new(graph), 0);
     if !search.run(delay, usize::MAX).unwrap() && size > 1 {
-        let limits = BuildLimits { memory: u64::MAX, parallel: false, go_on: &|| true };
+        let limits = BuildLimits::alone(u64::MAX, &|| true);
         let (room, open) = (Patterns::room(&terrain.board, size) as usize, search.open());
         search.set_patterns(find_patterns(terrain, size, room, limits).unwrap());
         dropped = open - search.open();
@@ -93,23 +87,6 @@ fn every_objective_agrees_with_exhaustive_search() {
 }
 
 #[test]
-fn it_comes_again_after_one_stop_but_not_after_two() {
-    let level = crate::testing::routes::level(include_str!("../../../fixtures/demo.xsb"));
-    // The engine expands another count of states.
-    let states_after = |stops: usize| {
-        let dir = tempfile::tempdir().unwrap();
-        let options = Options { work_dir: WorkDir::At(dir.path().into()), ..Options::default() };
-        let run = |stop| solve(&level, &options, &mut |_| {}, &AtomicBool::new(stop)).unwrap();
-        (0..stops).for_each(|_| assert_eq!(run(true).status, Status::Stopped));
-        let report = run(false);
-        assert_eq!(report.status, Status::Optimal);
-        report.states_expanded
-    };
-    assert_eq!(states_after(1), states_after(0));
-    assert_ne!(states_after(2), states_after(0));
-}
-
-#[test]
 fn it_soon_leaves_a_far_goal_room_to_the_engine() {
     let level = &crate::testing::routes::level(
         "\
@@ -121,14 +98,29 @@ fn it_soon_leaves_a_far_goal_room_to_the_engine() {
 # @     ##########
 #########",
     );
-    let options = Options { objective: Objective::Pushes, ..Options::default() };
-    let stop = AtomicBool::new(false);
-    let control = &Control::new(&stop, None);
-    let Session { plan, mut record, .. } = Session::new(level, &options, control).unwrap();
-    let (terrain, setup) = &plan.unwrap();
-    let proof = attempt(Problem { level, terrain, setup, control }, &mut record, &mut |_| {});
-    assert!(matches!(proof, Ok(Proof::Incomplete)));
-    assert!((LONG_STAGE..2 * LONG_STAGE).contains(&record.states_expanded));
-    // The goals' columns add up to 121, and the boxes' to 32.
-    assert!(record.lower_bound >= 89, "{}", record.lower_bound);
+    let terrain = &Terrain::new(Board::new(level).unwrap(), Metric::Pushes, true);
+    let found = with_search(start, terrain, &Value::Null, |search, bounds| {
+        search.advance(&turn(bounds, 1 << 50))
+    })
+    .unwrap();
+    assert!(found.is_over && !found.settles_ties);
+    assert!((LONG_STAGE..2 * LONG_STAGE).contains(&found.expanded));
+}
+
+#[test]
+fn it_comes_again_after_a_stop_unless_it_got_no_further_than_before() {
+    let level = crate::testing::routes::level(include_str!("../../../fixtures/demo.xsb"));
+    let terrain = &Terrain::new(Board::new(&level).unwrap(), Metric::Moves, true);
+    let attempts = |efforts: &[u64]| {
+        let mut memo = Value::Null;
+        let attempt = |&&effort: &&u64| {
+            let run = |search: &mut dyn SideSearch, bounds: &Bounds| {
+                (search.advance(&turn(bounds, effort)), search.memo()).1
+            };
+            with_search(start, terrain, &memo, run).map(|next| memo = next).is_some()
+        };
+        efforts.iter().take_while(attempt).count()
+    };
+    assert_eq!(attempts(&[9000, 9000, 9000, 9000]), 2);
+    assert_eq!(attempts(&[1000, 4000, 16_000, 64_000]), 4);
 }

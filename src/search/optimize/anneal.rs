@@ -1,11 +1,11 @@
-//! Simulated annealing of a route's schedule.
+//! Simulated annealing of a route's itinerary.
 
 use fastrand::Rng;
 
 use super::edits::Editor;
 use super::job::{Job, Yield};
+use super::legs::Itinerary;
 use super::planner::Planner;
-use super::schedule::Schedule;
 use crate::board::Reach;
 
 /// The temperature that a run ends at, and the range that it begins in. They are in pushes, and
@@ -42,36 +42,36 @@ impl Cooling {
     }
 }
 
-/// Returns the last of the cheapest schedules that it meets, as a route.
+/// Returns the last of the cheapest itinerarys that it meets, as a route.
 pub fn anneal(job: Job, route: &[Reach], cooling: Cooling, rng: Rng) -> Yield {
     let states = job.limits.states;
     let planner = Planner::new(job, job.limits.memory, (states / 2).min(ANSWERS as u64) as usize);
-    let Some(mut schedule) = Schedule::new(job, planner, route) else { return (None, states) };
+    let Some(mut itinerary) = Itinerary::new(job, planner, route) else { return (None, states) };
     let mut editor = Editor::new(job.geometry.board, rng);
-    let (mut best, mut least) = (schedule.legs().to_vec(), schedule.cost());
+    let (mut best, mut least) = (itinerary.legs().to_vec(), itinerary.cost());
     let (mut at, mut tries) = (editor.rng.usize(..best.len()), 0_u64);
     let fall = (cooling.hot - cooling.cold) / 1000. / states as f64;
-    while !schedule.legs().is_empty() && !schedule.planner().is_over() {
+    while !itinerary.legs().is_empty() && !itinerary.planner().is_over() {
         tries += 1;
         at += usize::from(tries.is_multiple_of(TRIES));
-        if at >= schedule.legs().len() {
+        if at >= itinerary.legs().len() {
             at = 0;
         }
-        schedule.planner().charge(DRAFT_EFFORT);
-        if editor.propose(&mut schedule, at).is_none() {
+        itinerary.planner().charge(DRAFT_EFFORT);
+        if editor.propose(&mut itinerary, at).is_none() {
             continue;
         }
         // Drawing the allowance first lets a dear edit be dropped before it is planned in full.
-        let temperature = cooling.hot - fall * schedule.planner().effort() as f64;
+        let temperature = cooling.hot - fall * itinerary.planner().effort() as f64;
         let allowance = -temperature * f64::from(1. - editor.rng.f32()).ln();
         let edit = &mut editor.edit;
         let added = edit.legs.len() as f64 - (edit.end - edit.start) as f64;
         let bonus = cooling.bonus * (temperature - cooling.cold);
         let allowance = (allowance + bonus * added).floor() as i64;
-        if schedule.apply(edit, allowance) && schedule.cost() <= least {
-            least = schedule.cost();
-            schedule.legs().clone_into(&mut best);
+        if itinerary.apply(edit, allowance) && itinerary.cost() <= least {
+            least = itinerary.cost();
+            itinerary.legs().clone_into(&mut best);
         }
     }
-    (schedule.route_of(&best), schedule.planner().effort().div_ceil(1000))
+    (itinerary.route_of(&best), itinerary.planner().effort().div_ceil(1000))
 }

@@ -1,9 +1,10 @@
-//! Random small changes to a schedule. Most cannot be played, which the schedule finds out.
+//! Random small changes to an itinerary. Most cannot be played, which the itinerary finds out.
 
 use fastrand::Rng;
 
+use super::legs::Edit;
+use super::legs::Itinerary;
 use super::planner::{ANY_WAY, Leg};
-use super::schedule::{Edit, Schedule};
 use crate::board::{Board, Square};
 
 /// The most legs between the two ends of an edit.
@@ -21,16 +22,16 @@ impl<'a> Editor<'a> {
     }
 
     /// Drafts an edit that begins at the leg `at`, if there is one of the kind that it draws.
-    pub fn propose(&mut self, schedule: &mut Schedule, at: usize) -> Option<()> {
+    pub fn propose(&mut self, itinerary: &mut Itinerary, at: usize) -> Option<()> {
         match self.rng.u8(..21) {
-            0..4 => self.shift(schedule.legs(), at),
-            4..8 => self.exchange(schedule.legs(), at),
-            8 => self.trade(schedule.legs(), at),
-            9..13 => self.repark(schedule.legs(), at),
-            13..15 => self.join(schedule.legs(), at),
-            15..19 => self.park(schedule, at),
-            19 => self.stop_short(schedule.legs(), at),
-            _ => self.turn(schedule.legs(), at),
+            0..4 => self.shift(itinerary.legs(), at),
+            4..8 => self.exchange(itinerary.legs(), at),
+            8 => self.trade(itinerary.legs(), at),
+            9..13 => self.repark(itinerary.legs(), at),
+            13..15 => self.join(itinerary.legs(), at),
+            15..19 => self.park(itinerary, at),
+            19 => self.stop_short(itinerary.legs(), at),
+            _ => self.turn(itinerary.legs(), at),
         }
     }
 
@@ -143,8 +144,8 @@ impl<'a> Editor<'a> {
     }
 
     /// A box is moved aside now. Its next leg starts from there, or else it is brought back.
-    fn park(&mut self, schedule: &mut Schedule, at: usize) -> Option<()> {
-        let legs = schedule.legs();
+    fn park(&mut self, itinerary: &mut Itinerary, at: usize) -> Option<()> {
+        let legs = itinerary.legs();
         let other = self.rng.usize(at.saturating_sub(REACH / 4)..legs.len().min(at + REACH));
         let from = if other < at { legs[other].to } else { legs[other].from };
         let from = if self.rng.u8(..8) == 0 {
@@ -153,9 +154,9 @@ impl<'a> Editor<'a> {
             from
         };
         let square = self.near(from)?;
-        let boxes = schedule.seek(at);
+        let boxes = itinerary.seek(at);
         (!boxes.is_free(from) && boxes.is_free(square)).then_some(())?;
-        let (legs, first) = (schedule.legs(), self.leg(from, square));
+        let (legs, first) = (itinerary.legs(), self.leg(from, square));
         let next = next_leg(legs, at, from);
         let new = if let Some(next) = next.filter(|_| self.rng.u8(..4) > 0) {
             let new = self.copy(legs, at, next + 1);

@@ -9,9 +9,8 @@ use super::vicinity::Vicinity;
 use crate::board::SearchDirection::{Backward, Forward};
 use crate::board::geometry::Geometry;
 use crate::board::macro_move::MoveGenerator;
-use crate::board::{Board, Push, Reach, Square, Walker};
-use crate::bound::{Assignment, Costs};
-use crate::control::Control;
+use crate::board::{Assignment, Board, Costs, Push, Reach, Square, Walker};
+use crate::build_limits::GoOn;
 use crate::deadlock::{Detector, Successor};
 use crate::table::{Full, Queue, Room, Table};
 
@@ -65,7 +64,7 @@ struct Search<'a> {
 
 /// Looks for a way through `vicinity` that costs less than `bound`.
 pub fn search(job: Job, vicinity: &Vicinity, radius: u16, bound: u64) -> Finding {
-    let Job { geometry, control, prices, limits, .. } = job;
+    let Job { geometry, go_on, prices, limits, .. } = job;
     let board = geometry.board;
     let (costs, effort) = distances(geometry, vicinity, radius);
     let mut search = Search {
@@ -90,7 +89,7 @@ pub fn search(job: Job, vicinity: &Vicinity, radius: u16, bound: u64) -> Finding
         keys: Default::default(),
         effort,
     };
-    let is_complete = search.run(limits.states, control) == Ok(true);
+    let is_complete = search.run(limits.states, go_on) == Ok(true);
     let better = search.best.map(|(last, walk)| {
         let parent = |&id: &u32| Some(search.nodes[id as usize].parent);
         let path = std::iter::successors(Some(last), parent).take_while(|&id| id != 0);
@@ -123,7 +122,7 @@ fn distances(geometry: &Geometry, vicinity: &Vicinity, radius: u16) -> (Costs, u
 
 impl Search<'_> {
     /// Returns whether it got to the end.
-    fn run(&mut self, states: u64, control: &Control) -> Result<bool, Full> {
+    fn run(&mut self, states: u64, go_on: GoOn) -> Result<bool, Full> {
         let vicinity = self.vicinity;
         vicinity.others.iter().for_each(|&square| self.toggle(square));
         if self.prices.step > 0 {
@@ -138,7 +137,7 @@ impl Search<'_> {
         while let Some((count, estimate, reversed, id)) = self.waiting.pop() {
             if self.effort >= checked {
                 checked = self.effort + 200_000;
-                if self.effort / 1000 >= states || control.check().is_err() {
+                if self.effort / 1000 >= states || !go_on() {
                     return Ok(false);
                 }
             }

@@ -3,16 +3,24 @@
 use super::prices::Prices;
 use crate::board::geometry::Geometry;
 use crate::board::{Board, Push, Reach, Walker};
-use crate::control::{Control, Limits};
+use crate::build_limits::GoOn;
 
 /// The nanoseconds that a pass over a route may take after a halt.
 const GRACE: u64 = 5_000_000;
+
+/// What one search may spend.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// In microseconds of effort.
+    pub states: u64,
+    pub memory: usize,
+}
 
 /// The level, and what one search may spend on it.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub geometry: &'a Geometry<'a>,
-    pub control: &'a Control<'a>,
+    pub go_on: GoOn<'a>,
     pub prices: Prices,
     pub limits: Limits,
     /// The most pushes of a route that there is memory for.
@@ -50,7 +58,7 @@ impl Job<'_> {
     /// Whether to go on with a pass over a route, after this effort on it. A brief pass is finished
     /// even after a halt, so that the last gains are not lost.
     pub fn may_finish(&self, effort: u64) -> Option<()> {
-        (effort < GRACE || self.control.check().is_ok()).then_some(())
+        (effort < GRACE || (self.go_on)()).then_some(())
     }
 }
 

@@ -27,14 +27,14 @@ pub struct Division {
 
 impl Division {
     /// The first route is the best. `None` if not even the search of a window fits.
-    pub fn new(board: &Board, routes: &[Vec<Push>], memory: usize) -> Option<Self> {
+    pub fn new(board: &Board, routes: &[Vec<Reach>], memory: usize) -> Option<Self> {
         // An eighth is left for the allocator's own waste.
         let memory = (memory / 8 * 7).checked_sub(200 * board.floor())?;
         let least = 2 * windows::overhead(board);
-        let with_annealing = |routes: &[Vec<Push>]| {
+        let with_annealing = |routes: &[Vec<Reach>]| {
             let longest = routes.iter().map(Vec::len).fold(2 * routes[0].len(), usize::max) + SLACK;
             let routes = routes.len().clamp(POOL, MOST_ROUTES);
-            // Beside the pool: the best route, the earliest that is as short, a new one, and what
+            // Beside the pool: the best route, a copy to report, a new one, and what
             // the runs leave for merging. A run of restarts holds three.
             let searches =
                 memory.checked_sub((routes + 3 + 3 * RUNS) * longest * size_of::<Reach>())?;

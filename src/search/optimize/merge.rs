@@ -4,9 +4,9 @@
 //! search changes routes where they meet or nearly meet, and cuts corners within one route.
 
 use super::job::{Job, Yield, runs};
+use super::legs;
 use super::lone::NEVER;
 use super::planner::{ANY_WAY, Leg, Planner};
-use super::schedule;
 use crate::board::{Reach, Square, zobrist};
 use crate::table::{Full, Queue, Room, Table};
 
@@ -41,7 +41,7 @@ pub fn merge(job: Job, routes: &[&[Reach]]) -> Yield {
     };
     let bound = routes.iter().map(|route| job.prices.total(route)).min().unwrap_or(0);
     let legs = search.file(routes).and_then(|()| search.run(bound)).ok().flatten();
-    let route = legs.and_then(|legs| schedule::route(job, &mut search.planner, &legs));
+    let route = legs.and_then(|legs| legs::route(job, &mut search.planner, &legs));
     (route, search.planner.effort().div_ceil(1000))
 }
 

@@ -4,6 +4,7 @@ mod anneal;
 mod edits;
 mod exact;
 mod job;
+mod legs;
 mod lone;
 mod memory;
 mod merge;
@@ -11,7 +12,6 @@ mod planner;
 mod pool;
 mod prices;
 mod restart;
-mod schedule;
 #[cfg(test)]
 mod tests;
 mod vicinity;
@@ -20,14 +20,14 @@ mod windows;
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use rayon::prelude::*;
+use serde_json::Value;
 
-use crate::board::geometry::Geometry;
-use crate::board::{Board, Push, Reach};
-use crate::control::{Control, Halt, Limits};
-use crate::options::Objective;
+use super::quick;
+use super::{Findings, SideSearch, Start, Turn};
+use crate::board::{Metric, Reach};
+use crate::parallel;
 use anneal::{Cooling, anneal};
-use job::Job;
+use job::{Job, Limits};
 use memory::Division;
 use merge::merge;
 use pool::Pool;
@@ -46,22 +46,12 @@ const SHORTEST_RUN: u64 = 100;
 /// The same two for restarts. The shortest run is in states.
 const RESTART_GROWTH: u64 = 6;
 const SHORTEST_RESTART: u64 = 50_000;
+/// The most states of one turn, since a checkpoint waits for it.
+const LONGEST_TURN: u64 = 2_000_000;
 /// A turn that shortens the route counts this many times less against its method's share.
 const REWARD: u64 = 4;
 /// Restarts begin as if they had spent these states, so that a brief call is all for the given routes.
 const RESTART_DELAY: u64 = 100_000;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Optimized {
-    pub route: Vec<Push>,
-    /// The states spent. They have been added to the progress.
-    pub states: u64,
-    pub halted: Option<Halt>,
-    /// The route's cost in the first measure, if it was measured.
-    pub cost: Option<u32>,
-    /// The first route that it had of that cost.
-    pub earliest: Vec<Push>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
@@ -71,7 +61,8 @@ enum Method {
 }
 
 /// A method, and its claim on the states.
-struct Turn {
+#[derive(Clone, Copy)]
+struct MethodTurn {
     method: Method,
     /// Whether it works on the second measure of the best route.
     breaks_ties: bool,
@@ -88,7 +79,7 @@ struct Optimizer<'a> {
     pool: Pool,
     /// No route costs less in the first measure.
     at_least: u64,
-    earliest: Vec<Push>,
+    turns: Vec<MethodTurn>,
     /// For the first measure, and for its ties.
     windows: [Windows; 2],
     /// Whether the last turn of restarts was under ceilings, and found no route.
@@ -97,60 +88,104 @@ struct Optimizer<'a> {
     states: u64,
 }
 
-/// Shortens routes that solve the board, of which the first is the best. For `Any` it counts moves.
-/// No route costs less than `at_least` in the first measure. Unless it is halted or meets a late bound,
-/// the result depends on the arguments alone.
-pub fn optimize(
-    board: &Board,
-    mut routes: Vec<Vec<Push>>,
-    objective: Objective,
-    at_least: u32,
-    limits: Limits,
-    control: &Control,
-) -> Optimized {
-    let unchanged = |mut routes: Vec<_>| Optimized {
-        route: routes.swap_remove(0),
-        states: 0,
-        halted: control.check().err(),
-        cost: None,
-        earliest: Vec::new(),
-    };
-    let Some(division) = Division::new(board, &routes, limits.memory) else {
-        return unchanged(routes);
-    };
-    routes.truncate(division.routes);
-    let geometry = Geometry::new(board);
-    let job = Job {
-        geometry: &geometry,
-        control,
-        prices: if objective.first() == Objective::Pushes { Prices::PUSHES } else { Prices::MOVES },
-        limits: Limits { memory: division.searches, ..limits },
-        longest: division.longest,
-    };
-    let Some(measured) = routes.iter().map(|route| job.measure(route)).collect() else {
-        return unchanged(routes);
-    };
-    drop(routes);
-    let mut optimizer = Optimizer {
-        job,
-        division,
-        pool: Pool::new(job.prices, division.routes, measured),
-        at_least: at_least.into(),
-        earliest: Vec::new(),
-        windows: [(); 2].map(|()| Windows::new(board, division.searches)),
-        ceilings_failed: false,
-        // The proof calls again and again with more states, and should not get the same attempts.
-        rng: Rng::with_seed(limits.states),
-        states: 0,
-    };
-    let halted = optimizer.run(objective.first() != objective).err();
-    let (route, cost) = (optimizer.best_pushes(), Some(optimizer.cost()));
-    Optimized { route, states: optimizer.states, halted, cost, earliest: optimizer.earliest }
+/// The optimizer before its first turn, which tells it the best route.
+struct Waiting<'a> {
+    job: Job<'a>,
+    has_ties: bool,
+    others: Vec<Vec<Reach>>,
+    /// The states of earlier runs, so that this one makes other attempts.
+    earlier: u64,
+    seed: u32,
+    optimizer: Option<Optimizer<'a>>,
+}
+
+pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
+    let Start { terrain, memory, go_on, seed, .. } = start;
+    let prices = if terrain.metric == Metric::Pushes { Prices::PUSHES } else { Prices::MOVES };
+    let limits = Limits { states: u64::MAX, memory };
+    Some(Box::new(Waiting {
+        job: Job { geometry: start.geometry(), go_on, prices, limits, longest: 0 },
+        has_ties: start.objective.has_second(),
+        others: start.routes.iter().map(|route| terrain.board.steps(route)).collect(),
+        earlier: start.recall(),
+        seed,
+        optimizer: None,
+    }))
+}
+
+impl SideSearch for Waiting<'_> {
+    fn advance(&mut self, turn: &Turn) -> Findings {
+        let (best, is_first) = (turn.best.unwrap_or_default(), self.optimizer.is_none());
+        if is_first {
+            let mut routes = std::mem::take(&mut self.others);
+            routes.insert(0, self.job.geometry.board.steps(best));
+            let rng = Rng::with_seed(self.earlier ^ u64::from(self.seed) << 48);
+            self.optimizer = Optimizer::new(self.job, routes, self.has_ties, rng);
+        }
+        let Some(optimizer) = &mut self.optimizer else {
+            return Findings { is_over: true, ..Findings::default() };
+        };
+        let (before, rank) = (optimizer.states, optimizer.pool.rank());
+        if turn.ceiling + 2 < rank.0 as i64 {
+            optimizer.adopt(self.job.geometry.board.steps(best));
+        }
+        optimizer.at_least = turn.lower_bound.into();
+        let is_over = optimizer.run(before + turn.effort.div_ceil(quick::STATE_EFFORT));
+        let pushes = || optimizer.pool.best().iter().map(|step| step.push).collect();
+        let route = (is_first || optimizer.pool.rank() < rank).then(pushes);
+        let expanded = optimizer.states - before;
+        Findings {
+            route,
+            effort: quick::STATE_EFFORT * expanded,
+            expanded,
+            is_over,
+            ..Findings::default()
+        }
+    }
+
+    fn memo(&self) -> Value {
+        self.earlier.wrapping_add(self.optimizer.as_ref().map_or(0, |it| it.states)).into()
+    }
 }
 
 impl<'a> Optimizer<'a> {
+    /// The first of the routes is the best. `None` if it does not fit in the job's memory, or is halted.
+    fn new(job: Job<'a>, mut routes: Vec<Vec<Reach>>, has_ties: bool, rng: Rng) -> Option<Self> {
+        let board = job.geometry.board;
+        let division = Division::new(board, &routes, job.limits.memory)?;
+        let limits = Limits { memory: division.searches, ..job.limits };
+        let job = Job { limits, longest: division.longest, ..job };
+        routes.truncate(division.routes);
+        let pushes = |route: Vec<Reach>| Vec::from_iter(route.iter().map(|step| step.push));
+        let routes = routes.into_iter().map(|route| job.measure(&pushes(route)));
+        let mut optimizer = Self {
+            job,
+            division,
+            pool: Pool::new(job.prices, division.routes, routes.collect::<Option<_>>()?),
+            at_least: 0,
+            turns: Vec::new(),
+            windows: [(); 2].map(|()| Windows::new(board, division.searches)),
+            ceilings_failed: false,
+            rng,
+            states: 0,
+        };
+        optimizer.turns = optimizer.turns(has_ties);
+        if optimizer.pool.lines().len() > 1 {
+            let prices = if has_ties { job.prices.with_ties() } else { job.prices };
+            optimizer.merge(prices, 1000 * optimizer.pool.best().len() as u64, &[]);
+        }
+        Some(optimizer)
+    }
+
+    /// Takes a better route that another search has found.
+    fn adopt(&mut self, route: Vec<Reach>) {
+        if route.len() <= self.job.longest {
+            self.pool.advance(0, &route);
+        }
+    }
+
     /// The methods that suit the objective and fit in memory.
-    fn turns(&self, has_ties: bool) -> Vec<Turn> {
+    fn turns(&self, has_ties: bool) -> Vec<MethodTurn> {
         let shares = [
             (Method::Anneal, false, 20),
             (Method::Windows, false, 7),
@@ -163,45 +198,21 @@ impl<'a> Optimizer<'a> {
         };
         let turn = |(method, breaks_ties, share)| {
             let due = if method == Method::Restart { RESTART_DELAY * 1000 / share } else { 0 };
-            Turn { method, breaks_ties, share, due, spent: 0 }
+            MethodTurn { method, breaks_ties, share, due, spent: 0 }
         };
         shares.into_iter().filter(suits).map(turn).collect()
     }
 
-    fn best_pushes(&self) -> Vec<Push> {
-        self.pool.best().iter().map(|step| step.push).collect()
-    }
-
-    fn cost(&self) -> u32 {
-        u32::try_from(self.pool.rank().0).unwrap_or(u32::MAX)
-    }
-
-    fn run(&mut self, has_ties: bool) -> Result<(), Halt> {
-        let (mut turns, mut least) = (self.turns(has_ties), None);
-        self.earliest = self.best_pushes();
-        self.job.control.check()?;
-        if self.pool.lines().len() > 1 {
-            let prices = if has_ties { self.job.prices.with_ties() } else { self.job.prices };
-            self.merge(prices, 1000 * self.pool.best().len() as u64, &[]);
-        }
-        loop {
+    /// Works until its count of states is `until`. Returns whether it has nothing left to try.
+    fn run(&mut self, until: u64) -> bool {
+        while self.states < until && (self.job.go_on)() {
             let before = (self.states, self.pool.rank());
-            let cost = self.cost();
-            if least.replace(cost) != Some(cost) {
-                self.earliest = self.best_pushes();
+            if before.1.0 <= self.at_least {
+                self.turns.retain(|turn| turn.breaks_ties);
             }
-            self.job.control.publish(|progress| progress.best = Some(cost));
-            self.job.control.check()?;
-            if !has_ties && cost <= self.job.control.late_bound() {
-                return Ok(());
-            } else if before.1.0 <= self.at_least {
-                turns.retain(|turn| turn.breaks_ties);
-            }
-            let has_work = self.states < self.job.limits.states && !self.pool.best().is_empty();
-            let Some(turn) = turns.iter_mut().min_by_key(|turn| turn.due).filter(|_| has_work)
-            else {
-                return Ok(());
-            };
+            let next = (0..self.turns.len()).min_by_key(|&at| self.turns[at].due);
+            let Some(next) = next.filter(|_| !self.pool.best().is_empty()) else { return true };
+            let turn = self.turns[next];
             let is_last = match turn.method {
                 Method::Anneal => self.anneal(turn),
                 Method::Windows => self.search_windows(turn),
@@ -209,31 +220,27 @@ impl<'a> Optimizer<'a> {
             };
             let (spent, rank) = (self.states - before.0, self.pool.rank());
             let paid = if turn.breaks_ties { rank < before.1 } else { rank.0 < before.1.0 };
-            turn.due += spent.max(1) * 1000 / turn.share / if paid { REWARD } else { 1 };
-            turn.spent += spent;
+            self.turns[next].due +=
+                spent.max(1) * 1000 / turn.share / if paid { REWARD } else { 1 };
+            self.turns[next].spent += spent;
             if is_last {
-                let breaks_ties = turn.breaks_ties;
-                turns.retain(|turn| turn.breaks_ties != breaks_ties);
+                self.turns.retain(|other| other.breaks_ties != turn.breaks_ties);
             }
         }
+        false
     }
 
     /// A job for a turn, with at most these states.
     fn job(&self, breaks_ties: bool, states: u64) -> Job<'a> {
         let prices = if breaks_ties { self.job.prices.with_ties() } else { self.job.prices };
-        let states = states.min(self.job.limits.states.saturating_sub(self.states));
+        let states = states.min(LONGEST_TURN);
         Job { prices, limits: Limits { states, ..self.job.limits }, ..self.job }
-    }
-
-    fn spend(&mut self, states: u64) {
-        self.states += states;
-        self.job.control.publish(|progress| progress.states_expanded += states);
     }
 
     // Each method returns whether its turn is the last for its measure.
 
     /// Anneals routes of the pool side by side, and merges all that comes of it.
-    fn anneal(&mut self, turn: &Turn) -> bool {
+    fn anneal(&mut self, turn: MethodTurn) -> bool {
         let pushes = self.pool.best().len() as u64;
         let states = (FIRST_ANNEALING * pushes).max(turn.spent / GROWTH);
         let mut job = self.job(turn.breaks_ties, states);
@@ -251,11 +258,11 @@ impl<'a> Optimizer<'a> {
             let route = line.map_or(pool.best(), |line| &pool.lines()[line].route);
             (line.unwrap_or(0), anneal(job, route, cooling, rng))
         };
-        let results: Vec<_> = tasks.into_par_iter().with_max_len(1).map(run).collect();
+        let results: Vec<_> = parallel::map(tasks, run);
 
         let mut annealed = Vec::new();
         for (line, (route, states)) in results {
-            self.spend(states);
+            self.states += states;
             self.pool.charge(line, states);
             route.iter().for_each(|route| self.pool.advance(line, route));
             annealed.extend(route);
@@ -272,25 +279,25 @@ impl<'a> Optimizer<'a> {
         let routes: Vec<_> =
             lines.chain([self.pool.best()]).chain(others.iter().map(Vec::as_slice)).collect();
         let (route, states) = merge(job, &routes);
-        self.spend(states);
+        self.states += states;
         self.pool.sort();
         route.inspect(|route| self.pool.advance(0, route));
     }
 
-    fn search_windows(&mut self, turn: &Turn) -> bool {
+    fn search_windows(&mut self, turn: MethodTurn) -> bool {
         let job = self.job(turn.breaks_ties, u64::MAX);
         let windows = &mut self.windows[usize::from(turn.breaks_ties)];
         let mut route = Vec::with_capacity(job.longest);
         route.extend(if turn.breaks_ties { self.pool.best() } else { &self.pool.lines()[0].route });
         let tally = windows.turn(job, &mut route, &mut self.rng);
         let is_last = tally.is_shortest || windows.is_spent(job.limits.memory);
-        self.spend(tally.states);
+        self.states += tally.states;
         self.pool.advance(0, &route);
         is_last
     }
 
     /// Adds routes that owe nothing to the others.
-    fn restart(&mut self, turn: &Turn) -> bool {
+    fn restart(&mut self, turn: MethodTurn) -> bool {
         let states = (turn.spent / RESTART_GROWTH).max(2 * SHORTEST_RESTART);
         if std::mem::take(&mut self.ceilings_failed) {
             let (route, states) = solve_afresh(self.job(false, 4 * states), &mut self.rng);
@@ -308,11 +315,11 @@ impl<'a> Optimizer<'a> {
         let pushes = self.pool.best().len() as u64;
         let tasks: Vec<_> = (0..runs).map(|_| self.rng.fork()).collect();
         let run = |rng| restart(job, pushes, at_least, rng);
-        let results: Vec<_> = tasks.into_par_iter().with_max_len(1).map(run).collect();
+        let results: Vec<_> = parallel::map(tasks, run);
 
         let mut routes = Vec::new();
         for (route, states) in results {
-            self.spend(states);
+            self.states += states;
             routes.extend(route);
         }
         self.ceilings_failed = routes.is_empty();

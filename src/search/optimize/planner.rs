@@ -7,7 +7,7 @@ use super::job::{Job, walk_effort};
 use super::lone::{LoneBox, NEVER, turn};
 use super::prices::Prices;
 use crate::board::{Board, Push, Square, Walker, zobrist};
-use crate::control::Control;
+use crate::build_limits::GoOn;
 
 /// In place of a way: the last push may go in any.
 pub const ANY_WAY: u8 = 4;
@@ -71,7 +71,7 @@ pub struct Planner<'a> {
     effort: u64,
     most_effort: u64,
     next_check: u64,
-    control: &'a Control<'a>,
+    go_on: GoOn<'a>,
 }
 
 impl<'a> Planner<'a> {
@@ -82,7 +82,7 @@ impl<'a> Planner<'a> {
 
     /// It begins with the level's boxes. `answers` is how many are worth keeping.
     pub fn new(job: Job<'a>, memory: usize, answers: usize) -> Self {
-        let Job { geometry, prices, control, limits, .. } = job;
+        let Job { geometry, prices, go_on, limits, .. } = job;
         let board = geometry.board;
         let answers = answers.min(memory / 2 / size_of::<Answer>()).max(1);
         let mut planner = Self {
@@ -100,7 +100,7 @@ impl<'a> Planner<'a> {
             effort: 4 * answers as u64,
             most_effort: limits.states.saturating_mul(1000),
             next_check: 0,
-            control,
+            go_on,
         };
         board.boxes().iter().for_each(|&square| planner.toggle(square));
         planner
@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
         let effort = self.effort();
         if effort >= self.next_check {
             self.next_check = effort + CHECK_EVERY;
-            if self.control.check().is_err() {
+            if !(self.go_on)() {
                 self.most_effort = 0;
             }
         }

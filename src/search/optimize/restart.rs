@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::anneal::{Cooling, anneal};
-use super::job::{Job, Yield};
+use super::job::{Job, Limits, Yield};
 use crate::board::Reach;
-use crate::control::Limits;
-use crate::search::quick::{MOST_MEMBERS, Outcome, Portfolio, undercut, with_portfolio};
+
+use crate::search::quick::{MOST_MEMBERS, Outcome, find, undercut};
 
 /// The least states of an attempt. Most that succeed do so at once, so few get many more.
 const ATTEMPT: u64 = 40_000;
@@ -23,22 +23,20 @@ const FIRST_ATTEMPTS: u32 = 24;
 /// Makes attempts until its states are spent, and returns the cheapest route. The best so far has
 /// `pushes` pushes, and none has fewer than `at_least`.
 pub fn restart(job: Job, pushes: u64, at_least: Option<u64>, mut rng: Rng) -> Yield {
-    let board = job.geometry.board;
     let gap = at_least.map_or(pushes / 8, |bound| pushes.saturating_sub(bound)) as f64;
     let (mut best, mut spent) = (None::<Vec<Reach>>, 0);
     let limits = |states| Limits { states, ..job.limits };
-    while spent < job.limits.states && job.control.check().is_ok() {
+    while spent < job.limits.states && (job.go_on)() {
         let states = ATTEMPT.max(job.limits.states / 16) as f64 / (1. - rng.f64()).sqrt();
         let states = (states as u64).min(job.limits.states - spent);
         let above = CEILINGS.0 + (CEILINGS.1 - CEILINGS.0) * rng.f64();
         let ceiling = pushes as f64 + above * if above < 0. { gap } else { gap + LEEWAY };
         let seed = rng.u16(..).into();
-        let found = undercut(job.geometry, ceiling as u32, seed, limits(states), job.control);
-        // It builds its table of distances anew. If that does not fit, it is charged in full.
-        let table = (board.goals().len() * board.live()) as u64 / 8;
-        spent += if found.states == 0 { states } else { found.states + table };
-
-        let Outcome::Route(route) = found.outcome else { continue };
+        let found =
+            undercut(job.geometry, ceiling as u32, seed, states, job.limits.memory, job.go_on);
+        // An attempt that does not fit is charged in full.
+        spent += found.as_ref().map_or(states, |found| found.1 + 100);
+        let Some((Outcome::Route(route), _)) = found else { continue };
         let Some(route) = job.measure(&route) else { continue };
         let states = (ANNEALING * pushes).min(job.limits.states);
         let job = Job { limits: limits(states), ..job };
@@ -51,18 +49,10 @@ pub fn restart(job: Job, pushes: u64, at_least: Option<u64>, mut rng: Rng) -> Yi
     (best, spent)
 }
 
-/// Runs the whole portfolio with no ceiling, for a level that brief attempts do not solve. It adds
-/// its states to the progress itself.
+/// Runs the whole portfolio with no ceiling, for a level that brief attempts do not solve.
 pub fn solve_afresh(job: Job, rng: &mut Rng) -> Yield {
-    let search = |mut portfolio: Portfolio| {
-        portfolio.skip_to((0..MOST_MEMBERS).map(|_| rng.u32(..FIRST_ATTEMPTS)).collect());
-        loop {
-            if let Some(outcome) = portfolio.play_round(job.limits.states, job.control) {
-                return (outcome, portfolio.states());
-            }
-        }
-    };
-    match with_portfolio(job.geometry.board, job.limits.memory, search) {
+    let attempts = (0..MOST_MEMBERS).map(|_| rng.u32(..FIRST_ATTEMPTS)).collect();
+    match find(job.geometry, attempts, job.limits.states, job.limits.memory, job.go_on) {
         Some((Outcome::Route(route), states)) => (job.measure(&route), states),
         // Even a search that did not fit is charged in full, so that it is seldom tried again.
         _ => (None, job.limits.states),

@@ -2,31 +2,66 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use super::edits::Editor;
+use super::legs::Itinerary;
 use super::lone::NEVER;
 use super::planner::{ANY_WAY, Leg, Planner};
-use super::schedule::Schedule;
 use super::vicinity::Shape;
 use super::windows::{ANYWHERE, improve, spread};
 use super::*;
-use crate::board::Square;
+use crate::board::geometry::Geometry;
+use crate::board::{Board, Push, Square};
+use crate::build_limits::GoOn;
 use crate::level::Level;
-use crate::options::Options;
-use crate::record::report::{SearchError, Status};
-use crate::route::Route;
+use crate::options::Objective;
 use crate::search::quick::{Outcome, find};
-use crate::session::optimize_routes;
 use crate::testing::Space;
-use crate::testing::routes::{AMPLE, DEPOT, boards, control, level, on_threads, rambles, replay};
+use crate::testing::routes::{DEPOT, GO_ON, boards, level, on_threads, rambles, replay};
 
 const PRICES: [Prices; 4] =
     [Prices::MOVES, Prices::PUSHES, Prices::MOVES_PUSHES, Prices::PUSHES_MOVES];
 
-fn job<'a>(geometry: &'a Geometry, control: &'a Control, prices: Prices) -> Job<'a> {
-    Job { geometry, control, prices, limits: AMPLE, longest: 10_000 }
+const AMPLE: Limits = Limits { states: 10_000_000, memory: 64 << 20 };
+
+#[derive(Debug, PartialEq)]
+struct Optimized {
+    route: Vec<Push>,
+    states: u64,
+}
+
+fn optimize(
+    board: &Board,
+    routes: Vec<Vec<Push>>,
+    objective: Objective,
+    at_least: u32,
+    limits: Limits,
+    go_on: GoOn,
+) -> Optimized {
+    let geometry = Geometry::new(board);
+    let prices =
+        if objective.first() == Objective::Pushes { Prices::PUSHES } else { Prices::MOVES };
+    let job = job(&geometry, go_on, prices);
+    let measured = routes.iter().map(|route| job.measure(route).unwrap()).collect();
+    let job = Job { limits: Limits { memory: limits.memory, ..AMPLE }, ..job };
+    let Some(mut optimizer) =
+        Optimizer::new(job, measured, objective.has_second(), Rng::with_seed(1))
+    else {
+        return Optimized { route: routes[0].clone(), states: 0 };
+    };
+    optimizer.at_least = at_least.into();
+    optimizer.run(limits.states);
+    Optimized { route: pushes(optimizer.pool.best()), states: optimizer.states }
+}
+
+fn any_route(board: &Board) -> Vec<Push> {
+    let found = find(&Geometry::new(board), Vec::new(), AMPLE.states, AMPLE.memory, GO_ON);
+    let Some((Outcome::Route(route), _)) = found else { panic!("no route") };
+    route
+}
+
+fn job<'a>(geometry: &'a Geometry, go_on: GoOn<'a>, prices: Prices) -> Job<'a> {
+    Job { geometry, go_on, prices, limits: AMPLE, longest: 10_000 }
 }
 
 fn pushes(route: &[Reach]) -> Vec<Push> {
@@ -66,7 +101,7 @@ fn optimum(space: &Space, prices: Prices) -> u64 {
 fn depot() -> (Level, Board, Vec<Push>) {
     let level = level(DEPOT);
     let board = Board::new(&level).unwrap();
-    let Outcome::Route(route) = find(&board, AMPLE, &control()).outcome else { panic!("no route") };
+    let route = any_route(&board);
     (level, board, route)
 }
 
@@ -77,7 +112,7 @@ fn a_small_level_gets_its_shortest_route_and_no_more_effort() {
     for (level, board, space, route) in rambles(200) {
         for (objective, prices) in [Moves, Pushes, MovesPushes, PushesMoves].into_iter().zip(PRICES)
         {
-            let result = optimize(&board, vec![route.clone()], objective, 0, AMPLE, &control());
+            let result = optimize(&board, vec![route.clone()], objective, 0, AMPLE, GO_ON);
             let [before, after] =
                 [&route, &result.route].map(|it| cost(&level, &board, it, prices));
             assert_eq!(after, optimum(&space, prices), "{objective:?} {level:?}");
@@ -90,11 +125,11 @@ fn a_small_level_gets_its_shortest_route_and_no_more_effort() {
 
 #[test]
 fn any_vicinity_leaves_a_route_whose_walks_are_known() {
-    let (mut gains, control, mut rng) = (0, control(), Rng::with_seed(1));
+    let (mut gains, go_on, mut rng) = (0, GO_ON, Rng::with_seed(1));
     for (level, board, _, route) in rambles(300) {
         let geometry = Geometry::new(&board);
         for prices in PRICES {
-            let job = job(&geometry, &control, prices);
+            let job = job(&geometry, go_on, prices);
             let mut route = job.measure(&route).unwrap();
             for (boxes, radius) in [(1, 0), (1, ANYWHERE), (2, 1), (3, 0)] {
                 let (before, windows) =
@@ -127,11 +162,11 @@ fn last_pushes(board: &Board, from: Square, prices: Prices) -> HashMap<(Square, 
 
 #[test]
 fn a_leg_takes_the_cheapest_path_and_no_less_than_its_bound() {
-    let (mut paths, control) = (0, control());
+    let (mut paths, go_on) = (0, GO_ON);
     for (level, board) in boards(200) {
         let geometry = Geometry::new(&board);
         for prices in PRICES {
-            let mut planner = Planner::new(job(&geometry, &control, prices), 1 << 20, 64);
+            let mut planner = Planner::new(job(&geometry, go_on, prices), 1 << 20, 64);
             for &from in board.boxes() {
                 let mut costs: Vec<_> = last_pushes(&board, from, prices).into_iter().collect();
                 costs.sort_unstable();
@@ -157,30 +192,30 @@ fn a_leg_takes_the_cheapest_path_and_no_less_than_its_bound() {
 }
 
 #[test]
-fn any_edit_leaves_a_route_of_the_schedules_cost() {
-    let (mut edits, control) = (0, control());
+fn any_edit_leaves_a_route_of_the_itinerarys_cost() {
+    let (mut edits, go_on) = (0, GO_ON);
     let small = rambles(100).map(|(level, board, _, route)| (level, board, route));
     for (level, board, route) in small.chain([depot()]) {
         let geometry = Geometry::new(&board);
         for prices in PRICES {
-            let job = job(&geometry, &control, prices);
+            let job = job(&geometry, go_on, prices);
             let (route, planner) = (job.measure(&route).unwrap(), Planner::new(job, 1 << 20, 256));
-            let mut schedule = Schedule::new(job, planner, &route).unwrap();
-            assert!(schedule.cost() <= prices.total(&route));
+            let mut itinerary = Itinerary::new(job, planner, &route).unwrap();
+            assert!(itinerary.cost() <= prices.total(&route));
             let mut editor = Editor::new(&board, Rng::with_seed(edits));
             for _ in 0..10 * route.len() {
-                let (at, before) = (editor.rng.usize(..schedule.legs().len()), schedule.cost());
+                let (at, before) = (editor.rng.usize(..itinerary.legs().len()), itinerary.cost());
                 let allowance = prices.of(2, 4);
-                if editor.propose(&mut schedule, at).is_some()
-                    && schedule.apply(&mut editor.edit, allowance as i64)
+                if editor.propose(&mut itinerary, at).is_some()
+                    && itinerary.apply(&mut editor.edit, allowance as i64)
                 {
-                    assert!(schedule.cost() <= before + allowance);
+                    assert!(itinerary.cost() <= before + allowance);
                     edits += 1;
                 }
             }
-            let legs = schedule.legs().to_vec();
-            let route = pushes(&schedule.route_of(&legs).unwrap());
-            assert_eq!(cost(&level, &board, &route, prices), schedule.cost(), "{level:?}");
+            let legs = itinerary.legs().to_vec();
+            let route = pushes(&itinerary.route_of(&legs).unwrap());
+            assert_eq!(cost(&level, &board, &route, prices), itinerary.cost(), "{level:?}");
         }
     }
     assert!(edits > 1000, "{edits} are too few to tell");
@@ -188,9 +223,9 @@ fn any_edit_leaves_a_route_of_the_schedules_cost() {
 
 #[test]
 fn merging_takes_the_better_parts_of_two_routes() {
-    let ((_, board, route), control) = (depot(), control());
+    let ((_, board, route), go_on) = (depot(), GO_ON);
     let geometry = Geometry::new(&board);
-    let job = job(&geometry, &control, Prices::MOVES);
+    let job = job(&geometry, go_on, Prices::MOVES);
     let (route, brief) = (job.measure(&route).unwrap(), Limits { states: 100, ..AMPLE });
     let merged = |routes: &[&[Reach]]| {
         let route = merge(job, routes).0;
@@ -211,14 +246,12 @@ fn merging_takes_the_better_parts_of_two_routes() {
 
 #[test]
 fn merging_finds_a_route_only_if_it_beats_them_all() {
-    let (mut gains, control) = (0, control());
+    let (mut gains, go_on) = (0, GO_ON);
     for (level, board, _, ramble) in rambles(200) {
-        let Outcome::Route(other) = find(&board, AMPLE, &control).outcome else {
-            panic!("no route")
-        };
+        let other = any_route(&board);
         let geometry = Geometry::new(&board);
         for prices in PRICES {
-            let job = job(&geometry, &control, prices);
+            let job = job(&geometry, go_on, prices);
             let routes = [&ramble, &other].map(|route| job.measure(route).unwrap());
             for routes in [&[&routes[0][..]][..], &[&routes[0], &routes[1]]] {
                 let Some(merged) = merge(job, routes).0 else { continue };
@@ -233,11 +266,11 @@ fn merging_finds_a_route_only_if_it_beats_them_all() {
 
 #[test]
 fn restarts_find_a_route_or_spend_their_states_even_if_they_do_not_fit() {
-    let ((level, board, route), control) = (depot(), control());
+    let ((level, board, route), go_on) = (depot(), GO_ON);
     let geometry = Geometry::new(&board);
     let run = |memory| {
         let limits = Limits { states: 100_000, memory };
-        let job = Job { limits, ..job(&geometry, &control, Prices::PUSHES) };
+        let job = Job { limits, ..job(&geometry, go_on, Prices::PUSHES) };
         restart(job, route.len() as u64, None, Rng::with_seed(1))
     };
     let (found, states) = run(AMPLE.memory);
@@ -265,15 +298,14 @@ fn a_full_pool_keeps_its_cheapest_lines_and_a_newcomer() {
 fn a_large_level_is_shortened_alike_on_any_number_of_threads() {
     let (level, board, route) = depot();
     let limits = Limits { states: 400_000, ..AMPLE };
-    let run = |control: &Control| {
-        optimize(&board, vec![route.clone()], Objective::Moves, 0, limits, control)
-    };
-    let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(&control())));
+    let run =
+        |go_on: GoOn| optimize(&board, vec![route.clone()], Objective::Moves, 0, limits, go_on);
+    let [one, three] = [1, 3].map(|threads| on_threads(threads, || run(GO_ON)));
     assert_eq!(one, three);
     assert!(replay(&level, &board, &one.route) < replay(&level, &board, &route));
 
-    let stopped = run(&Control::new(&AtomicBool::new(true), None));
-    assert_eq!((stopped.route, stopped.halted), (route, Some(Halt::Asked)));
+    let stopped = run(&|| false);
+    assert_eq!(stopped.route, route);
 }
 
 #[test]
@@ -282,7 +314,7 @@ fn in_any_memory_the_route_is_no_worse() {
     let (mut costs, before) = (Vec::new(), replay(&level, &board, &route));
     for memory in (0..16).map(|step| step * 100_000) {
         let (routes, limits) = (vec![route.clone(); 3], Limits { states: 5000, memory });
-        let result = optimize(&board, routes, Objective::MovesPushes, 0, limits, &control());
+        let result = optimize(&board, routes, Objective::MovesPushes, 0, limits, GO_ON);
         costs.push(replay(&level, &board, &result.route));
     }
     assert!(costs.iter().all(|&cost| cost <= before));
@@ -294,59 +326,9 @@ fn at_the_bound_it_stops_or_turns_to_the_second_measure() {
     let (level, board, route) = depot();
     let (moves, limits) = (replay(&level, &board, &route), Limits { states: 20_000, ..AMPLE });
     let run = |objective, at_least| {
-        optimize(&board, vec![route.clone()], objective, at_least as u32, limits, &control())
+        optimize(&board, vec![route.clone()], objective, at_least as u32, limits, GO_ON)
     };
     assert_eq!(run(Objective::Moves, moves).states, 0);
     let tied = run(Objective::PushesMoves, route.len()).route;
     assert!((tied.len(), replay(&level, &board, &tied)) < (route.len(), moves));
-}
-
-#[test]
-fn of_several_routes_each_must_solve_the_level_and_the_best_is_never_lost() {
-    let (level, board, route) = depot();
-    let limits = Limits { states: 20_000, ..AMPLE };
-    let better = optimize(&board, vec![route.clone()], Objective::Moves, 0, limits, &control());
-    let routes = [route, better.route].map(|pushes| {
-        let mut game = crate::Game::new(&level).unwrap();
-        board.moves(&pushes).unwrap().into_iter().map(|way| game.step(way).unwrap()).collect()
-    });
-    let options = Options { time_limit: Some(Duration::ZERO), ..Options::default() };
-    let run = |routes: &[Route]| {
-        optimize_routes(&level, routes, &options, &mut |_| {}, &AtomicBool::new(false))
-    };
-    let report = run(&routes).unwrap();
-    assert_ne!(report.status, Status::Optimal);
-    assert!(routes[1].moves() < routes[0].moves());
-    assert_eq!(report.route.as_ref(), Some(&routes[1]));
-    for faulty in [vec![], vec![routes[1].clone(), Route::default()]] {
-        assert!(matches!(run(&faulty), Err(SearchError::NotASolution)));
-    }
-}
-
-#[test]
-fn a_late_bound_stops_it_at_the_earliest_route_that_meets_it() {
-    let mut spared = 0;
-    for (level, board, _, route) in rambles(100) {
-        let limits = Limits { states: 3000, ..AMPLE };
-        let under = |bound| {
-            let control = control();
-            control.raise_late_bound(bound);
-            optimize(&board, vec![route.clone()], Objective::Pushes, 0, limits, &control)
-        };
-        let whole = under(0);
-        let early = under(whole.route.len() as u32);
-        assert_eq!((&early.route, early.cost), (&whole.earliest, whole.cost), "{level}");
-        spared += usize::from(early.states < whole.states);
-    }
-    assert!(spared > 10, "it stopped early only {spared} times");
-}
-
-#[test]
-fn called_off_at_once_it_still_has_an_earliest_route() {
-    for (level, board, _, route) in rambles(10) {
-        let control = control();
-        control.call_off();
-        let done = optimize(&board, vec![route.clone()], Objective::Pushes, 0, AMPLE, &control);
-        assert_eq!(done.earliest, done.cost.map_or(Vec::new(), |_| route), "{level}");
-    }
 }

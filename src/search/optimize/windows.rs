@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use rayon::prelude::*;
 
-use super::exact::{self, Finding, TARGETS};
-use super::job::Job;
+use super::exact::{
+    Finding, TARGETS, {self},
+};
+use super::job::{Job, Limits};
 use super::vicinity::{Shape, Vicinity};
-use crate::board::{Board, Reach};
-use crate::bound::Costs;
-use crate::control::Limits;
+use crate::board::{Board, Costs, Reach};
+use crate::parallel;
 
 /// The most vicinities that are searched side by side. Their number never depends on the threads.
 const BATCH: usize = 8;
@@ -142,8 +142,7 @@ pub fn improve(
         let vicinity = Vicinity::new(board, route, window.clone(), shape.boxes, seed ^ at as u64);
         (cost, exact::search(Job { limits, ..job }, &vicinity, shape.radius, cost))
     };
-    let findings: Vec<(u64, Finding)> =
-        windows.par_iter().with_max_len(1).enumerate().map(search).collect();
+    let findings: Vec<(u64, Finding)> = parallel::map(windows.iter().enumerate(), search);
     let states =
         findings.iter().map(|(_, finding)| finding.states + route.len() as u64 / 100).sum();
     let complete = findings.iter().filter(|(_, finding)| finding.is_complete).count();

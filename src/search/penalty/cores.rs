@@ -2,8 +2,8 @@
 
 use bitvec::vec::BitVec;
 
-use crate::board::Square;
 use crate::board::layout::Layout;
+use crate::board::{Board, Square};
 
 const MOST: usize = 1000;
 
@@ -14,7 +14,6 @@ pub struct Cores {
     /// Its boxes, and the player's area.
     cores: Vec<(Vec<Square>, BitVec)>,
     added: usize,
-    bytes: usize,
 }
 
 fn mask(layout: &Layout) -> u128 {
@@ -22,8 +21,9 @@ fn mask(layout: &Layout) -> u128 {
 }
 
 impl Cores {
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    /// The most that they take.
+    pub fn bytes(board: &Board) -> usize {
+        MOST * (200 + board.floor() / 4 + 2 * board.boxes().len())
     }
 
     pub fn add(&mut self, layout: &Layout) {
@@ -32,7 +32,6 @@ impl Cores {
         if at == self.cores.len() {
             self.masks.push(mask(layout));
             self.cores.push(core);
-            self.bytes += 200 + layout.board.floor() / 4 + 2 * layout.boxes().len();
         } else {
             (self.masks[at], self.cores[at]) = (mask(layout), core);
         }

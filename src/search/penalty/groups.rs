@@ -9,7 +9,6 @@ use ahash::AHashMap;
 
 use super::subproblem::{Penalty, Subproblems};
 use crate::board::{Board, Square};
-use crate::control::Halt;
 
 /// All the boxes are first tried together, for this share of the states.
 const FIRST_SHARE: u64 = 64;
@@ -23,21 +22,20 @@ const MOST_SPLITS: usize = 12;
 /// The numbers of some boxes, ascending, and their penalty.
 type Group = (Vec<usize>, i32);
 
-/// The groups' penalties in total, or `None` if some group has no solution. It stops at `enough`.
-pub fn best_sum(
+/// The groups' penalties in total, or `None` if some group has no solution.
+pub async fn best_sum(
     board: &Board,
-    subproblems: &mut Subproblems,
+    subproblems: &mut Subproblems<'_>,
     boxes: &[Square],
     states: u64,
-    enough: i32,
     seed: u64,
-) -> Result<Option<Penalty>, Halt> {
-    let Some(mut best) = subproblems.solve(boxes, states / FIRST_SHARE + 1, enough)? else {
-        return Ok(None);
+) -> Option<Penalty> {
+    let mut best = subproblems.solve(boxes, states / FIRST_SHARE + 1, 0).await?;
+    let is_last = |sum: Penalty, subproblems: &Subproblems| {
+        sum.is_final || subproblems.is_enough(sum.penalty)
     };
-    let is_last = |sum: Penalty| sum.is_final || sum.penalty >= enough;
-    if is_last(best) {
-        return Ok(Some(best));
+    if is_last(best, subproblems) {
+        return Some(best);
     }
     let walks = |&from: &Square| {
         let distances = board.distances(&[from], |_| false);
@@ -48,16 +46,15 @@ pub fn best_sum(
         walks: boxes.iter().map(walks).collect(),
         known: AHashMap::new(),
         each: states / SEARCH_SHARE + 1,
-        enough,
         rng: fastrand::Rng::with_seed(seed),
     };
     let mut unfinished = None;
     for split in 0..MOST_SPLITS {
-        if is_last(best) || subproblems.states() >= states / SPLIT_SHARE {
+        if is_last(best, subproblems) || subproblems.states() >= states / SPLIT_SHARE {
             break;
         }
         let noise = if split == 0 && seed.is_multiple_of(2) { 0.0 } else { 1.0 };
-        let Some(split) = splitter.split(subproblems, states, noise)? else { return Ok(None) };
+        let split = splitter.split(subproblems, states, noise).await?;
         if split.sum.is_final || split.sum.penalty > best.penalty {
             (best, unfinished) = (split.sum, split.unfinished);
         }
@@ -66,16 +63,16 @@ pub fn best_sum(
     let deeper = unfinished.map(|(group, own)| (splitter.squares(&group), best.penalty - own));
     for (group, rest) in deeper.into_iter().chain([(boxes.to_vec(), 0)]) {
         let left = states.saturating_sub(subproblems.states());
-        if is_last(best) || left <= splitter.each {
+        if is_last(best, subproblems) || left <= splitter.each {
             break;
         }
-        let Some(found) = subproblems.solve(&group, left, enough - rest)? else { return Ok(None) };
+        let found = subproblems.solve(&group, left, rest).await?;
         let is_final = found.is_final && group.len() == boxes.len();
         if is_final || rest + found.penalty > best.penalty {
             best = Penalty { penalty: rest + found.penalty, is_final };
         }
     }
-    Ok(Some(best))
+    Some(best)
 }
 
 struct Split {
@@ -92,18 +89,17 @@ struct Splitter<'a> {
     known: AHashMap<Vec<usize>, Penalty>,
     /// The states of one search.
     each: u64,
-    enough: i32,
     rng: fastrand::Rng,
 }
 
 impl Splitter<'_> {
     /// Joins groups, from single boxes on, until no two can be joined or the states have run out.
-    fn split(
+    async fn split(
         &mut self,
-        subproblems: &mut Subproblems,
+        subproblems: &mut Subproblems<'_>,
         states: u64,
         noise: f32,
-    ) -> Result<Option<Split>, Halt> {
+    ) -> Option<Split> {
         let mut walks = self.walks.clone();
         walks.iter_mut().flatten().for_each(|walk| *walk *= 1.0 + noise * self.rng.f32());
         let spread = SPREAD * (1.0 + noise * (2.0 * self.rng.f32() - 0.9));
@@ -116,7 +112,7 @@ impl Splitter<'_> {
         // The groups that may still grow. The sum also counts those that may not.
         let mut groups: Vec<Group> = (0..self.boxes.len()).map(|at| (vec![at], 0)).collect();
         let (mut sum, mut is_final, mut cut_short) = (0, true, Vec::new());
-        while groups.len() > 1 && subproblems.states() < states && sum < self.enough {
+        while groups.len() > 1 && subproblems.states() < states && !subproblems.is_enough(sum) {
             let pairs = (1..groups.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
             let distances = pairs.map(|(a, b)| (distance(&groups[a].0, &groups[b].0), a, b));
             let (_, a, b) = distances.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two");
@@ -124,7 +120,7 @@ impl Splitter<'_> {
             let mut joined = [&pair[0].0[..], &pair[1].0].concat();
             joined.sort_unstable();
             let rest = sum - pair[0].1 - pair[1].1;
-            let Some(found) = self.solve(subproblems, &joined, rest)? else { return Ok(None) };
+            let found = self.solve(subproblems, &joined, rest).await?;
             is_final &= found.is_final;
             if found.is_final || rest + found.penalty > sum {
                 sum = rest + found.penalty;
@@ -137,22 +133,22 @@ impl Splitter<'_> {
             }
         }
         let sum = Penalty { penalty: sum, is_final: is_final && groups.len() == 1 };
-        Ok(Some(Split { sum, unfinished: cut_short.into_iter().max_by_key(|group| group.0.len()) }))
+        Some(Split { sum, unfinished: cut_short.into_iter().max_by_key(|group| group.0.len()) })
     }
 
     /// `rest` is the penalty of the other groups.
-    fn solve(
+    async fn solve(
         &mut self,
-        subproblems: &mut Subproblems,
+        subproblems: &mut Subproblems<'_>,
         group: &[usize],
         rest: i32,
-    ) -> Result<Option<Penalty>, Halt> {
+    ) -> Option<Penalty> {
         if let Some(&known) = self.known.get(group) {
-            return Ok(Some(known));
+            return Some(known);
         }
-        let found = subproblems.solve(&self.squares(group), self.each, self.enough - rest)?;
-        self.known.extend(found.map(|found| (group.to_vec(), found)));
-        Ok(found)
+        let found = subproblems.solve(&self.squares(group), self.each, rest).await?;
+        self.known.insert(group.to_vec(), found);
+        Some(found)
     }
 
     fn squares(&self, group: &[usize]) -> Vec<Square> {

@@ -12,80 +12,117 @@
 mod cores;
 mod free_ways;
 mod groups;
+mod meter;
 mod prices;
 mod subproblem;
 #[cfg(test)]
 mod tests;
 
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use super::{Findings, SideSearch, Start, Turn};
 use crate::board::SearchDirection::{Backward, Forward};
-use crate::board::{Board, Terrain};
-use crate::bound::Bounds;
-use crate::control::{Control, Halt, Limits};
-use crate::record::turns::Due;
+use crate::board::Terrain;
+use crate::deadlock::{Patterns, Sources};
+use meter::Meter;
 use prices::{PARTS, Priced};
+use serde_json::Value;
 use subproblem::Subproblems;
 
 /// Prices take memory in the square of the goals, and time in the cube.
 const MOST_GOALS: usize = 200;
 
-/// The search's work that is worth as much as setting the prices.
-pub fn least_work(board: &Board) -> u64 {
-    let goals = board.goals().len();
-    if goals > MOST_GOALS {
-        Due::NEVER
-    } else {
-        (goals * (goals * goals + 8 * board.live()) / 40) as u64
-    }
-}
+/// The states of the first search. Each later one has `GROWTH` times as many.
+const FIRST_STATES: u64 = 200;
+const GROWTH: f64 = 2.5;
 
-#[derive(Debug)]
-pub struct Penalised {
-    /// No route has fewer pushes. `None` if there is no route.
-    pub at_least: Option<u32>,
-    /// Whether every search ran to its end, so that more states would not raise the bound.
-    pub is_final: bool,
-    pub states: u64,
-}
-
-/// Bounds the pushes from the start, and stops once that passes `ceiling`. The seed varies how the
-/// boxes are grouped.
-pub fn bound(
-    terrain: &Terrain,
-    bounds: &Bounds,
-    ceiling: i64,
-    limits: Limits,
+struct Penalties<'a> {
+    terrain: &'a Terrain,
+    memory: usize,
     seed: u64,
-    control: &Control,
-) -> Result<Penalised, Halt> {
-    let board = &terrain.board;
-    let (mut costs, mut total) = (vec![PARTS; 4 * board.live()], 0);
-    let mut result = Penalised { at_least: None, is_final: true, states: 0 };
-    for direction in [Backward, Forward] {
-        if direction == Backward && board.goals().len() > board.boxes().len() {
-            continue;
+    meter: Arc<Meter>,
+    /// The states of the search in hand, or `None` once more would not raise the bound.
+    states: Option<u64>,
+    search: Option<Pin<Box<dyn Future<Output = bool> + Send + 'a>>>,
+}
+
+pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
+    let (terrain, memory, seed) = (start.terrain, start.memory, u64::from(start.seed));
+    // The last run was cut short in its search, and this one may be no longer.
+    let states = (*start.memo != Value::Bool(false)).then(|| start.recall::<u64>() / 3)?;
+    let (states, meter) = (Some(states.max(FIRST_STATES)), Arc::default());
+    (terrain.board.goals().len() <= MOST_GOALS).then(|| {
+        Box::new(Penalties { terrain, memory, seed, meter, states, search: None }) as Box<_>
+    })
+}
+
+impl SideSearch for Penalties<'_> {
+    fn advance(&mut self, turn: &Turn) -> Findings {
+        self.meter.wind(turn);
+        while let Some(states) = self.states.filter(|_| !self.meter.is_spent()) {
+            let search = self.search.get_or_insert_with(|| {
+                let (patterns, meter) = (turn.bounds.share_patterns(), self.meter.clone());
+                Box::pin(bound(
+                    self.terrain,
+                    patterns,
+                    meter,
+                    states,
+                    self.memory,
+                    self.seed + states,
+                ))
+            });
+            if let Poll::Ready(is_final) =
+                search.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+            {
+                self.states = (!is_final).then_some((states as f64 * GROWTH) as u64);
+                self.search = None;
+            }
         }
-        let Some(priced) = Priced::new(terrain, direction, &costs) else { return Ok(result) };
-        let mut subproblems = Subproblems::new(terrain, bounds, &priced, limits.memory, control);
-        let left = limits.states.saturating_sub(result.states);
-        let states = if direction == Backward { left / 3 } else { left };
-        let enough = match direction {
-            Backward => i32::MAX,
-            Forward => (ceiling * i64::from(PARTS) + 1 - total - priced.base)
-                .clamp(0, i32::MAX.into()) as i32,
-        };
-        let sum = groups::best_sum(board, &mut subproblems, &priced.firsts, states, enough, seed)?;
-        result.states += subproblems.states();
-        let Some(sum) = sum else { return Ok(result) };
-        result.is_final &= sum.is_final;
-        total += i64::from(sum.penalty);
-        match direction {
-            Backward => costs
-                .iter_mut()
-                .zip(subproblems.needed())
-                .for_each(|(cost, needed)| *cost -= needed),
-            Forward => total += priced.base,
+        let found = self.meter.findings();
+        Findings {
+            is_over: self.states.is_none(),
+            is_promising: found.at_least >= turn.lower_bound,
+            ..found
         }
     }
-    result.at_least = Some((total.max(0) as u64).div_ceil(PARTS as u64) as u32);
-    Ok(result)
+
+    fn memo(&self) -> Value {
+        self.states.map_or(Value::Bool(false), Value::from)
+    }
+}
+
+/// Bounds the pushes from the start, and tells the meter. The seed varies how the boxes are grouped.
+/// Returns whether more states would not raise the bound, or it has passed the ceiling.
+async fn bound(
+    terrain: &Terrain,
+    patterns: Option<Arc<[Patterns; 2]>>,
+    meter: Arc<Meter>,
+    mut states: u64,
+    memory: usize,
+    seed: u64,
+) -> bool {
+    let (board, goals) = (&terrain.board, terrain.board.goals().len());
+    // It may be the last to hold these patterns.
+    let memory = memory
+        .saturating_sub(patterns.iter().flat_map(|both| both.iter()).map(Patterns::bytes).sum());
+    let sources = Sources { board, cheap_rules: true, patterns: patterns.as_deref() };
+    let (mut costs, mut total, mut is_final) = (vec![PARTS; 4 * board.live()], 0, true);
+    for direction in [Backward, Forward].into_iter().skip(board.has_spare_goals().into()) {
+        meter.spend((goals * (goals * goals + 40 * board.live())) as u64, 0).await;
+        let Some(priced) = Priced::new(terrain, direction, &costs) else { return meter.refute() };
+        let base = (direction == Forward).then_some(total + priced.base);
+        let mut subproblems = Subproblems::new(terrain, sources, &priced, base, memory, &meter);
+        let own = if direction == Backward { states / 3 } else { states };
+        let sum = groups::best_sum(board, &mut subproblems, &priced.firsts, own, seed).await;
+        let Some(sum) = sum else { return meter.refute() };
+        if subproblems.is_enough(sum.penalty) {
+            return true;
+        }
+        states = states.saturating_sub(subproblems.states());
+        (total, is_final) = (total + i64::from(sum.penalty), is_final & sum.is_final);
+        costs.iter_mut().zip(subproblems.needed()).for_each(|(cost, needed)| *cost -= needed);
+    }
+    is_final
 }

@@ -4,9 +4,10 @@
 
 use std::collections::VecDeque;
 
-use crate::board::SearchDirection::{self, Forward};
-use crate::board::{Board, Push, Square, Stance, Terrain};
-use crate::bound::{Assignment, Costs};
+use crate::board::SearchDirection::{
+    Forward, {self},
+};
+use crate::board::{Assignment, Board, Costs, Push, Square, Stance, Terrain};
 
 /// The parts of a push that costs count in.
 pub const PARTS: i32 = 64;

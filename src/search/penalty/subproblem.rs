@@ -5,19 +5,17 @@
 //! is left to search is the boxes that block each other.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use ahash::AHashSet;
 
 use super::cores::Cores;
 use super::free_ways::FreeWays;
+use super::meter::Meter;
 use super::prices::{Priced, Step};
 use crate::board::SearchDirection::Forward;
 use crate::board::layout::Layout;
 use crate::board::{Board, Square, Terrain};
-use crate::bound::{Bounds, Evaluator};
-use crate::control::{Control, Halt};
 use crate::deadlock::corral::Corrals;
+use crate::deadlock::{Detector, Sources, Successor};
+use crate::table::{Full, Queue, Room, Table};
 
 /// What one search has shown.
 #[derive(Clone, Copy)]
@@ -32,21 +30,31 @@ pub struct Penalty {
 /// the latest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Open {
-    cost: Reverse<i32>,
-    count: Reverse<u16>,
-    /// Where the parent's boxes begin in the list of all that were expanded.
-    parent: u32,
-    from: Square,
-    to: Square,
-    player: Square,
+    cost: i32,
+    count: u16,
+    /// The number of the expanded state, and the box's squares before and after with the player's.
+    step: Reverse<(u32, Square, Square, Square)>,
+}
+
+/// What one search holds.
+struct Lists {
+    room: Room,
+    closed: Table,
+    open: Queue<Open>,
+    cores: Cores,
+    /// The least cost at which each push was open to some state.
+    first_open: Vec<i32>,
+    key: Vec<Square>,
 }
 
 pub struct Subproblems<'a> {
     board: &'a Board,
     priced: &'a Priced,
     memory: usize,
-    control: &'a Control<'a>,
-    evaluator: Evaluator<'a>,
+    meter: &'a Meter,
+    /// What the groups' penalties add to, in the search that goes last.
+    base: Option<i64>,
+    deadlocks: Detector<'a>,
     layout: Layout<'a>,
     corrals: Corrals,
     free_ways: FreeWays<'a>,
@@ -57,21 +65,23 @@ pub struct Subproblems<'a> {
 impl<'a> Subproblems<'a> {
     pub fn new(
         terrain: &'a Terrain,
-        bounds: &'a Bounds<'a>,
+        sources: Sources<'a>,
         priced: &'a Priced,
+        base: Option<i64>,
         memory: usize,
-        control: &'a Control<'a>,
+        meter: &'a Meter,
     ) -> Self {
         let board = &terrain.board;
         let free_ways = FreeWays::new(terrain);
-        let (evaluator, layout) = (Evaluator::new(bounds), Layout::new(board, terrain.floor()));
+        let (deadlocks, layout) = (Detector::new(sources), Layout::new(board, terrain.floor()));
         let (corrals, needed) = (Corrals::default(), vec![0; 4 * board.live()]);
         Self {
             board,
             priced,
             memory,
-            control,
-            evaluator,
+            meter,
+            base,
+            deadlocks,
             layout,
             corrals,
             free_ways,
@@ -91,100 +101,112 @@ impl<'a> Subproblems<'a> {
         &self.needed
     }
 
-    /// Searches, cheapest first, for at most `states` states and until the penalty is `enough`. The
-    /// boxes ascend. `None` if they cannot be taken home.
-    pub fn solve(
-        &mut self,
-        group: &[Square],
-        states: u64,
-        enough: i32,
-    ) -> Result<Option<Penalty>, Halt> {
-        let (Priced { direction, steps, players, .. }, last) = (self.priced, self.states + states);
-        let root = |&player| {
-            let (cost, count) = (Reverse(0), Reverse(group.len() as u16));
-            Open { cost, count, parent: 0, from: group[0], to: group[0], player }
+    /// Tells the meter of a sum of penalties. Returns whether that passes the ceiling.
+    pub fn is_enough(&self, sum: i32) -> bool {
+        self.base.is_some_and(|base| self.meter.raise(base + i64::from(sum)))
+    }
+
+    /// Searches, cheapest first, for at most `states` states and until the penalty is enough beside the
+    /// `rest`, which is that of other groups. The boxes ascend. `None` if they cannot be taken home.
+    pub async fn solve(&mut self, group: &[Square], states: u64, rest: i32) -> Option<Penalty> {
+        let (Priced { steps, players, .. }, last) = (self.priced, self.states + states);
+        let (closed, open, cores, key) =
+            (Table::default(), Queue::new(), Cores::default(), Vec::new());
+        let (room, first_open) = (
+            Room::new(self.memory.saturating_sub(Cores::bytes(self.board))),
+            vec![i32::MAX; 4 * self.board.live()],
+        );
+        let mut lists = Lists { room, closed, open, cores, first_open, key };
+        let root = |&player| Open {
+            cost: 0,
+            count: group.len() as u16,
+            step: Reverse((0, group[0], group[0], player)),
         };
-        let mut open: BinaryHeap<_> = players.iter().map(root).collect();
-        let (mut expanded, mut boxes) = (group.to_vec(), Vec::new());
-        let (mut closed, mut key) = (AHashSet::<Box<[Square]>>::new(), Vec::new());
-        let mut cores = Cores::default();
-        // The least cost at which each push was open to some state.
-        let mut first_open = vec![i32::MAX; 4 * self.board.live()];
-
-        let (penalty, is_final) = loop {
-            let Some(next) = open.pop() else { return Ok(None) };
-            let (Reverse(cost), count) = (next.cost, usize::from(next.count.0));
-            // Each list may be copied into one twice its size.
-            let lists =
-                3 * (open.len() * size_of::<Open>() + 2 * expanded.len() + 20 * closed.len());
-            let held = closed.len() * (2 * group.len() + 24) + cores.bytes();
-            let is_full = lists + held > self.memory.min(u32::MAX as usize);
-            if self.states >= last || is_full || cost >= enough {
-                break (cost, false);
+        let mut outcome = lists
+            .closed
+            .add(&[group, &[Square::NONE]].concat(), &mut lists.room)
+            .and_then(|_| {
+                players.iter().try_for_each(|it| lists.open.push(root(it), &mut lists.room))
+            })
+            .map(|()| false);
+        let mut penalty = 0;
+        while outcome == Ok(false) {
+            let (next, before) = (lists.open.pop()?, self.states);
+            penalty = next.cost;
+            if self.states >= last || self.is_enough(rest + penalty) {
+                break;
             }
-            self.control.check()?;
-            let layout = &mut self.layout;
-            layout.load(&expanded[next.parent as usize..][..count]);
-            layout.shift(next.from, next.to);
-            layout.walk(next.player);
-            layout.key(&mut key);
-            if closed.contains(&key[..]) || cores.cover(layout, next.player) {
-                continue;
-            }
-            closed.insert(key[..].into());
-            self.states += 1;
-
-            self.free_ways.take_away(self.priced, layout, next.player);
-            if layout.boxes().is_empty() {
-                break (cost, true);
-            } else if layout.boxes().len() < count {
-                layout.key(&mut key);
-                if !closed.insert(key[..].into()) {
-                    continue;
-                }
-                cores.add(layout);
-            }
-
-            let (parent, count) = (expanded.len() as u32, Reverse(layout.boxes().len() as u16));
-            expanded.extend_from_slice(layout.boxes());
-            let urgent = if *direction == Forward {
-                self.corrals.survey(layout);
-                self.corrals.urgent(layout, false)
-            } else {
-                layout.boxes()
-            };
-            for &from in urgent {
-                let is_open = |step: &&Step| {
-                    let is_clear = |square| square == from || !layout.has_box(square);
-                    layout.reached(step.stand) && is_clear(step.to) && is_clear(step.land)
-                };
-                for step in steps[from].iter().filter(is_open) {
-                    boxes.clear();
-                    boxes.extend(
-                        layout.boxes().iter().map(|&at| if at == from { step.to } else { at }),
-                    );
-                    let has_box =
-                        |square| square == step.to || square != from && layout.has_box(square);
-                    if !self.evaluator.is_dead_among(&boxes, has_box, step.push, *direction) {
-                        first_open[step.index()] = first_open[step.index()].min(cost);
-                        let cost = Reverse(cost + step.cost);
-                        open.push(Open {
-                            cost,
-                            count,
-                            parent,
-                            from,
-                            to: step.to,
-                            player: step.land,
-                        });
-                    }
-                }
-            }
-        };
+            outcome = self.expand(next, &mut lists);
+            let (states, boxes) = (self.states - before, self.layout.boxes().len() as u64);
+            let effort = self.layout.effort() * (2 + states * (2 + boxes)) / 2;
+            self.meter.spend(effort, states).await;
+        }
+        let (first_open, is_final) = (lists.first_open, outcome == Ok(true));
         // A step that would take the total past the penalty needs to cost only as much as reaches it.
         for step in steps.iter().flatten() {
             let needed = &mut self.needed[step.index()];
             *needed = (penalty - first_open[step.index()]).clamp(*needed, step.cost);
         }
-        Ok(Some(Penalty { penalty, is_final }))
+        Some(Penalty { penalty, is_final })
+    }
+
+    /// Takes a step, and opens those that follow it. Returns whether it leaves no box.
+    fn expand(
+        &mut self,
+        Open { cost, count, step }: Open,
+        lists: &mut Lists,
+    ) -> Result<bool, Full> {
+        let Lists { room, closed, open, cores, first_open, key } = lists;
+        let (Priced { direction, steps, .. }, layout) = (self.priced, &mut self.layout);
+        let Reverse((parent, from, to, player)) = step;
+        layout.load(&closed.key(parent)[..count.into()]);
+        layout.shift(from, to);
+        layout.walk(player);
+        layout.key(key);
+        if closed.find(key).is_some() || cores.cover(layout, player) {
+            return Ok(false);
+        }
+        let mut id = closed.add(key, room)?.0;
+        self.states += 1;
+        self.free_ways.take_away(self.priced, layout, player);
+        if layout.boxes().is_empty() {
+            return Ok(true);
+        } else if layout.boxes().len() < count.into() {
+            layout.key(key);
+            let (core, true) = closed.add(key, room)? else { return Ok(false) };
+            cores.add(layout);
+            id = core;
+        }
+        let urgent = if *direction == Forward {
+            self.corrals.survey(layout);
+            self.corrals.urgent(layout, false)
+        } else {
+            layout.boxes()
+        };
+        for &from in urgent {
+            let is_clear = |square| square == from || !layout.has_box(square);
+            let is_open = |step: &&Step| {
+                layout.reached(step.stand) && is_clear(step.to) && is_clear(step.land)
+            };
+            for step @ &Step { push, to, .. } in steps[from].iter().filter(is_open) {
+                key.clear();
+                key.extend(layout.boxes().iter().map(|&at| if at == from { to } else { at }));
+                let has_box = |square| square == to || !is_clear(square);
+                if !self.deadlocks.is_dead(&Successor {
+                    push,
+                    direction: *direction,
+                    boxes: key,
+                    has_box,
+                }) {
+                    first_open[step.index()] = first_open[step.index()].min(cost);
+                    let (cost, count) = (cost + step.cost, layout.boxes().len() as u16);
+                    open.push(
+                        Open { cost, count, step: Reverse((id, from, to, step.land)) },
+                        room,
+                    )?;
+                }
+            }
+        }
+        Ok(false)
     }
 }

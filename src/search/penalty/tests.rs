@@ -1,11 +1,12 @@
 //! The penalties against exhaustive search, on random levels.
 
 use super::*;
-use crate::board::Metric;
-use crate::bound::{BoundConfig, Evaluator};
+use crate::board::{Board, Metric};
+use crate::bound::{BoundConfig, Bounds, Evaluator};
 use crate::build_limits::BuildLimits;
 use crate::level::Level;
-use crate::testing::routes::control;
+use crate::search::NO_ROUTE;
+use crate::testing::routes::turn;
 use crate::testing::{Drawn, Space, for_all, levels};
 
 /// Positions of a level as levels of their own, each with its fewest pushes. Boxes get in each other's
@@ -17,6 +18,13 @@ fn hard_positions(level: &Level) -> Vec<(Level, Option<u32>)> {
     states.sort_by_key(|&state| costs[state]);
     let chosen = states.iter().rev().step_by(7).take(8).chain(states.first());
     chosen.map(|&state| (space.position(level, state), costs[state])).collect()
+}
+
+#[derive(Debug)]
+struct Penalised {
+    at_least: Option<u32>,
+    is_final: bool,
+    states: u64,
 }
 
 /// Few states split the boxes into groups, and cut the searches short. With patterns, every rule is
@@ -31,16 +39,41 @@ fn penalties_never_pass_the_optimum() {
             let terrain = &Terrain::new(board, Metric::Pushes, true);
             let patterns = patterns.min(terrain.board.boxes().len());
             let config = BoundConfig { patterns, ..BoundConfig::initial(terrain, true) };
-            let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+            let limits = BuildLimits::alone(1 << 26, &|| true);
             let (bounds, mut mover) =
                 (Bounds::new(terrain, &config, limits).unwrap(), terrain.mover());
             mover.place(terrain.board.boxes());
             let matching = Evaluator::new(&bounds).of(&mover, terrain.board.player());
             let Some([matching, _]) = matching else { continue };
             for states in [3, 12, 40, 100_000] {
-                let limits = Limits { states, memory: 1 << 26 };
+                // Its turns are short, so that it is left and taken up again often.
                 let under = |ceiling: u32| {
-                    bound(terrain, &bounds, ceiling.into(), limits, seed, &control()).unwrap()
+                    let (meter, turn) = (
+                        Arc::new(Meter::default()),
+                        Turn { ceiling: ceiling.into(), ..turn(&bounds, 2000) },
+                    );
+                    let mut search = Box::pin(bound(
+                        terrain,
+                        bounds.share_patterns(),
+                        meter.clone(),
+                        states,
+                        1 << 26,
+                        seed,
+                    ));
+                    let mut states = 0;
+                    loop {
+                        meter.wind(&turn);
+                        let poll = search.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+                        let Findings { at_least, expanded, .. } = meter.findings();
+                        states += expanded;
+                        if let Poll::Ready(is_final) = poll {
+                            break Penalised {
+                                at_least: Some(at_least).filter(|&it| it != NO_ROUTE),
+                                is_final,
+                                states,
+                            };
+                        }
+                    }
                 };
                 let found = under(u32::MAX);
                 let context = format!("{states} states: {found:?}, {optimum:?}\n{level}");

@@ -4,40 +4,11 @@
 //! board. A macro move is dropped if the pushes so far and the cheapest such matching reach the
 //! ceiling.
 
-use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::geometry::Geometry;
+use crate::board::SearchDirection::{self};
+use crate::board::geometry::PushDistances;
 use crate::board::layout::Layout;
-use crate::board::macro_move::{MoveGenerator, Stop};
-use crate::board::{Board, Square, Stance};
-use crate::bound::{Assignment, Costs};
-
-/// For each [`SearchDirection`], the steps from each stance to each target.
-pub struct PushDistances([Costs; 2]);
-
-impl PushDistances {
-    pub fn bytes(board: &Board) -> usize {
-        2 * Costs::bytes(board.sides().count(board.live()), board.goals().len())
-    }
-
-    pub fn new(geometry: &Geometry) -> Self {
-        let board = geometry.board;
-        let mut generator = MoveGenerator::new(board, &geometry.rings);
-        Self([Forward, Backward].map(|direction| {
-            let targets = geometry.ends(direction).1;
-            let mut costs = Costs::new(board.sides().count(board.live()), targets.len());
-            for (target, &square) in targets.iter().enumerate() {
-                for stop in generator.spread(direction.opposite(), &[square], 15) {
-                    costs.set(stance(board, stop), target, stop.steps);
-                }
-            }
-            costs
-        }))
-    }
-}
-
-fn stance(board: &Board, stop: &Stop) -> Stance {
-    board.sides().stance(stop.square, board.next(stop.square, stop.side.into()))
-}
+use crate::board::macro_move::Stop;
+use crate::board::{Assignment, Board, Square, Stance};
 
 /// Bounds the pushes of the routes through a state and its macro moves.
 pub struct Ceiling<'a> {
@@ -77,7 +48,7 @@ impl<'a> Ceiling<'a> {
 
     /// Fills in `least` for the stops of one of the layout's boxes. The first is where it stands.
     pub fn follow(&mut self, direction: SearchDirection, board: &Board, stops: &[Stop]) {
-        let (assignment, from) = (&mut self.assignments[direction], stance(board, &stops[0]));
+        let (assignment, from) = (&mut self.assignments[direction], stops[0].stance(board));
         let spare = board.goals().len() > board.boxes().len();
         self.least.clear();
         self.least.push(0);
@@ -85,9 +56,8 @@ impl<'a> Ceiling<'a> {
             // A step never lowers the sum, so what follows a stop that is too dear is too.
             let mut least = self.least[stop.before as usize];
             if least < self.pushes {
-                least = self.spent
-                    + i32::from(stop.steps)
-                    + assignment.moved(from, stance(board, stop));
+                least =
+                    self.spent + i32::from(stop.steps) + assignment.moved(from, stop.stance(board));
                 self.effort += self.stances.len() as u64 * if spare { 60 } else { 12 };
             }
             self.least.push(least);

@@ -7,8 +7,7 @@ use postcard::Error::{DeserializeBadEncoding, SerializeBufferFull};
 use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Metric, Terrain, binomial};
-use crate::build_limits::BuildLimits;
-use crate::control::{Control, Halt};
+use crate::build_limits::{BuildLimits, GoOn};
 use crate::deadlock::{Patterns, find_patterns, search_bytes};
 use crate::table::snapshot::{put, take};
 
@@ -34,35 +33,30 @@ pub struct CommonPatterns {
 
 impl CommonPatterns {
     /// Builds larger patterns, if the members' `states` have earned them and they fit in `memory`.
-    pub fn grow(
-        &mut self,
-        board: &Board,
-        states: u64,
-        memory: usize,
-        control: &Control,
-    ) -> Result<(), Halt> {
+    /// Returns whether to go on.
+    pub fn grow(&mut self, board: &Board, states: u64, memory: usize, go_on: GoOn) -> bool {
         let is_due = |&size: &usize| {
             binomial(board.live(), size) <= states / PATIENCE
                 && search_bytes(board, size) <= memory as u64 / 2
         };
         let sizes = (self.size + 1).max(2)..=Patterns::MAX_SIZE.min(board.boxes().len());
-        let Some(size) = sizes.rev().find(is_due) else { return Ok(()) };
+        let Some(size) = sizes.rev().find(is_due) else { return true };
         if states < self.not_before.max(EARLIEST) {
-            return Ok(());
+            return true;
         }
         let sets = binomial(board.live(), size);
         // The old tables are in use until the new ones are done.
         let room = Patterns::room(board, size).min(memory as u64 / 4) as usize;
-        let go_on = &|| sets <= BRIEF || control.check().is_ok();
-        let limits = BuildLimits { memory: memory as u64, parallel: true, go_on };
+        let limits =
+            BuildLimits::alone(memory as u64, if sets <= BRIEF { &|| true } else { go_on });
         let terrain = Terrain::new(board.clone(), Metric::Pushes, false);
         let Some(tables) = find_patterns(&terrain, size, room, limits) else {
             self.not_before = 2 * states;
-            return control.check();
+            return go_on();
         };
         (self.tables, self.size) = (Some(Arc::new(tables)), size);
         self.states += sets;
-        Ok(())
+        true
     }
 
     pub fn save(&self, to: &mut impl Write) -> postcard::Result<()> {

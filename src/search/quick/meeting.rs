@@ -1,18 +1,17 @@
 //! Joining two halves of a route, where members of opposite directions hold the same state.
 
-use rayon::prelude::*;
-
 use super::member::Member;
 use super::tree::Tree;
 use super::workspace::Workspace;
 use crate::board::Push;
 use crate::board::SearchDirection::Forward;
 use crate::board::geometry::Geometry;
+use crate::parallel;
 
 /// A route through a state that a tree has just reached, and another member holds from the other
 /// end.
 pub fn meet(geometry: &Geometry, members: &mut [(Member, u64)]) -> Option<Vec<Push>> {
-    let route = members.par_iter().find_map_first(|(member, _)| {
+    let route = parallel::map(&*members, |(member, _)| {
         let tree = member.tree()?;
         let rest = |(other, _): &(Member, u64)| rest(geometry, tree, member.compared, other);
         let (id, rest) = members.iter().find_map(rest)?;
@@ -22,7 +21,7 @@ pub fn meet(geometry: &Geometry, members: &mut [(Member, u64)]) -> Option<Vec<Pu
     for (member, _) in members {
         member.compared = member.tree().map_or(0, |tree| tree.states.len());
     }
-    route
+    route.into_iter().flatten().next()
 }
 
 /// A state of `tree`, from `first` on, that `other` holds from the other end; and its half.

@@ -3,19 +3,19 @@
 
 use std::io::{Read, Write};
 
-use super::ceiling::{Ceiling, PushDistances};
+use super::Outcome;
+use super::ceiling::Ceiling;
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
-use super::outcome::Outcome;
 use super::plan::Plan;
 use super::style::{Attempt, Kind, Style};
 use super::tree::{Tree, Turn};
 use super::width::{End, WidthSearch};
 use super::workspace::Workspace;
 use crate::board::SearchDirection::Forward;
-use crate::board::geometry::Geometry;
+use crate::board::geometry::{Geometry, PushDistances};
 use crate::board::macro_move::MacroMove;
 use crate::board::{Board, Square};
-use crate::control::Control;
+use crate::build_limits::GoOn;
 use crate::table::Full;
 use crate::table::snapshot::{put, take};
 
@@ -37,6 +37,8 @@ pub struct Rules<'a> {
     pub ceiling: Option<u32>,
     /// The number of each member's first attempt.
     pub first: u32,
+    /// Portfolios with different seeds make different attempts.
+    pub seed: u32,
 }
 
 pub struct Member<'a> {
@@ -76,7 +78,7 @@ impl<'a> Member<'a> {
             rules,
             cap: LARGEST_TABLE.min(rules.memory / 64),
             attempts: rules.first,
-            attempt: Attempt::new(index, 0, geometry, rules.members, false),
+            attempt: Attempt::new(index, 0, 0, geometry, rules.members, false),
             tree: None,
             width: None,
             deadline: 0,
@@ -128,13 +130,13 @@ impl<'a> Member<'a> {
     }
 
     /// Works until its count of states is `until`, or it has an answer.
-    pub fn advance(&mut self, until: u64, control: &Control) -> Option<Outcome> {
+    pub fn advance(&mut self, until: u64, go_on: GoOn) -> Option<Outcome> {
         let (geometry, mut checked) = (self.workspace.geometry, self.workspace.states());
         while self.workspace.states() < until {
             if self.workspace.states() > checked + 1000 {
                 checked = self.workspace.states();
-                if let Err(halt) = control.check() {
-                    return Some(Outcome::Halted(halt));
+                if !go_on() {
+                    return Some(Outcome::Halted);
                 }
             }
             if let Some((width, grid)) = self.width.as_mut().zip(geometry.grid.as_ref()) {
@@ -197,6 +199,7 @@ impl<'a> Member<'a> {
         self.attempt = Attempt::new(
             self.index,
             self.attempts,
+            self.rules.seed,
             geometry,
             self.rules.members,
             self.rules.ceiling.is_some(),

@@ -7,7 +7,7 @@ mod features;
 mod guide;
 mod meeting;
 mod member;
-mod outcome;
+
 mod plan;
 mod portfolio;
 mod style;
@@ -17,54 +17,98 @@ mod tree;
 mod width;
 mod workspace;
 
-pub use outcome::{Found, Outcome};
-pub use portfolio::{MOST_MEMBERS, Portfolio};
+pub use portfolio::MOST_MEMBERS;
 
-use crate::board::Board;
+use std::io::Write;
+
+use super::{Findings, NO_ROUTE, SideSearch, Start, Turn};
+use crate::board::Push;
 use crate::board::geometry::Geometry;
-use crate::control::{Control, Limits};
+use crate::build_limits::GoOn;
 use member::Rules;
+use portfolio::Portfolio;
+use serde_json::Value;
+use std::io;
+use std::io::Read;
 
-const NO_MEMORY: Found = Found { outcome: Outcome::OutOfMemory, states: 0 };
+/// The effort that the quick search counts as one state.
+pub const STATE_EFFORT: u64 = 750;
 
-/// Looks for any route. Unless it is halted, the result depends on the board and the limits alone.
-pub fn find(board: &Board, limits: Limits, control: &Control) -> Found {
-    let work = |portfolio: Portfolio| run(portfolio, limits.states, control);
-    with_portfolio(board, limits.memory, work).unwrap_or(NO_MEMORY)
+/// How a search of the portfolio ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Route(Vec<Push>),
+    /// A complete search ran dry.
+    Unsolvable,
+    OutOfStates,
+    Halted,
 }
 
-/// Lends the search of [`find`] to a caller that plays its rounds. `None` if `memory` is too
-/// little.
-pub fn with_portfolio<R>(
-    board: &Board,
-    memory: usize,
-    work: impl FnOnce(Portfolio) -> R,
-) -> Option<R> {
-    // The geometry is largest while it is built. An eighth is left for the allocator's own waste.
-    let memory = (memory / 8 * 7).checked_sub(200 * board.floor())?;
-    Portfolio::lend(&Geometry::new(board), Rules::default(), memory, work)
+pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
+    let rules = Rules { seed: start.seed, ..Rules::default() };
+    let mut portfolio = Portfolio::new(start.geometry(), rules, start.memory, start.go_on)?;
+    portfolio.skip_to(start.recall());
+    Some(Box::new(portfolio))
 }
 
-/// Looks for a route of fewer than `pushes` pushes. Each `seed` gives other attempts. Here
-/// [`Outcome::Unsolvable`] means that there is no such route.
+impl SideSearch for Portfolio<'_> {
+    /// The rounds do not depend on the turns, so neither does the route.
+    fn advance(&mut self, turn: &Turn) -> Findings {
+        let (before, mut found) = (self.states(), Findings::default());
+        let outcome = loop {
+            let outcome = self.play_round(u64::MAX);
+            found.expanded = self.states() - before;
+            found.effort = found.expanded * STATE_EFFORT;
+            if outcome.is_some() || found.effort >= turn.effort {
+                break outcome;
+            }
+        };
+        match outcome {
+            Some(Outcome::Route(route)) => Findings { route: Some(route), is_over: true, ..found },
+            Some(Outcome::Unsolvable) => Findings { at_least: NO_ROUTE, is_over: true, ..found },
+            _ => found,
+        }
+    }
+
+    fn memo(&self) -> Value {
+        self.next_attempts().into()
+    }
+
+    fn save(&self, mut to: &mut dyn Write) -> io::Result<()> {
+        self.write_snapshot(&mut to).map_err(io::Error::other)
+    }
+
+    fn load(&mut self, mut from: &mut dyn Read) -> io::Result<()> {
+        self.read_snapshot(&mut from).map_err(io::Error::other)
+    }
+}
+
+/// Looks for a route of fewer than `pushes` pushes, and counts the states. Each `seed` gives other
+/// attempts. Here [`Outcome::Unsolvable`] means that there is no such route. `None` if it does not fit.
 pub fn undercut(
     geometry: &Geometry,
     pushes: u32,
     seed: u32,
-    limits: Limits,
-    control: &Control,
-) -> Found {
+    states: u64,
+    memory: usize,
+    go_on: GoOn,
+) -> Option<(Outcome, u64)> {
     let rules = Rules { ceiling: Some(pushes), first: seed, ..Rules::default() };
     // The first two roles follow a plan, forward and backward. The others seldom pay under a ceiling.
     let role = usize::from(seed % 4 == 3);
-    let work = |portfolio: Portfolio| portfolio.play_alone(role, limits.states, control);
-    Portfolio::lend(geometry, rules, limits.memory, work).unwrap_or(NO_MEMORY)
+    Some(Portfolio::new(geometry, rules, memory, go_on)?.play_alone(role, states))
 }
 
-fn run(mut portfolio: Portfolio, budget: u64, control: &Control) -> Found {
-    loop {
-        if let Some(outcome) = portfolio.play_round(budget, control) {
-            return Found { outcome, states: portfolio.states() };
-        }
-    }
+/// Runs a whole portfolio whose members begin with these attempts, and counts the states.
+pub fn find(
+    geometry: &Geometry,
+    attempts: Vec<u32>,
+    states: u64,
+    memory: usize,
+    go_on: GoOn,
+) -> Option<(Outcome, u64)> {
+    let mut portfolio = Portfolio::new(geometry, Rules::default(), memory, go_on)?;
+    portfolio.skip_to(attempts);
+    let outcome = std::iter::repeat_with(|| portfolio.play_round(states)).flatten().next()?;
+    Some((outcome, portfolio.states()))
 }

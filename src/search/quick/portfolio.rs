@@ -2,18 +2,18 @@
 
 use std::io::{Read, Write};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::ceiling::PushDistances;
+use super::Outcome;
 use super::common_patterns::CommonPatterns;
 use super::meeting::meet;
 use super::member::{LARGEST_TABLE, Member, Rules};
-use super::outcome::{Found, Outcome};
 use super::style::ROLES;
 use crate::board::Push;
-use crate::board::geometry::Geometry;
-use crate::control::Control;
+use crate::board::geometry::{Geometry, PushDistances};
+use crate::build_limits::GoOn;
+
+use crate::parallel;
 use crate::table::snapshot::{put, take};
 
 /// The most searches that run side by side. Their number never depends on the threads.
@@ -26,7 +26,7 @@ const JOIN: u64 = 3_000_000;
 /// The states that a member gets in the first round, and in the longest.
 pub const ROUNDS: (u64, u64) = (250, 20_000);
 /// Raise it with any change to a type in a snapshot, or to how moves are listed and ranked.
-const SNAPSHOT_VERSION: u32 = 2;
+const SNAPSHOT_VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Round {
@@ -46,17 +46,20 @@ pub struct Portfolio<'a> {
     round: Round,
     patterns: CommonPatterns,
     pattern_memory: usize,
+    go_on: GoOn<'a>,
 }
 
-impl Portfolio<'_> {
-    /// Shares out `memory`, and lends a new portfolio to `work`. `None` if not one member fits.
-    pub fn lend<R>(
-        geometry: &Geometry,
-        rules: Rules,
+impl<'a> Portfolio<'a> {
+    /// Shares out `memory`. `None` if not one member fits.
+    pub fn new(
+        geometry: &'a Geometry,
+        rules: Rules<'a>,
         memory: usize,
-        work: impl FnOnce(Portfolio) -> R,
-    ) -> Option<R> {
+        go_on: GoOn<'a>,
+    ) -> Option<Self> {
         let board = geometry.board;
+        // The geometry is largest while it is built. An eighth is left for the allocator's own waste.
+        let memory = (memory / 8 * 7).checked_sub(200 * board.floor())?;
         let has_distances = board.goals().len() * board.live() <= LARGEST_TABLE
             && PushDistances::bytes(board) <= memory / 8;
         let memory = memory - if has_distances { PushDistances::bytes(board) } else { 0 };
@@ -70,16 +73,17 @@ impl Portfolio<'_> {
         if memory < 64 << 10 || rules.ceiling.is_some() && !has_distances {
             return None;
         }
-        let distances = has_distances.then(|| PushDistances::new(geometry));
-        Some(work(Portfolio {
+        let distances = has_distances.then(|| geometry.push_distances());
+        Some(Self {
             geometry,
-            rules: Rules { members, memory, distances: distances.as_ref(), ..rules },
+            rules: Rules { members, memory, distances, ..rules },
             members: Vec::new(),
             first_attempts: Vec::new(),
             round: Round { length: ROUNDS.0, is_open: false },
             patterns: CommonPatterns::default(),
             pattern_memory,
-        }))
+            go_on,
+        })
     }
 
     /// The states spent so far.
@@ -90,35 +94,31 @@ impl Portfolio<'_> {
 
     /// Plays one round, on the way to `budget` states in all. Returns the outcome if that ends the
     /// search. After a halt, the next call finishes the round.
-    pub fn play_round(&mut self, budget: u64, control: &Control) -> Option<Outcome> {
-        let before = self.states();
+    pub fn play_round(&mut self, budget: u64) -> Option<Outcome> {
+        let (before, go_on) = (self.states(), self.go_on);
         if before >= budget {
             return Some(Outcome::OutOfStates);
-        } else if let Err(halt) = control.check() {
-            return Some(Outcome::Halted(halt));
+        } else if !go_on() {
+            return Some(Outcome::Halted);
         } else if !self.round.is_open {
             let earned = before - self.patterns.states;
-            if let Err(halt) =
-                self.patterns.grow(self.geometry.board, earned, self.pattern_memory, control)
-            {
-                return Some(Outcome::Halted(halt));
+            if !self.patterns.grow(self.geometry.board, earned, self.pattern_memory, go_on) {
+                return Some(Outcome::Halted);
             }
             self.open_round(before, budget);
         }
         for (member, _) in &mut self.members {
             member.workspace.patterns.clone_from(&self.patterns.tables);
         }
-        let outcomes: Vec<_> = (self.members.par_iter_mut().with_max_len(1))
-            .map(|(member, until)| member.advance(*until, control))
-            .collect();
-        control.publish(|progress| progress.states_expanded += self.states() - before);
+        let outcomes =
+            parallel::map(&mut self.members, |(member, until)| member.advance(*until, go_on));
         let rank = |outcome: &Outcome| match outcome {
             Outcome::Route(pushes) => pushes.len(),
             Outcome::Unsolvable => 0,
             _ => usize::MAX,
         };
         let outcome = outcomes.into_iter().flatten().min_by_key(rank);
-        self.round.is_open = matches!(outcome, Some(Outcome::Halted(_)));
+        self.round.is_open = matches!(outcome, Some(Outcome::Halted));
         let ceiling = self.rules.ceiling;
         let is_wanted = |route: &Vec<Push>| ceiling.is_none_or(|most| route.len() < most as usize);
         outcome.or_else(|| {
@@ -126,12 +126,12 @@ impl Portfolio<'_> {
         })
     }
 
-    /// Runs the member of one role, and no other. Its states are not added to the progress.
-    pub fn play_alone(&self, role: usize, budget: u64, control: &Control) -> Found {
+    /// Runs the member of one role, and no other. Returns its states too.
+    pub fn play_alone(&self, role: usize, budget: u64) -> (Outcome, u64) {
         let rules = Rules { members: ROLES.len(), ..self.rules };
         let mut member = Member::new(self.geometry, role, rules);
-        let outcome = member.advance(budget, control).unwrap_or(Outcome::OutOfStates);
-        Found { outcome, states: member.workspace.states() }
+        let outcome = member.advance(budget, self.go_on).unwrap_or(Outcome::OutOfStates);
+        (outcome, member.workspace.states())
     }
 
     fn open_round(&mut self, states: u64, budget: u64) {
@@ -160,13 +160,14 @@ impl Portfolio<'_> {
     }
 
     /// A snapshot serves only a portfolio of the same level that has the same fingerprint.
-    pub fn fingerprint(&self) -> String {
-        let (release, Rules { members, memory, .. }) = (env!("CARGO_PKG_VERSION"), self.rules);
-        format!("{release}/{SNAPSHOT_VERSION}/{members}x{memory}")
+    fn fingerprint(&self) -> (u32, u32, usize, usize) {
+        let release = crc32fast::hash(env!("CARGO_PKG_VERSION").as_bytes());
+        (release, SNAPSHOT_VERSION, self.rules.members, self.rules.memory)
     }
 
     /// Writes a snapshot: the attempts in hand, and all that the members have learned.
-    pub fn save(&self, to: &mut impl Write) -> postcard::Result<()> {
+    pub fn write_snapshot(&self, to: &mut impl Write) -> postcard::Result<()> {
+        put(&self.fingerprint(), to)?;
         put(&(&self.round, self.members.len()), to)?;
         self.patterns.save(to)?;
         self.members
@@ -175,7 +176,10 @@ impl Portfolio<'_> {
     }
 
     /// Makes a new portfolio go on exactly as the saved one would have. An error leaves it new.
-    pub fn load(&mut self, from: &mut impl Read) -> postcard::Result<()> {
+    pub fn read_snapshot(&mut self, from: &mut impl Read) -> postcard::Result<()> {
+        if self.fingerprint() != take(from)? {
+            return Ok(());
+        }
         let (round, count) = take(from)?;
         let patterns = CommonPatterns::load(self.geometry.board, from)?;
         let read_member = |index| {

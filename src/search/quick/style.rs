@@ -203,11 +203,13 @@ impl Attempt {
     pub fn new(
         member: usize,
         number: u32,
+        seed: u32,
         geometry: &Geometry,
         members: usize,
         has_ceiling: bool,
     ) -> Self {
-        let mut rng = Rng::with_seed((member as u64) << 32 | u64::from(number));
+        let mut rng =
+            Rng::with_seed(u64::from(seed) << 40 | (member as u64) << 32 | u64::from(number));
         let turn = member + number as usize * members.min(ROLES.len());
         let grid = geometry.grid.as_ref().filter(|_| !has_ceiling);
         let (direction, kind, states) = role(turn % ROLES.len(), grid, geometry.board);
@@ -222,12 +224,12 @@ impl Attempt {
             // The matching is its guide, and a box on a goal may be on the wrong one.
             (style.weights[TO_GO], style.patience) = (0, 2);
         }
-        if turn >= ROLES.len() || has_plan && turn > 1 {
+        if turn >= ROLES.len() || seed > 0 || has_plan && turn > 1 {
             style.vary(&mut rng);
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
-        let is_by_lot = kind == Kind::Width && turn != FIRST_WIDTH;
+        let is_by_lot = kind == Kind::Width && (turn != FIRST_WIDTH || seed > 0);
         Self {
             direction: if geometry.is_exact() { direction } else { Forward },
             kind,

@@ -1,10 +1,8 @@
 //! Each pruning rule and each kind of search, against the exhaustive move-by-move search.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::ceiling::PushDistances;
 use super::common_patterns::CommonPatterns;
 use super::meeting::meet;
 use super::member::Member;
@@ -13,15 +11,21 @@ use super::style::ROLES;
 use super::workspace::Workspace;
 use super::*;
 use crate::board::SearchDirection::{Backward, Forward};
-use crate::board::Square;
 use crate::board::bits::Bits;
+use crate::board::geometry::PushDistances;
 use crate::board::grid::Grid;
 use crate::board::macro_move::MacroMove;
-use crate::control::Halt;
+use crate::board::{Board, Square};
 use crate::deadlock::on_grid::urgent;
 use crate::level::Level;
 use crate::testing::Space;
 use crate::testing::routes::*;
+
+const AMPLE: (u64, usize) = (10_000_000, 64 << 20);
+
+fn find(board: &Board, (states, memory): (u64, usize), go_on: GoOn) -> Option<(Outcome, u64)> {
+    super::find(&Geometry::new(board), Vec::new(), states, memory, go_on)
+}
 
 /// With one member too few, each goes on to another role.
 fn rules(distances: &PushDistances) -> Rules<'_> {
@@ -172,16 +176,16 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
         let (mut geometry, mut patterns) = (Geometry::new(&board), CommonPatterns::default());
         geometry.grid.take_if(|_| number % 3 == 0);
         if number % 2 == 0 {
-            patterns.grow(&board, u64::MAX, 4 << 20, &control()).unwrap();
+            assert!(patterns.grow(&board, u64::MAX, 4 << 20, GO_ON));
         }
-        let distances = PushDistances::new(&geometry);
+        let distances = geometry.push_distances();
         let member = |index| {
-            let mut member = Member::new(&geometry, index, rules(&distances));
+            let mut member = Member::new(&geometry, index, rules(distances));
             member.workspace.patterns = patterns.tables.clone();
-            member.advance(u64::MAX, &control())
+            member.advance(u64::MAX, GO_ON)
         };
         for outcome in
-            (0..ROLES.len()).map(member).chain([Some(find(&board, AMPLE, &control()).outcome)])
+            (0..ROLES.len()).map(member).chain([find(&board, AMPLE, GO_ON).map(|it| it.0)])
         {
             match outcome {
                 Some(Outcome::Route(pushes)) => _ = replay(&level, &board, &pushes),
@@ -213,16 +217,15 @@ fn a_forward_and_a_backward_search_join_into_a_route() {
 fn do_meet(level: &Level, board: &Board, roles: [usize; 2]) -> bool {
     let (geometry, gridless) =
         (Geometry::new(board), Geometry { grid: None, ..Geometry::new(board) });
-    let distances = PushDistances::new(&geometry);
+    let distances = geometry.push_distances();
     let mut members = [(&gridless, roles[0]), (&geometry, roles[1])]
-        .map(|(geometry, index)| (Member::new(geometry, index, rules(&distances)), 0));
+        .map(|(geometry, index)| (Member::new(geometry, index, rules(distances)), 0));
     // A width search would end these levels in its first turns, so it is only looked into.
     if roles[1] == 4 {
-        members[1].0.advance(u64::MAX, &control());
+        members[1].0.advance(u64::MAX, GO_ON);
     }
     let step = |(member, _): &mut (Member, u64)| {
-        member.width.is_some()
-            || member.advance(member.workspace.states() + 1, &control()).is_none()
+        member.width.is_some() || member.advance(member.workspace.states() + 1, GO_ON).is_none()
     };
     while members.iter_mut().all(step) {
         if let Some(pushes) = meet(&geometry, &mut members) {
@@ -238,7 +241,7 @@ fn a_long_search_earns_patterns_within_their_share_of_memory() {
     let board = Board::new(&level(CRAMPED)).unwrap();
     let bytes = |states, memory| {
         let mut patterns = CommonPatterns::default();
-        patterns.grow(&board, states, memory, &control()).unwrap();
+        assert!(patterns.grow(&board, states, memory, GO_ON));
         assert!(patterns.states <= states / 4);
         patterns.tables.map_or(0, |tables| tables[0].bytes() + tables[1].bytes())
     };
@@ -252,9 +255,9 @@ fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
     // With one column less, the two corners by the door can each be filled only from the other.
     let rows = DEPOT.lines().filter(|row| !row.is_empty());
     let narrow: String = rows.map(|row| format!("{}{}\n", &row[..5], &row[6..])).collect();
-    let limits = Limits { states: 20_000, ..AMPLE };
+    let limits = (20_000, AMPLE.1);
     assert_eq!(
-        find(&Board::new(&level(&narrow)).unwrap(), limits, &control()).outcome,
+        find(&Board::new(&level(&narrow)).unwrap(), limits, GO_ON).unwrap().0,
         Outcome::Unsolvable
     );
 }
@@ -265,10 +268,8 @@ fn a_ceiling_is_undercut_exactly_when_a_route_has_fewer_pushes() {
         let Some(fewest) = Space::of(&level).costs_to_finish(false)[0] else { continue };
         let geometry = Geometry::new(&board);
         for seed in 0..4 {
-            let outcome = |pushes| {
-                undercut(&geometry, pushes, seed, Limits { memory: 4 << 20, ..AMPLE }, &control())
-                    .outcome
-            };
+            let outcome =
+                |pushes| undercut(&geometry, pushes, seed, AMPLE.0, 4 << 20, GO_ON).unwrap().0;
             assert_eq!(outcome(fewest), Outcome::Unsolvable, "{level:?}");
             let Outcome::Route(pushes) = outcome(fewest + 1) else { panic!("{level:?}") };
             assert_eq!(pushes.len() as u32, fewest);
@@ -283,10 +284,10 @@ fn the_result_is_the_same_for_any_number_of_threads() {
     let level = level(&format!("{0}\n#@{1:17}#\n{2}{0}", "#".repeat(20), "", aisle.repeat(8)));
     let board = Board::new(&level).unwrap();
     let [one, three] =
-        [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, &control())));
+        [1, 3].map(|threads| on_threads(threads, || find(&board, AMPLE, GO_ON).unwrap()));
     assert_eq!(one, three);
-    assert!(one.states > 4 * ROUNDS.0, "several members must have run");
-    let Outcome::Route(pushes) = one.outcome else { panic!("{one:?}") };
+    assert!(one.1 > 4 * ROUNDS.0, "several members must have run");
+    let Outcome::Route(pushes) = one.0 else { panic!("{one:?}") };
     replay(&level, &board, &pushes);
 }
 
@@ -294,9 +295,9 @@ fn the_result_is_the_same_for_any_number_of_threads() {
 fn a_member_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
     let board = Board::new(&level(CRAMPED)).unwrap();
     let geometry = Geometry::new(&board);
-    let distances = PushDistances::new(&geometry);
+    let distances = geometry.push_distances();
     // So little memory that trees fill and the deadlock tables start again.
-    let rules = Rules { memory: 96 << 10, ..rules(&distances) };
+    let rules = Rules { memory: 96 << 10, ..rules(distances) };
     let snapshot = |member: &Member| {
         let mut bytes = Vec::new();
         member.save(&mut bytes).unwrap();
@@ -305,11 +306,11 @@ fn a_member_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
     for index in 0..ROLES.len() {
         let [mut unbroken, mut broken] = [(); 2].map(|()| Member::new(&geometry, index, rules));
         for until in (0..100_000).step_by(3000) {
-            let outcome = unbroken.advance(until, &control());
+            let outcome = unbroken.advance(until, GO_ON);
             let bytes = snapshot(&broken);
             broken = Member::new(&geometry, index, rules);
             broken.load(&mut &bytes[..]).unwrap();
-            assert_eq!(broken.advance(until, &control()), outcome);
+            assert_eq!(broken.advance(until, GO_ON), outcome);
             assert!(snapshot(&broken) == snapshot(&unbroken), "role {index}, at {until}");
             if outcome.is_some() {
                 break;
@@ -323,26 +324,26 @@ fn a_member_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
 fn a_round_that_is_halted_is_finished_from_its_snapshot() {
     let board = Board::new(&level(CRAMPED)).unwrap();
     // Plays on from a snapshot until it is halted, or a round ends past some states.
-    let play = |snapshot: &mut Vec<u8>, time_limit| {
-        let work = |mut portfolio: Portfolio| {
-            if !snapshot.is_empty() {
-                portfolio.load(&mut &snapshot[..]).unwrap();
-            }
-            let (control, mut outcome) = (Control::new(&GO_ON, time_limit), None);
-            while outcome.is_none() {
-                let is_far = |portfolio: &Portfolio| portfolio.states() > 100_000;
-                outcome = portfolio.play_round(u64::MAX, &control);
-                outcome = outcome.or(is_far(&portfolio).then_some(Outcome::OutOfStates));
-            }
-            snapshot.clear();
-            portfolio.save(snapshot).unwrap();
-            outcome.unwrap()
-        };
-        with_portfolio(&board, AMPLE.memory, work).unwrap()
+    let geometry = Geometry::new(&board);
+    let play = |snapshot: &mut Vec<u8>, checks: usize| {
+        let asked = std::sync::atomic::AtomicUsize::new(0);
+        let go_on = &|| asked.fetch_add(1, Relaxed) < checks;
+        let mut portfolio = Portfolio::new(&geometry, Rules::default(), AMPLE.1, go_on).unwrap();
+        if !snapshot.is_empty() {
+            portfolio.read_snapshot(&mut &snapshot[..]).unwrap();
+        }
+        let mut outcome = None;
+        while outcome.is_none() {
+            outcome = portfolio.play_round(u64::MAX);
+            outcome = outcome.or((portfolio.states() > 100_000).then_some(Outcome::OutOfStates));
+        }
+        snapshot.clear();
+        portfolio.write_snapshot(snapshot).unwrap();
+        outcome.unwrap()
     };
     let (mut unbroken, mut broken, mut halts) = (Vec::new(), Vec::new(), 0);
-    assert_eq!(play(&mut unbroken, None), Outcome::OutOfStates);
-    while let Outcome::Halted(_) = play(&mut broken, Some(Duration::from_millis(3))) {
+    assert_eq!(play(&mut unbroken, usize::MAX), Outcome::OutOfStates);
+    while let Outcome::Halted = play(&mut broken, 8) {
         halts += 1;
     }
     assert!(broken == unbroken && halts > 3, "after {halts} halts");
@@ -351,17 +352,15 @@ fn a_round_that_is_halted_is_finished_from_its_snapshot() {
 #[test]
 fn each_limit_ends_the_search_without_a_verdict() {
     let board = Board::new(&level(DEPOT)).unwrap();
-    let outcome = |limits, control: &Control| find(&board, limits, control).outcome;
-    assert_eq!(outcome(Limits { states: 10, ..AMPLE }, &control()), Outcome::OutOfStates);
-    assert_eq!(outcome(Limits { memory: 1000, ..AMPLE }, &control()), Outcome::OutOfMemory);
-    let stop = AtomicBool::new(true);
-    assert_eq!(outcome(AMPLE, &Control::new(&stop, None)), Outcome::Halted(Halt::Asked));
-
+    let outcome = |limits, go_on| find(&board, limits, go_on).map(|it| it.0);
+    assert_eq!(outcome((10, AMPLE.1), GO_ON), Some(Outcome::OutOfStates));
+    assert_eq!(outcome((AMPLE.0, 1000), GO_ON), None);
+    assert_eq!(outcome(AMPLE, &|| false), Some(Outcome::Halted));
     // A tree that fills its memory has not run dry.
     let geometry = Geometry::new(&board);
     assert_eq!(
         Member::new(&geometry, 0, Rules { members: 1, memory: 2000, ..Rules::default() })
-            .advance(5000, &control()),
+            .advance(5000, GO_ON),
         None
     );
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::STATE_EFFORT;
 use super::ceiling::Ceiling;
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::bits::Bits;
@@ -49,7 +50,7 @@ impl<'a> Workspace<'a> {
 
     /// The work done so far, in states.
     pub fn states(&self) -> u64 {
-        self.total_effort() / 750
+        self.total_effort() / STATE_EFFORT
     }
 
     pub fn total_effort(&self) -> u64 {

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::options::Objective;
-use crate::record::report::Status;
+use crate::report::Status;
 use crate::session::saved::{directory, status, stored};
 use crate::testing::routes::CRAMPED;
 
@@ -95,8 +95,10 @@ fn a_killed_run_goes_on_from_its_last_checkpoint() {
 
 #[test]
 fn without_its_snapshot_a_search_goes_on_with_other_attempts() {
-    let attempts =
-        |dir: &Path| stored(&directory(dir)).unwrap().unwrap().0.bookmark.unwrap().attempts;
+    let attempts = |dir: &Path| -> Vec<u32> {
+        let record = stored(&directory(dir)).unwrap().unwrap().0;
+        serde_json::from_value(record.agenda.sides["quick"].memo.clone()).unwrap()
+    };
     for (disk, memory) in [(Some(40 << 10), 64 << 20), (None, 63 << 20)] {
         let dir = TempDir::new().unwrap();
         let first = Options { disk, ..options(dir.path()) };
@@ -106,7 +108,11 @@ fn without_its_snapshot_a_search_goes_on_with_other_attempts() {
         let before = attempts(dir.path());
         slice(&Options { memory, ..first }, dir.path(), 1).unwrap();
         let after = attempts(dir.path());
-        assert!(after[0] > before[0] && after[1..] == before[1..], "{before:?}, then {after:?}");
+        let none_repeats = after.iter().zip(&before).all(|(after, before)| after >= before);
+        assert!(
+            after[0] > before[0] && after.len() >= before.len() && none_repeats,
+            "{before:?}, then {after:?}"
+        );
     }
 }
 

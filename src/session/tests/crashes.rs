@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::*;
-use crate::record::report::Status;
+use crate::report::Status;
 use crate::session::saved::status;
 use crate::store::RealDisk;
 use crate::testing::Space;
@@ -115,7 +115,7 @@ fn wrecks(
     let (dir, disk) = (tempfile::tempdir().unwrap(), Arc::new(Watched::default()));
     let options = Options { checkpoint_every: Duration::ZERO, ..in_dir(dir.path(), options) };
     let squeeze = |setup: &mut Setup| {
-        (setup.budget, setup.probes) = (TINY, false);
+        (setup.budget, setup.sides) = (TINY, false);
         change(setup);
     };
     let report =
@@ -162,7 +162,7 @@ fn resume_after_a_crash_at_every_change() {
                 recorded = (saved.report.states_expanded, saved.report.lower_bound);
             }
             let report = go_on(&level, &options, dir.path(), |setup| {
-                (setup.probes, setup.haste) = (false, haste)
+                (setup.sides, setup.haste) = (false, haste)
             })
             .unwrap();
             assert_eq!(
@@ -193,7 +193,7 @@ fn a_search_filed_under_other_bounds_is_refiled() {
     {
         // With no memory for tables, every bound that chose the buckets is gone.
         let report = go_on(&level, &options, restore(wreck).path(), |setup| {
-            (setup.probes, setup.table_memory) = (false, 0)
+            (setup.sides, setup.table_memory) = (false, 0)
         });
         assert_eq!(report.unwrap().lower_bound, optimum, "wreck {at}");
     }
@@ -207,7 +207,7 @@ fn a_turn_cut_short_in_little_memory_is_not_taken_up_again_in_more() {
     for (at, wreck) in
         wrecks(&level, &options, |setup| setup.most_buckets = 12).1.iter().enumerate().step_by(3)
     {
-        let report = go_on(&level, &options, restore(wreck).path(), |setup| setup.probes = false);
+        let report = go_on(&level, &options, restore(wreck).path(), |setup| setup.sides = false);
         assert_eq!(report.unwrap().lower_bound, optimum, "wreck {at}");
     }
 }
@@ -242,7 +242,7 @@ fn a_disk_that_fills_at_any_write_stops_every_thread_cleanly() {
         let options =
             in_dir(dir.path(), &Options { plain: true, threads: 3, ..Options::default() });
         let squeeze = |setup: &mut Setup| {
-            (setup.budget, setup.alone_work) = (Budget { workers: 3, chunk: 64, ..TINY }, 0);
+            (setup.budget, setup.eager_threads) = (Budget { workers: 3, chunk: 64, ..TINY }, true);
         };
         let disk = Arc::new(Filling(writes.into()));
         let report = solve_with(&level, &options, disk, &AtomicBool::new(false), squeeze).unwrap();

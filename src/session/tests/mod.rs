@@ -7,6 +7,7 @@ mod network;
 mod random;
 mod ranks;
 mod shapes;
+mod sides;
 mod ties;
 mod traps;
 
@@ -19,7 +20,8 @@ use crate::control::Control;
 use crate::engine::setup::Setup;
 use crate::level::Level;
 use crate::options::{Options, WorkDir};
-use crate::record::report::{Report, SearchError};
+use crate::report::Report;
+use crate::report::SearchError;
 use crate::store::{Budget, Disk};
 use crate::testing::{TINY, Unsynced};
 

@@ -14,7 +14,7 @@ use std::time::Duration;
 use memmap2::Mmap;
 
 use super::*;
-use crate::record::report::Status;
+use crate::report::Status;
 use crate::session::saved::status;
 use crate::store::{Directory, RealDisk, StoreError};
 use crate::testing::Space;

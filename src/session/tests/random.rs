@@ -3,7 +3,7 @@
 use super::*;
 use crate::engine::setup::Aspiring;
 use crate::options::Objective;
-use crate::record::report::Status;
+use crate::report::Status;
 use crate::session::solve_if_easy;
 use crate::testing::routes::rambles;
 use crate::testing::{Drawn, Space, for_all, levels};
@@ -19,11 +19,11 @@ fn cost(report: &Report) -> Option<u32> {
 fn agrees_with_exhaustive_search(objective: Objective) {
     let (mut solvable, mut unsolvable, mut spilled) = (0, 0, 0);
     let stop = AtomicBool::new(false);
-    for_all(cases(), (levels(), 0..40_u64), |(Drawn(level), alone_work)| {
+    for_all(cases(), levels(), |Drawn(level)| {
         let optimum = Space::of(&level).costs_to_finish(objective == Objective::Moves)[0];
         *if optimum.is_some() { &mut solvable } else { &mut unsolvable } += 1;
         // As users run it; plain; with the probe; the buckets alone; and those two with every table.
-        for (plain, dijkstra, probes, haste) in [
+        for (plain, dijkstra, sides, haste) in [
             (false, true, true, 1),
             (true, true, true, 1),
             (false, false, true, 1),
@@ -31,10 +31,10 @@ fn agrees_with_exhaustive_search(objective: Objective) {
             (false, false, false, 2000),
             (false, false, true, 2000),
         ] {
-            let context = format!("plain {plain}, {dijkstra}, probes {probes}, haste {haste}");
+            let context = format!("plain {plain}, {dijkstra}, sides {sides}, haste {haste}");
             let options = Options { objective, plain, threads: 1, ..Options::default() };
             let vary = |setup: &mut Setup| {
-                (setup.dijkstra, setup.probes, setup.haste) = (dijkstra, probes, haste);
+                (setup.dijkstra, setup.sides, setup.haste) = (dijkstra, sides, haste);
             };
             let roomy = solve_with(&level, &options, Arc::new(Unsynced), &stop, vary).unwrap();
             assert_eq!(cost(&roomy), optimum, "{context}");
@@ -43,7 +43,7 @@ fn agrees_with_exhaustive_search(objective: Objective) {
             let options = Options { threads: 3, ..in_dir(dir.path(), &options) };
             let squeezed = solve_with(&level, &options, Arc::new(Unsynced), &stop, |setup| {
                 vary(setup);
-                (setup.budget, setup.alone_work) = (Budget { workers: 3, ..TINY }, alone_work);
+                (setup.budget, setup.eager_threads) = (Budget { workers: 3, ..TINY }, true);
             });
             let squeezed = squeezed.unwrap();
             assert_eq!(
@@ -85,7 +85,7 @@ fn wide_bands_lose_no_route() {
         let options = Options { threads: 1, ..Options::default() };
         let report =
             solve_with(&level, &options, Arc::new(Unsynced), &AtomicBool::new(false), |setup| {
-                (setup.probes, setup.most_buckets) = (false, most_buckets);
+                (setup.sides, setup.most_buckets) = (false, most_buckets);
             });
         assert_eq!(cost(&report.unwrap()), Space::of(&level).costs_to_finish(true)[0],);
     });
@@ -105,9 +105,9 @@ fn aspirations_lose_no_route() {
                 let control = Control::new(&stop, None);
                 let mut session = Session::new(&level, &options, &control).unwrap();
                 let setup = &mut session.plan.as_mut().unwrap().1;
-                (setup.probes, setup.dijkstra) = (false, false);
+                (setup.sides, setup.dijkstra) = (false, false);
                 setup.aspiring = Aspiring { first_work, growth: 1e-9 };
-                session.record.offer(&level, &board, &route);
+                session.record.offer(&level, &board, &route).unwrap();
                 let report = session.run(&options, Arc::new(Unsynced), &mut |_| {}).unwrap();
                 assert_eq!(cost(&report), optimum, "{objective:?}\n{level}");
                 report.states_expanded

@@ -14,7 +14,8 @@ use super::*;
 use crate::engine::setup::Aspiring;
 use crate::options::Objective;
 use crate::ranks::{Ranks, threads};
-use crate::record::report::{Limit, Status};
+use crate::report::Limit;
+use crate::report::Status;
 use crate::route::Route;
 use crate::session::cluster;
 use crate::session::saved::{clean, directory, offer, required, status};
@@ -25,7 +26,7 @@ use crate::testing::{Drawn, Space, for_all, levels};
 
 const OBJECTIVES: [Objective; 4] =
     [Objective::Moves, Objective::Pushes, Objective::MovesPushes, Objective::PushesMoves];
-static GO_ON: AtomicBool = AtomicBool::new(false);
+static NO_STOP: AtomicBool = AtomicBool::new(false);
 
 /// A run in which every rank spills, and sends packets of a few keys.
 struct Run<'a> {
@@ -41,8 +42,8 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(level: &'a Level, dir: &Path, objective: Objective, plain: bool) -> Self {
         let options = in_dir(dir, &Options { objective, plain, threads: 1, ..Options::default() });
-        let change = &|setup: &mut Setup| setup.probes = false;
-        Self { level, options, odd_rank: None, disk: Arc::new(Unsynced), stop: &GO_ON, change }
+        let change = &|setup: &mut Setup| setup.sides = false;
+        Self { level, options, odd_rank: None, disk: Arc::new(Unsynced), stop: &NO_STOP, change }
     }
 
     fn saving_always(mut self) -> Self {
@@ -52,7 +53,7 @@ impl<'a> Run<'a> {
 
     fn as_rank(&self, ranks: &Ranks) -> Result<Report, SearchError> {
         let is_odd = self.odd_rank.is_none_or(|odd| odd == ranks.rank());
-        let control = Control::new(if is_odd { self.stop } else { &GO_ON }, None).among(ranks);
+        let control = Control::new(if is_odd { self.stop } else { &NO_STOP }, None).among(ranks);
         let mut session = Session::new(self.level, &self.options, &control)?;
         if let Some((_, setup)) = &mut session.plan {
             setup.budget = Budget { workers: self.options.threads, ..TINY };
@@ -106,8 +107,8 @@ fn any_number_of_ranks_finds_the_optimum_and_expands_the_same_plain_states() {
             report.states_expanded
         };
         assert_eq!(solve(ranks, true, &|_| {}), solve(1, true, &|_| {}));
-        solve(ranks, false, &|setup| (setup.probes, setup.most_buckets) = (false, 8));
-        solve(ranks, false, &|setup| (setup.probes, setup.haste) = (false, 2000));
+        solve(ranks, false, &|setup| (setup.sides, setup.most_buckets) = (false, 8));
+        solve(ranks, false, &|setup| (setup.sides, setup.haste) = (false, 2000));
         solve(ranks, false, &|setup| setup.haste = 2000);
     });
     assert!(solvable > 30, "only {solvable} are solvable");
@@ -124,7 +125,7 @@ fn ranks_begin_again_together_under_a_higher_aspiration() {
         let detour = format!("{}{}", &"ludr"[at..=at], &"rdul"[at..=at]).repeat(30);
         run.options.route = Some(Route::parse(&level, &(detour + &least)).unwrap());
         run.change = &|setup| {
-            (setup.probes, setup.aspiring) = (false, Aspiring { first_work: 0, growth: 1e-9 });
+            (setup.sides, setup.aspiring) = (false, Aspiring { first_work: 0, growth: 1e-9 });
         };
         assert_eq!(proved(&run.on(3).unwrap()), Some((least.len(), 0)), "{level}");
     }
@@ -136,7 +137,7 @@ fn keys_of_every_layout_travel() {
         let (level, dir) = (hall.level(), tempfile::tempdir().unwrap());
         let change = &|setup: &mut Setup| {
             (setup.budget.buffers, setup.budget.lists) = (TINY.buffers * words, 1 << 26);
-            (setup.probes, setup.exchange_memory) = (false, 4000 * words);
+            (setup.sides, setup.exchange_memory) = (false, 4000 * words);
         };
         let run = Run { change, ..Run::new(&level, dir.path(), Objective::Moves, true) };
         assert_eq!(proved(&run.on(2).unwrap()), Some((hall.moves(), 0)));
@@ -158,7 +159,7 @@ fn a_search_goes_on_with_another_number_of_ranks() {
                 odd_rank: Some(rng.usize(..ranks)),
                 disk: disk.clone(),
                 stop: &disk.stop,
-                change: &|setup| (setup.probes, setup.haste) = (false, 30),
+                change: &|setup| (setup.sides, setup.haste) = (false, 30),
                 ..Run::new(&level, dir.path(), objective, plain).saving_always()
             };
             let report = run.on(ranks).unwrap();
@@ -326,17 +327,17 @@ fn a_rank_that_cannot_see_the_work_directory_is_refused() {
     }
 }
 
-/// Rank 0 is given hours of the quick search or the optimizer, which must hear of rank 1's time limit.
+/// Rank 0 is given hours of building tables, and must hear of rank 1's time limit.
 #[test]
 fn a_halt_on_one_rank_cuts_short_the_long_work_of_another() {
     let (level, dir, began) = (level(DEPOT), tempfile::tempdir().unwrap(), Instant::now());
     let options = in_dir(dir.path(), &Options { threads: 1, ..Options::default() });
     let reports = threads::run(2, |ranks| {
         let limit = (ranks.rank() == 1).then_some(Duration::from_millis(300));
-        let control = Control::new(&GO_ON, limit).among(ranks);
+        let control = Control::new(&NO_STOP, limit).among(ranks);
         let mut session = Session::new(&level, &options, &control).unwrap();
         let setup = &mut session.plan.as_mut().unwrap().1;
-        (setup.probes, setup.haste, setup.first_growth) = (false, 1 << 35, u64::MAX >> 10);
+        (setup.haste, setup.first_growth) = (1 << 35, 0);
         session.run(&options, Arc::new(Unsynced), &mut |_| {}).unwrap()
     });
     assert_eq!((reports[0].status, reports[0].limit), (Status::Stopped, Some(Limit::Time)));

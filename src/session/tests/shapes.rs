@@ -3,7 +3,7 @@
 use super::*;
 use crate::board::{Board, Shape};
 use crate::options::Objective;
-use crate::record::report::Status;
+use crate::report::Status;
 use crate::testing::Space;
 use crate::testing::shapes::{Comb, Hall, staircase};
 
@@ -53,7 +53,7 @@ fn keys_of_every_layout_go_through_the_layers_and_the_disk() {
                 let dir = tempfile::tempdir().unwrap();
                 let options = Options { plain, ..in_dir(dir.path(), &options(objective)) };
                 run(&level, &options, |setup| {
-                    (setup.probes, setup.budget) = (false, budget.unwrap_or(setup.budget));
+                    (setup.sides, setup.budget) = (false, budget.unwrap_or(setup.budget));
                 })
             });
             assert_eq!(optimum(&squeezed), expected, "{context}");
@@ -68,19 +68,19 @@ fn a_staircase_too_sprawling_for_bitboards_is_solved() {
     let level = staircase(90);
     for objective in [Objective::Moves, Objective::Pushes] {
         let expected = exhaustive(&level, objective);
-        for (plain, probes) in [(false, true), (false, false), (true, false)] {
+        for (plain, sides) in [(false, true), (false, false), (true, false)] {
             let options = Options { plain, ..options(objective) };
-            assert_eq!(optimum(&run(&level, &options, |setup| setup.probes = probes)), expected);
+            assert_eq!(optimum(&run(&level, &options, |setup| setup.sides = sides)), expected);
         }
     }
 }
 
 #[test]
 fn a_comb_is_solved_in_every_orientation_and_from_its_middle() {
-    for (teeth, probes) in [(30, true), (7, false)] {
+    for (teeth, sides) in [(30, true), (7, false)] {
         for comb in [0, teeth - 1, teeth].map(|start| Comb { teeth, start }) {
             for level in (0..8).map(|form| comb.level(form)) {
-                let moves = run(&level, &options(Objective::Moves), |setup| setup.probes = probes);
+                let moves = run(&level, &options(Objective::Moves), |setup| setup.sides = sides);
                 assert_eq!(optimum(&moves), comb.moves(), "{level}");
                 let pushes = run(&level, &options(Objective::Pushes), |_| {});
                 assert_eq!(optimum(&pushes), comb.pushes(), "{level}");
@@ -98,9 +98,9 @@ fn a_level_at_both_limits_is_solved() {
     let board = Board::new(&level).unwrap();
     assert_eq!((board.floor(), board.boxes().len()), (4096, 1024));
     for objective in [Objective::Moves, Objective::Pushes] {
-        for (plain, probes) in [(false, true), (false, false), (true, false)] {
+        for (plain, sides) in [(false, true), (false, false), (true, false)] {
             let options = Options { plain, ..options(objective) };
-            assert_eq!(optimum(&run(&level, &options, |setup| setup.probes = probes)), 5);
+            assert_eq!(optimum(&run(&level, &options, |setup| setup.sides = sides)), 5);
         }
     }
     assert_eq!(run(&level, &options(Objective::Any), |_| {}).status, Status::Solved);

@@ -10,8 +10,8 @@ use super::*;
 use crate::bound::BoundConfig;
 use crate::engine::setup::Aspiring;
 use crate::options::Objective;
-use crate::record::report::Status;
 use crate::record::turns::Aspiration;
+use crate::report::Status;
 use crate::route::Route;
 use crate::session::saved::{directory, required};
 use crate::store::RealDisk;
@@ -60,7 +60,7 @@ fn both_measures_agree_with_exhaustive_search() {
                 (
                     "wide bands and no probe",
                     solve(None, false, &|setup| {
-                        (setup.probes, setup.most_buckets) = (false, most_buckets);
+                        (setup.sides, setup.most_buckets) = (false, most_buckets);
                     }),
                 ),
             ];
@@ -84,8 +84,8 @@ fn aspirations_lose_no_tie() {
             let control = Control::new(&stop, None);
             let mut session = Session::new(&level, &options, &control).unwrap();
             let setup = &mut session.plan.as_mut().unwrap().1;
-            (setup.probes, setup.aspiring) = (false, Aspiring { first_work: 0, growth: 1e-9 });
-            session.record.offer(&level, &board, &route);
+            (setup.sides, setup.aspiring) = (false, Aspiring { first_work: 0, growth: 1e-9 });
+            session.record.offer(&level, &board, &route).unwrap();
             let report = session.run(&options, Arc::new(Unsynced), &mut |_| {}).unwrap();
             assert_eq!(
                 proved_rank(&report),
@@ -107,7 +107,7 @@ fn a_forward_search_loses_no_tie() {
             let control = Control::new(&stop, None);
             let mut session = Session::new(&level, &options, &control).unwrap();
             if let Some((terrain, setup)) = &mut session.plan {
-                (setup.probes, setup.haste, setup.first_growth) = (false, 100, 600);
+                (setup.sides, setup.haste, setup.first_growth) = (false, 100, 600);
                 session.record.bound_config = BoundConfig::initial(terrain, false);
             }
             let report = session.run(&options, Arc::new(Unsynced), &mut |_| {}).unwrap();
@@ -158,7 +158,7 @@ fn stops_and_resumes_lose_no_tie() {
                 let disk = Arc::new(Stopping { commits_left, stop: false.into() });
                 has_tables ^= rng.u8(..4) == 0;
                 let report = solve_with(&level, &options, disk.clone(), &disk.stop, |setup| {
-                    (setup.budget, setup.alone_work) = (Budget { workers, ..TINY }, 0);
+                    (setup.budget, setup.eager_threads) = (Budget { workers, ..TINY }, true);
                     setup.table_memory *= u64::from(has_tables);
                     setup.haste = 30;
                 });
@@ -188,11 +188,11 @@ fn a_route_given_just_above_the_aspiration_loses_no_tie() {
             let disk = Arc::new(Stopping { commits_left: 3.into(), stop: false.into() });
             let control = Control::new(&disk.stop, None);
             let mut session = Session::new(&level, &options, &control).unwrap();
-            session.plan.as_mut().unwrap().1.probes = false;
-            session.record.offer(&level, &board, &ramble);
+            session.plan.as_mut().unwrap().1.sides = false;
+            session.record.offer(&level, &board, &ramble).unwrap();
             let aspiration =
                 Aspiration { ceiling: least.unwrap().0 as u32 - 1, margin: 1, work: 0 };
-            session.record.scheduler.set_first_aspiration(Some(aspiration));
+            session.record.turns.set_first_aspiration(Some(aspiration));
             session.run(&options, disk.clone(), &mut |_| {}).unwrap();
 
             let route = poor_tie(&level, &space, objective);

@@ -11,12 +11,13 @@ use crate::board::SearchDirection::{
 use crate::board::{Board, Metric, Terrain};
 use crate::bound::BoundConfig;
 use crate::control::Control;
+use crate::engine::Problem;
 use crate::engine::setup::Setup;
-use crate::engine::{Problem, Task, prove};
 use crate::level::Level;
 use crate::options::{Objective, Options};
 use crate::record::Record;
 use crate::record::turns::Tally;
+use crate::schedule::prove;
 
 /// The cost that the engine proves. `leader` takes the turns until it has done much work.
 fn proved(
@@ -29,18 +30,17 @@ fn proved(
     let options = Options { objective, threads: 1, ..Options::default() };
     let terrain = &Terrain::new(Board::new(level).unwrap(), metric, true);
     let mut setup = Setup::new(level, &terrain.board, &options, 0, &crate::ranks::ALONE).unwrap();
-    setup.probes = false;
+    (setup.sides, setup.dijkstra) = (false, false);
     let mut record = Record::new(level, &options);
     let unbounded = BoundConfig { bidirectional: true, ..BoundConfig::default() };
     record.bound_config = if bounded { BoundConfig::initial(terrain, true) } else { unbounded };
     if let Some(leader) = leader {
-        // The scheduler never starves a direction, so it favours the one that seems far behind.
-        record.scheduler.add(leader.opposite(), Tally { work: 10_000, ..Tally::default() });
+        // No direction is ever starved, so the one that seems far behind is favoured.
+        record.turns.add(leader.opposite(), Tally { work: 10_000, ..Tally::default() });
     }
     let stop = AtomicBool::new(false);
     let problem = Problem { level, terrain, setup: &setup, control: &Control::new(&stop, None) };
-    let task = Task { problem, record: &mut record, table: Vec::new(), progress: &mut |_| {} };
-    assert!(prove(task, &mut None).is_ok());
+    prove(problem, &mut record, &mut None, Vec::new(), &mut |_| {}).unwrap();
     record.best()
 }
 

@@ -76,7 +76,7 @@ mod tests {
     #[test]
     fn only_a_whole_file_of_the_same_tables_is_loaded() {
         let terrain = &Terrain::new(Board::new(&level(DEPOT)).unwrap(), Metric::Moves, true);
-        let limits = BuildLimits { memory: 1 << 26, parallel: false, go_on: &|| true };
+        let limits = BuildLimits::alone(1 << 26, &|| true);
         let config = BoundConfig { patterns: 2, ..BoundConfig::initial(terrain, true) };
         let bounds = Bounds::new(terrain, &config, limits).unwrap();
         let (folder, config) = (tempfile::tempdir().unwrap(), bounds.config());

@@ -1,20 +1,21 @@
-//! Finds [`super::patterns`] by searching every state of two boxes, then of three, and so on.
+//! Finds [`super`] by searching every state of two boxes, then of three, and so on.
 //!
 //! A set of boxes has a mask with a bit for each slot, so the player's areas are told apart.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
+use super::Pattern;
+use super::Patterns;
 use super::division::{Division, add};
-use super::patterns::{Pattern, Patterns, pattern};
+use super::pattern;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::few::{Bits, Few, Set, Shift, beside, holds};
 use crate::board::{Board, Push, Ranks, Square, Terrain, Walker, binomial, choices};
 use crate::build_limits::BuildLimits;
 use crate::cpu;
-use crate::ranks::{ALONE, Ranks as Team};
+use crate::parallel;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pass {
@@ -42,20 +43,9 @@ pub fn search_bytes(board: &Board, size: usize) -> u64 {
     binomial(board.live(), size).saturating_mul(12)
 }
 
-/// The patterns of up to `size` boxes, for each direction. They and their lists
-/// take at most `room` bytes. `None` if it is given up.
+/// The patterns of up to `size` boxes, for each direction. They and their lists take at most `room`
+/// bytes. All of the team get the same result, or all give up.
 pub fn find_patterns(
-    terrain: &Terrain,
-    size: usize,
-    room: usize,
-    limits: BuildLimits,
-) -> Option<[Patterns; 2]> {
-    find_patterns_among(&ALONE, terrain, size, room, limits)
-}
-
-/// The same, with the work divided. All of the team get the same result, or all give up.
-pub fn find_patterns_among(
-    team: &Team,
     terrain: &Terrain,
     size: usize,
     room: usize,
@@ -69,10 +59,10 @@ pub fn find_patterns_among(
         let most = room / 8 / size_of::<Pattern>();
         let found = lists.each_ref().map(|list| Vec::with_capacity(most - list.len()));
         let found = match size {
-            2 => search(Few::<2> { terrain, ranks }, &known, found, team, limits),
-            3 => search(Few::<3> { terrain, ranks }, &known, found, team, limits),
-            4 => search(Few::<4> { terrain, ranks }, &known, found, team, limits),
-            _ => search(Few::<5> { terrain, ranks }, &known, found, team, limits),
+            2 => search(Few::<2> { terrain, ranks }, &known, found, limits),
+            3 => search(Few::<3> { terrain, ranks }, &known, found, limits),
+            4 => search(Few::<4> { terrain, ranks }, &known, found, limits),
+            _ => search(Few::<5> { terrain, ranks }, &known, found, limits),
         }?;
         // Which patterns a full list holds depends on the threads, so it is of no use.
         if found.iter().any(|found| found.len() == found.capacity()) {
@@ -95,13 +85,13 @@ fn search<const SIZE: usize>(
     few: Few<SIZE>,
     known: &[Patterns; 2],
     found: [Vec<Pattern>; 2],
-    team: &Team,
+
     limits: BuildLimits,
 ) -> Option<[Vec<Pattern>; 2]> {
     let terrain = few.terrain;
     let sets = binomial(terrain.board.live(), SIZE) as usize;
     let marks = || cpu::table(sets, || AtomicU32::new(0));
-    let division = Division::new(team, sets, limits);
+    let division = Division::new(sets, limits);
     let (pending, reachable, solvable, found) = (marks(), marks(), marks(), found.map(Mutex::new));
     let search =
         DeadlockSearch { few, known, pending, reachable, solvable, found, limits, division };
@@ -137,22 +127,19 @@ impl<const SIZE: usize> DeadlockSearch<'_, SIZE> {
     fn run(&self, pass: Pass) -> Option<()> {
         let strides = self.pending.len().div_ceil(self.division.stride);
         for round in 0.. {
-            let walker = || self.few.terrain.walker();
-            let run = |walker: &mut _, stride| {
-                let stride = if round % 2 == 0 { stride } else { strides - 1 - stride };
-                if !self.division.owns(stride) {
-                    return Some(0);
-                }
-                self.visit_stride(pass, stride, round % 2 == 1, walker)
+            let next = AtomicUsize::new(0);
+            let visit = |_| {
+                let mut walker = self.few.terrain.walker();
+                let claims = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+                let own = (claims.take_while(|&at| at < strides))
+                    .map(|at| if round % 2 == 0 { at } else { strides - 1 - at })
+                    .filter(|&stride| self.division.owns(stride));
+                own.map(|stride| self.visit_stride(pass, stride, round % 2 == 1, &mut walker)).sum()
             };
-            let visits: Option<usize> = if self.limits.parallel && strides > 1 {
-                (0..strides).into_par_iter().map_init(walker, run).sum()
-            } else {
-                let mut walker = walker();
-                (0..strides).map(|stride| run(&mut walker, stride)).sum()
-            };
+            let visits: Vec<Option<usize>> =
+                parallel::map(0..parallel::threads().min(strides), visit);
             // The check makes no state pending.
-            if self.division.total(visits)? == 0 || pass == Pass::Check {
+            if self.division.total(visits.into_iter().sum())? == 0 || pass == Pass::Check {
                 break;
             }
             self.division.hand_over(&self.pending, self.marks(pass))?;

@@ -14,7 +14,7 @@ pub struct Edit {
     pub legs: Vec<Leg>,
 }
 
-pub struct Schedule<'a> {
+pub struct Itinerary<'a> {
     job: Job<'a>,
     planner: Planner<'a>,
     legs: Vec<Leg>,
@@ -25,7 +25,7 @@ pub struct Schedule<'a> {
     bounds: Vec<u32>,
 }
 
-impl<'a> Schedule<'a> {
+impl<'a> Itinerary<'a> {
     /// Cuts a route wherever it turns to another box. It costs no more than the route did.
     /// `None` if the search is halted.
     pub fn new(job: Job<'a>, mut planner: Planner<'a>, route: &[Reach]) -> Option<Self> {
@@ -55,7 +55,7 @@ impl<'a> Schedule<'a> {
         self.cost
     }
 
-    /// It counts the schedule's effort too.
+    /// It counts the itinerary's effort too.
     pub fn planner(&mut self) -> &mut Planner<'a> {
         &mut self.planner
     }

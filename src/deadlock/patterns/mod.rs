@@ -5,10 +5,16 @@
 //! boxes only get in the way, so the same holds in any state that contains the pattern. This covers
 //! each corral and each frozen group of up to that many boxes.
 
+mod division;
+mod search;
+
 use std::io::{self, Read, Write};
 
+use super::rule::{DeadlockRule, Sources, Successor};
 use crate::board::{Board, Push, Ranks, Square};
 use crate::slices;
+
+pub use search::{find_patterns, search_bytes};
 
 const WORDS: usize = 4;
 
@@ -39,7 +45,7 @@ impl Patterns {
     pub const MAX_SIZE: usize = Ranks::MAX;
 
     /// Keeps the smallest patterns of each push that fit in `room` bytes.
-    pub(super) fn new(board: &Board, patterns: &mut [Pattern], room: usize) -> Self {
+    fn new(board: &Board, patterns: &mut [Pattern], room: usize) -> Self {
         let others =
             |pattern: &Pattern| pattern.1.iter().filter(|&&square| square != Square::NONE).count();
         patterns.sort_unstable_by_key(|pattern| (pattern.0, others(pattern), pattern.1));
@@ -117,5 +123,16 @@ impl Patterns {
     /// Enough room for the patterns of most levels.
     pub fn room(board: &Board, size: usize) -> u64 {
         (board.live() as u64).pow(2) * 128 * (size as u64).pow(2) + 100_000
+    }
+}
+
+impl<'a> DeadlockRule<'a> for &'a [Patterns; 2] {
+    fn new(sources: Sources<'a>) -> Option<Self> {
+        sources.patterns
+    }
+
+    #[inline(always)]
+    fn is_dead(&mut self, _: &Board, successor: &Successor<impl Fn(Square) -> bool>) -> bool {
+        self[successor.direction].forbid(successor.push, successor.boxes)
     }
 }

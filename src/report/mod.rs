@@ -1,16 +1,21 @@
 //! What a search tells its caller.
 
+pub mod cause;
+pub mod forecast;
+pub mod timeline;
+
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::cause::Cause;
-use super::forecast::Forecast;
-use super::timeline::Moment;
 use crate::level::{Level, Position};
 use crate::options::{Objective, Options};
+use crate::report::cause::Cause;
+use crate::report::forecast::Forecast;
+use crate::report::timeline::Moment;
 use crate::route::Route;
 
 /// How a search ended, or that it has not.
@@ -90,6 +95,8 @@ pub struct Progress {
     pub lower_bound: Option<u32>,
     /// The cost of the best route so far.
     pub best: Option<u32>,
+    /// That route, in LURD.
+    pub route: Option<Arc<str>>,
     /// States expanded, over all runs of this search.
     pub states_expanded: u64,
     /// Keys held, finished or waiting.
@@ -165,6 +172,14 @@ pub enum SearchError {
     #[non_exhaustive]
     Ranks {
         /// Why, and what to do.
+        reason: String,
+    },
+    /// A lower bound and a route contradict each other. That is a fault in the solver, so nothing is
+    /// reported as proved.
+    #[error("internal error: {reason}; nothing is proved, and the level is worth a bug report")]
+    #[non_exhaustive]
+    Contradiction {
+        /// What was found.
         reason: String,
     },
     /// A stored file is missing, cut or altered.

@@ -4,11 +4,11 @@
 //! result is that of one process. Every method gives `None` on all if one has failed or given up.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::patterns::Pattern;
-use crate::build_limits::BuildLimits;
-use crate::ranks::{Ranks as Team, Wire, stream};
+use super::Pattern;
+use crate::build_limits::{BuildLimits, Team};
 
 /// The most sets that a thread takes at a time.
 const STRIDE: usize = 1024;
@@ -20,7 +20,7 @@ type Masked = (usize, u32);
 
 #[derive(Clone, Copy)]
 pub struct Division<'a> {
-    team: &'a Team,
+    team: &'a dyn Team,
     limits: BuildLimits<'a>,
     /// The sets of a stride, and the strides of a range.
     pub stride: usize,
@@ -35,18 +35,19 @@ pub fn add(found: &mut Vec<Pattern>, pattern: Pattern) {
 }
 
 impl<'a> Division<'a> {
-    pub fn new(team: &'a Team, sets: usize, limits: BuildLimits<'a>) -> Self {
+    pub fn new(sets: usize, limits: BuildLimits<'a>) -> Self {
+        let team = limits.team;
         let stride = sets.div_ceil(team.size()).clamp(1, STRIDE);
         Self { team, limits, stride, range: (sets / stride / team.size() / RANGES).max(1) }
     }
 
     pub fn owns(&self, stride: usize) -> bool {
-        stride / self.range % self.team.size() == self.team.rank()
+        stride / self.range % self.team.size() == self.team.member()
     }
 
     /// The visits of all, or `None` if any has given up.
     pub fn total(&self, visits: Option<usize>) -> Option<usize> {
-        self.team.all_gather(visits).ok()?.into_iter().sum()
+        Some(self.team.gather(visits)?.into_iter().sum())
     }
 
     /// Sends pending states to their owners. It marks them as the owners will, so as not to send one twice.
@@ -55,7 +56,7 @@ impl<'a> Division<'a> {
             pending[set].store(0, Relaxed);
             marks[set].fetch_or(slots, Relaxed);
         });
-        self.pool(leaving, |(set, slots): Masked| {
+        self.team.pool(self.limits.go_on, leaving, |(set, slots): Masked| {
             if self.owns(set / self.stride) && slots & !marks[set].load(Relaxed) != 0 {
                 pending[set].fetch_or(slots, Relaxed);
             }
@@ -64,21 +65,17 @@ impl<'a> Division<'a> {
 
     /// Gives all the owners' marks.
     pub fn share_marks(&self, marks: &[AtomicU32]) -> Option<()> {
-        self.pool(self.masks(marks, true), |(set, slots): Masked| marks[set].store(slots, Relaxed))
+        self.team.pool(self.limits.go_on, self.masks(marks, true), |(set, slots): Masked| {
+            marks[set].store(slots, Relaxed)
+        })
     }
 
     /// Adds what the others have found.
     pub fn share_patterns(&self, found: &mut Vec<Pattern>) -> Option<()> {
         let (own, found) = (0..found.len(), RefCell::new(found));
-        self.pool(own.map(|at| found.borrow()[at]), |pattern| add(&mut found.borrow_mut(), pattern))
-    }
-
-    fn pool<T: Wire>(&self, items: impl Iterator<Item = T>, take: impl FnMut(T)) -> Option<()> {
-        if self.team.is_alone() {
-            Some(())
-        } else {
-            stream::pool(self.team, self.limits.go_on, items, take)
-        }
+        self.team.pool(self.limits.go_on, own.map(|at| found.borrow()[at]), |pattern| {
+            add(&mut found.borrow_mut(), pattern)
+        })
     }
 
     /// The masks that are not 0, of its own sets or of the others'.
@@ -97,24 +94,23 @@ mod tests {
 
     use super::*;
     use crate::board::{Board, Metric, Terrain};
-    use crate::deadlock::{Patterns, find_patterns_among};
+    use crate::deadlock::{Patterns, find_patterns};
     use crate::ranks::{ALONE, threads};
     use crate::testing::random_level;
     use crate::{Collection, Level};
 
     /// It has enough sets of three boxes to fill many pieces of a stream.
     fn bay() -> Level {
-        let text = include_str!("../../fixtures/loading_bay.xsb");
+        let text = include_str!("../../../fixtures/loading_bay.xsb");
         Collection::from_bytes("bay", text).unwrap().get(1).unwrap().level.unwrap()
     }
 
-    fn tables(team: &Team, terrain: &Terrain, room: usize, checks: usize) -> Option<Vec<u8>> {
+    fn tables(team: &dyn Team, terrain: &Terrain, room: usize, checks: usize) -> Option<Vec<u8>> {
         let most = if terrain.board.live() > 50 { 3 } else { 5 };
         let (size, asked) = (terrain.board.boxes().len().min(most), AtomicUsize::new(0));
         let go_on = &|| asked.fetch_add(1, Relaxed) < checks;
-        let limits = BuildLimits { memory: u64::MAX, parallel: team.rank() == 2, go_on };
-        let (both, mut bytes) =
-            (find_patterns_among(team, terrain, size, room, limits)?, Vec::new());
+        let limits = BuildLimits { memory: u64::MAX, team, go_on };
+        let (both, mut bytes) = (find_patterns(terrain, size, room, limits)?, Vec::new());
         both.iter().for_each(|patterns: &Patterns| patterns.store(&mut bytes).unwrap());
         Some(bytes)
     }
@@ -139,7 +135,7 @@ mod tests {
     fn all_give_up_if_one_does() {
         let terrain = &Terrain::new(Board::new(&bay()).unwrap(), Metric::Pushes, true);
         for checks in [0, 5, 40] {
-            let own = |team: &Team| if team.rank() == 1 { checks } else { usize::MAX };
+            let own = |team: &dyn Team| if team.member() == 1 { checks } else { usize::MAX };
             let all = threads::run(3, |team| tables(team, terrain, 1 << 24, own(team)));
             assert_eq!(all, [None, None, None]);
         }

@@ -1,0 +1,126 @@
+//! Who gets how much of the time and of the memory. Every constant of the schedule is here.
+
+use crate::board::Metric::{self, Moves, Pushes};
+use crate::search::{self, Starter};
+
+/// Effort is in estimated nanoseconds.
+const MILLISECOND: u64 = 1_000_000;
+/// A turn lasts this share of the search's age, within these limits.
+pub const TURN_SHARE: u64 = 8;
+pub const TURNS: (u64, u64) = (MILLISECOND / 20, 100 * MILLISECOND);
+/// The age from which it pays to start threads.
+pub const THREADS_AGE: u64 = 4 * MILLISECOND;
+/// Up to this age a level counts as easy, and only the searches that need little memory run.
+pub const EASY_AGE: u64 = 60 * MILLISECOND;
+/// A share that leaves nothing to the others: no time, and no memory.
+pub const ALL: f64 = f64::INFINITY;
+
+/// A side search, and its claims.
+pub struct Line {
+    /// Checkpoints keep its memo under this name.
+    pub name: &'static str,
+    pub start: Starter,
+    /// Its share of the side searches' memory. Those that can run at one time add up to 1 at most.
+    pub memory: f64,
+    /// Its time for each unit of the engine's. With none, it is dropped.
+    pub time: fn(&Standing) -> f64,
+}
+
+pub const SEARCHES: &[Line] = &[
+    Line { name: "dijkstra", start: search::dijkstra::start, memory: 0.0, time: dijkstra },
+    Line { name: "probe", start: search::probe::start, memory: 0.1, time: probe },
+    Line { name: "beam", start: search::beam::start, memory: 0.3, time: beam },
+    Line { name: "penalties", start: search::penalty::start, memory: 0.6, time: penalties },
+    Line { name: "quick", start: search::quick::start, memory: 0.3, time: quick },
+    Line { name: "optimizer", start: search::optimize::start, memory: 0.3, time: optimizer },
+];
+
+/// What a run is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    Proof,
+    AnyRoute,
+    ShorterRoute,
+}
+
+/// What the shares are decided by.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub aim: Aim,
+    pub metric: Metric,
+    pub age: u64,
+    /// The share of that age which has passed since the best route was found.
+    pub staleness: f64,
+    pub has_route: bool,
+    /// Whether the first measure is proved, so that only the second is left.
+    pub is_tied: bool,
+    /// Whether the engine has any state yet.
+    pub has_buckets: bool,
+    /// Roughly the logarithm of how many times more work the engine needs.
+    pub distance: f64,
+    /// This process's number, and how many there are.
+    pub rank: (usize, usize),
+    /// What the side search in question said of its last turn. It is true before its first.
+    pub is_promising: bool,
+}
+
+impl Standing {
+    fn seeks_bounds(&self) -> bool {
+        self.aim == Aim::Proof && !self.is_tied
+    }
+
+    /// On several ranks, the even ones do a task for the odd ones too, or the other way round.
+    fn on_every_other_rank(&self, parity: usize) -> f64 {
+        let (rank, ranks) = self.rank;
+        if ranks == 1 || self.metric == Moves { 1.0 } else { when(rank % 2 == parity, 2.0) }
+    }
+}
+
+fn when(condition: bool, share: f64) -> f64 {
+    if condition { share } else { 0.0 }
+}
+
+fn dijkstra(now: &Standing) -> f64 {
+    when(now.aim == Aim::Proof && !now.has_buckets && now.rank.1 == 1, ALL)
+}
+
+fn probe(now: &Standing) -> f64 {
+    let promising = if now.age < EASY_AGE { 4.0 } else { 1.0 };
+    when(now.seeks_bounds(), if now.is_promising { promising } else { 0.01 })
+}
+
+fn beam(now: &Standing) -> f64 {
+    when(now.seeks_bounds() && now.metric == Moves && now.age > 8 * MILLISECOND, 0.1)
+}
+
+/// The bound on pushes is often exact, and then a route that meets it is the whole proof.
+fn penalties(now: &Standing) -> f64 {
+    let share = match now.distance {
+        _ if !now.is_promising => 0.1,
+        ..3.0 => 0.4,
+        _ => 2.0,
+    };
+    let is_due = now.seeks_bounds() && now.metric == Pushes && now.age > 2 * MILLISECOND;
+    when(is_due, share * if now.has_route { now.on_every_other_rank(0) } else { 1.0 })
+}
+
+fn quick(now: &Standing) -> f64 {
+    when(!now.has_route && (now.aim != Aim::Proof || now.age > EASY_AGE), 2.0)
+}
+
+fn optimizer(now: &Standing) -> f64 {
+    let share = match (now.metric, now.distance) {
+        _ if now.aim != Aim::Proof => return when(now.has_route, 1.0),
+        (Moves, ..2.0) => 0.05,
+        (Moves, ..8.0) => 0.25,
+        (Pushes, ..3.0) => 0.5,
+        _ => 3.0,
+    };
+    let patience = if now.staleness < 0.75 { 1.0 } else { 0.5 };
+    when(now.has_route && now.age > EASY_AGE, share * patience * now.on_every_other_rank(1))
+}
+
+/// The effort of one unit of the engine's work.
+pub fn effort_of_work(metric: Metric, boxes: usize) -> u64 {
+    if metric == Moves { 60 + 8 * boxes as u64 } else { 90 + 28 * boxes as u64 }
+}
