@@ -127,7 +127,7 @@ impl Board {
             back[after].push(before);
         }
         let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
-            let mut seen = BitVec::<u64>::repeat(false, stances);
+            let mut seen = BitVec::<usize>::repeat(false, stances);
             while let Some(stance) = pending.pop() {
                 if !seen.replace(stance.index(), true) {
                     pending.extend(&edges[stance]);

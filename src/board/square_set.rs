@@ -7,7 +7,7 @@ use bitvec::vec::BitVec;
 use super::Square;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SquareSet(BitBox<u64>);
+pub struct SquareSet(BitBox);
 
 impl SquareSet {
     /// A set of these squares, with room for a floor of this size and the wall.

@@ -11,8 +11,7 @@
 //! So a sideways step is a shift with no carry, and a step up or down is the next word as it is.
 //! Only the step from the last word to the first needs a shift.
 
-use bitvec::array::BitArray;
-
+use super::bits::Bits;
 use super::{Board, Square};
 use crate::cpu;
 
@@ -26,8 +25,7 @@ const WIDTHS: [usize; 8] = [1, 2, 3, 4, 6, 8, 16, 32];
 /// The words of the widest bitboard. Taking an index modulo this spares a bounds check.
 const WORDS: usize = 64;
 
-/// The walk works on its words, even for one square: bitvec's calls for single bits are slower.
-type Bitboard = BitArray<[u64; WORDS]>;
+type Bitboard = Bits<WORDS>;
 
 /// Where each square lies in the bitboards of one level.
 pub struct Floor {
@@ -67,8 +65,7 @@ impl Floor {
         let best = [lay(false), lay(true)].into_iter().flatten().min_by_key(|layout| layout.0);
         let (words, stride, bits) =
             best.unwrap_or_else(|| (0, 0, board.squares().map(u16::from).collect()));
-        let mut mask = Bitboard::ZERO;
-        bits.iter().for_each(|&bit| mask.set(bit.into(), true));
+        let mask = bits.iter().copied().collect();
         Self { words, stride, bits, mask }
     }
 }
@@ -99,9 +96,9 @@ impl<'a> Walker<'a> {
             board,
             floor,
             open: floor.mask,
-            sources: Bitboard::ZERO,
-            wanted: Bitboard::ZERO,
-            unreached: Bitboard::ZERO,
+            sources: Bitboard::EMPTY,
+            wanted: Bitboard::EMPTY,
+            unreached: Bitboard::EMPTY,
             planes: vec![[0; PLANES]; floor.words],
             deep: false,
             queue: Vec::new(),
@@ -119,19 +116,19 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn toggle(&mut self, square: Square) {
         let (word, bit) = self.locate(square);
-        self.open.data[word] ^= 1 << bit;
+        self.open.0[word] ^= 1 << bit;
     }
 
     /// Asks the next walk to go on until it has found `square`.
     #[inline(always)]
     pub fn want(&mut self, square: Square) {
         let (word, bit) = self.locate(square);
-        self.wanted.data[word] |= 1 << bit;
+        self.wanted.0[word] |= 1 << bit;
     }
 
     /// Asks the next walk to find every square that it can.
     pub fn want_all(&mut self) {
-        self.wanted.data.fill(u64::MAX);
+        self.wanted.0.fill(u64::MAX);
     }
 
     /// Walks from the nearest of `players` until every wanted square is found or none can be.
@@ -139,7 +136,7 @@ impl<'a> Walker<'a> {
     pub fn walk(&mut self, players: &[Square]) {
         for &player in players {
             let (word, bit) = self.locate(player);
-            self.sources.data[word] |= 1 << bit;
+            self.sources.0[word] |= 1 << bit;
         }
         match self.floor.words {
             1 => self.flood::<1>(),
@@ -172,9 +169,9 @@ impl<'a> Walker<'a> {
     fn spread<const W: usize>(&mut self) {
         let (mut ring, mut wanted, mut unreached) = ([0; W], [0; W], [0; W]);
         for at in 0..W {
-            ring[at] = std::mem::take(&mut self.sources.data[at]);
-            wanted[at] = std::mem::take(&mut self.wanted.data[at]);
-            unreached[at] = self.open.data[at] & !ring[at];
+            ring[at] = std::mem::take(&mut self.sources.0[at]);
+            wanted[at] = std::mem::take(&mut self.wanted.0[at]);
+            unreached[at] = self.open.0[at] & !ring[at];
         }
         let planes = &mut self.planes[..W];
         for word in planes.iter_mut() {
@@ -206,14 +203,14 @@ impl<'a> Walker<'a> {
             }
         }
         self.deep = steps >> SHALLOW != 0;
-        self.unreached.data[..W].copy_from_slice(&unreached);
+        self.unreached.0[..W].copy_from_slice(&unreached);
     }
 
     /// The fallback, square by square.
     #[inline(never)]
     fn crawl(&mut self, players: &[Square]) {
-        for (at, unreached) in self.unreached.data.iter_mut().enumerate() {
-            *unreached = self.open.data[at] & !std::mem::take(&mut self.sources.data[at]);
+        for (at, unreached) in self.unreached.0.iter_mut().enumerate() {
+            *unreached = self.open.0[at] & !std::mem::take(&mut self.sources.0[at]);
         }
         self.queue.clear();
         self.queue.extend(players);
@@ -223,7 +220,7 @@ impl<'a> Walker<'a> {
             done += 1;
             for to in self.board.around(at) {
                 if to != self.board.wall() && !self.reached(to) {
-                    self.unreached.data[to.index() / 64] ^= 1 << (to.index() % 64);
+                    self.unreached.0[to.index() / 64] ^= 1 << (to.index() % 64);
                     self.distances[to] = self.distances[at] + 1;
                     self.queue.push(to);
                 }
@@ -235,7 +232,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn reached(&self, square: Square) -> bool {
         let (word, bit) = self.locate(square);
-        self.unreached.data[word] >> bit & 1 == 0
+        self.unreached.0[word] >> bit & 1 == 0
     }
 
     /// The length of the last walk to a square that it [`reached`](Self::reached).

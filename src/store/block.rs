@@ -15,9 +15,8 @@ use std::hint::select_unpredictable;
 
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, IntoBytes};
-use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::CParameter;
 
+use super::compressor::Compressor;
 use crate::cpu;
 
 const ESCAPE: u8 = 255;
@@ -45,19 +44,17 @@ static TOKENS: [(u64, u32); 256] = {
 /// The compression contexts and buffers of one thread. They are made on first use.
 pub struct Codec {
     tail_bits: u32,
-    compressor: Option<Compressor<'static>>,
-    decompressor: Option<Decompressor<'static>>,
+    compressor: Compressor,
     tokens: Vec<u8>,
     tails: Vec<u8>,
     bits: Vec<u8>,
-    frame: Vec<u8>,
 }
 
 impl Codec {
     /// The low `tail_bits` of a key, at most 8, are coded apart.
     pub fn new(tail_bits: u32) -> Self {
-        let (tokens, tails, bits, frame) = Default::default();
-        Self { tail_bits, compressor: None, decompressor: None, tokens, tails, bits, frame }
+        let (compressor, tokens, tails, bits) = Default::default();
+        Self { tail_bits, compressor, tokens, tails, bits }
     }
 
     pub(super) fn tail_bits(&self) -> u32 {
@@ -79,7 +76,7 @@ impl Codec {
         let start = out.len();
         out.extend_from_slice([keys.len() as u32, 0, 0].map(U32::new).as_bytes());
         for (at, stream) in [(4, &self.tokens[..count]), (8, &self.tails[..])] {
-            let frame = compress(&mut self.compressor, stream, &mut self.frame);
+            let frame = self.compressor.compress(stream);
             out[start + at..][..4].copy_from_slice(U32::new(frame.len() as u32).as_bytes());
             out.extend_from_slice(frame);
         }
@@ -87,13 +84,14 @@ impl Codec {
     }
 
     /// Compresses bytes that are no keys.
-    pub fn compress(&mut self, bytes: &[u8]) -> &[u8] {
-        compress(&mut self.compressor, bytes, &mut self.frame)
+    pub fn compress(&mut self, bytes: &[u8]) -> Vec<u8> {
+        self.compressor.compress(bytes).to_vec()
     }
 
     /// `None` unless the frame holds at most so many bytes.
     pub fn decompress(&mut self, frame: &[u8], most: usize) -> Option<Vec<u8>> {
-        self.decompressor.get_or_insert_with(Decompressor::default).decompress(frame, most).ok()
+        let mut bytes = Vec::new();
+        self.compressor.decompress(frame, most, &mut bytes).map(|()| bytes)
     }
 
     /// Replaces `keys` with those of a block that begins with `first`. `None` if it is malformed.
@@ -107,14 +105,8 @@ impl Codec {
         let [count, a, b] = header.map(|number| number.get() as usize);
         let (tokens, rest) = rest.split_at_checked(a).filter(|_| count <= block_keys(N))?;
         let (tails, bits) = rest.split_at_checked(b)?;
-        let decompressor = self.decompressor.get_or_insert_with(Decompressor::default);
-        for (frame, stream, most) in
-            [(tokens, &mut self.tokens, 2 * count), (tails, &mut self.tails, count * (8 * N - 7))]
-        {
-            stream.clear();
-            stream.reserve(most);
-            decompressor.decompress_to_buffer(frame, stream).ok()?;
-        }
+        self.compressor.decompress(tokens, 2 * count, &mut self.tokens)?;
+        self.compressor.decompress(tails, count * (8 * N - 7), &mut self.tails)?;
         self.bits.clear();
         self.bits.extend_from_slice(bits);
         self.bits.extend([0; 16]);
@@ -128,23 +120,6 @@ impl Codec {
             || streams.read(first, shift, keys),
         )
     }
-}
-
-fn compress<'a>(
-    compressor: &mut Option<Compressor<'static>>,
-    stream: &[u8],
-    frame: &'a mut Vec<u8>,
-) -> &'a [u8] {
-    let compressor = compressor.get_or_insert_with(|| {
-        let mut compressor = Compressor::new(1).expect("level 1 exists");
-        // Short matches in such noisy bytes cost more than they save.
-        compressor.set_parameter(CParameter::MinMatch(7)).expect("7 is in range");
-        compressor
-    });
-    frame.clear();
-    frame.reserve(zstd::zstd_safe::compress_bound(stream.len()));
-    compressor.compress_to_buffer(stream, frame).expect("the buffer is large enough");
-    frame
 }
 
 /// Writes the keys' tokens, extra bits and changes of earlier words. Returns the bytes of the first two.

@@ -73,7 +73,11 @@ pub trait Disk: Send + Sync {
     }
 
     /// The size of the file system, and the bytes that are free for this user.
+    #[allow(unused_variables)]
     fn space(&self, dir: &Path) -> io::Result<(u64, u64)> {
+        #[cfg(target_family = "wasm")]
+        return Err(ErrorKind::Unsupported.into());
+        #[cfg(not(target_family = "wasm"))]
         fs4::statvfs(dir).map(|found| (found.total_space(), found.available_space()))
     }
 

@@ -19,6 +19,7 @@ mod block;
 mod buckets;
 mod budget;
 pub mod checked_file;
+mod compressor;
 mod contents;
 mod directory;
 mod disk;

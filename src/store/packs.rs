@@ -265,6 +265,11 @@ fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     if read == buffer.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
+#[cfg(target_family = "wasm")]
+fn read_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -31,7 +31,7 @@ pub fn encode<const N: usize>(
 ) -> Vec<u8> {
     let plane = |byte: usize| {
         let bytes = Vec::from_iter(entries.iter().map(|entry| (entry.1 >> (8 * byte)) as u8));
-        codec.compress(&bytes).to_vec()
+        codec.compress(&bytes)
     };
     let planes = Vec::from_iter((0..=usize::from(ids.len() > 256)).map(plane));
     let block = |entries: &[Entry<N>]| {
