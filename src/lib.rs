@@ -67,12 +67,14 @@ pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
 pub use engine::setup::EASY_MEMORY;
 pub use options::{Objective, Options, WorkDir};
+pub use report::analysis::Analysis;
 pub use report::cause::{Cause, stuck_box};
 pub use report::forecast::Forecast;
 pub use report::timeline::Moment;
 pub use report::{Limit, Progress, Report, Saved, SearchError, Status};
 pub use session::{
-    clean, offer, optimize, optimize_in, optimize_routes, resume, solve, solve_if_easy, status,
+    analyze, clean, offer, optimize, optimize_in, optimize_routes, resume, solve, solve_if_easy,
+    status,
 };
 
 /// Runs the manual's examples as tests.

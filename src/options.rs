@@ -114,6 +114,9 @@ pub struct Options {
     /// A known solution, which becomes the best route if it is better. Its copies count against the
     /// memory cap, at 12 bytes for each step.
     pub route: Option<Route>,
+    /// Also count the [optimal routes](crate::Report::optimal_routes), or find the boxes at fault if
+    /// there is no route. It is a search of its own, with its own work directory.
+    pub analyze: bool,
 }
 
 impl Default for Options {
@@ -130,6 +133,7 @@ impl Default for Options {
             checkpoint_every: Duration::from_secs(60),
             position: 1,
             route: None,
+            analyze: false,
         }
     }
 }

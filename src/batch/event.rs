@@ -118,6 +118,7 @@ pub(super) fn not_reached(entry: &Entry, objective: Objective) -> Report {
         reason: Some("the run ended before this level".to_owned()),
         cause: None,
         squares: Vec::new(),
+        optimal_routes: None,
         limit: None,
         forecast: None,
         states_expanded: 0,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::event::{Outcome, is_past_a_limit, not_reached};
-use crate::{Cause, Entry, Objective, Report, Route, Status};
+use crate::{Cause, Entry, Objective, Position, Report, Route, Status};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +36,10 @@ pub struct Line {
     peak_disk_bytes: u64,
     seconds: f64,
     work_dir: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    optimal_routes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    squares: Vec<Position>,
 }
 
 impl Line {
@@ -76,7 +80,8 @@ impl Line {
         Some(Outcome::Report(Report {
             status,
             cause,
-            squares: squares.unwrap_or_default(),
+            squares: squares.filter(|_| self.squares.is_empty()).unwrap_or(self.squares),
+            optimal_routes: self.optimal_routes,
             route: self.route.as_deref().map_or(Some(None), |moves| replay(moves).map(Some))?,
             lower_bound: self.lower_bound,
             reason: self.reason,
@@ -113,6 +118,8 @@ impl From<&Report> for Line {
             peak_disk_bytes: report.peak_disk_bytes,
             seconds: report.elapsed.as_micros() as f64 / 1e6,
             work_dir: report.work_dir.as_ref().map(|dir| dir.display().to_string()),
+            optimal_routes: report.optimal_routes,
+            squares: report.squares.clone(),
         }
     }
 }

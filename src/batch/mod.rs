@@ -85,8 +85,8 @@ impl Batch {
     /// Locks `dir` to go on with its run. The levels, objective and mode are the stored ones.
     pub fn resume(dir: &Path, options: &Options) -> Result<Self, SearchError> {
         let directory = Directory::lock(dir)?;
-        let (objective, plain) = (directory.task().objective, directory.task().plain);
-        let options = Options { objective, plain, ..options.clone() };
+        let &task::Task { objective, plain, analyze, .. } = directory.task();
+        let options = Options { objective, plain, analyze, ..options.clone() };
         Ok(Self { plan: Plan::new(directory.levels()?, &options)?, directory: Some(directory) })
     }
 

@@ -23,6 +23,8 @@ pub struct Task {
     levels: String,
     pub objective: Objective,
     pub plain: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub analyze: bool,
     pub input: Checksum,
     /// The [hash of the boards](Files::boards).
     pub boards: Option<u64>,
@@ -67,6 +69,7 @@ impl Task {
             levels: spell(&files.numbers()),
             objective: options.objective,
             plain: options.plain,
+            analyze: options.analyze,
             input,
             boards: Some(files.boards()),
             default_location: !matches!(options.work_dir, WorkDir::At(_)),
@@ -77,13 +80,15 @@ impl Task {
     /// Whether the two are the same search, if their boards are the same.
     pub fn is_like(&self, other: &Self) -> bool {
         (&self.levels, self.objective, self.plain) == (&other.levels, other.objective, other.plain)
+            && self.analyze == other.analyze
     }
 
     /// A name for its folder. The same search gets the same name.
     pub fn folder(&self) -> String {
         let (boards, mode) =
             (self.boards.unwrap_or_default(), if self.plain { "-plain" } else { "" });
-        format!("collection-{boards:016x}-{}{mode}", self.objective.slug())
+        let purpose = if self.analyze { "-analyze" } else { "" };
+        format!("collection-{boards:016x}-{}{mode}{purpose}", self.objective.slug())
     }
 
     /// The levels in the copy of its input, under the names that their files had.

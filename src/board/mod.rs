@@ -39,8 +39,11 @@ pub use terrain::{State, Terrain};
 pub use units::{Cost, Metric, SearchDirection, Square, Stance};
 pub use walk::{Floor, Walker};
 
-use crate::level::{Direction, Level, Position};
+use crate::level::{Direction, Level, Position, Tile};
 use outline::Outline;
+
+/// Routes are counted up to here, where the numbers of JSON stop being exact.
+pub const MOST_ROUTES: u64 = 1 << 53;
 
 /// An index into [`Direction::ALL`]. Its opposite is `way ^ 1`.
 pub type Way = usize;
@@ -69,25 +72,46 @@ pub struct Board {
 }
 
 impl Board {
-    /// Numbers the squares and finds the dead ones.
+    /// Numbers the squares and finds the dead ones. It allows only the pushes that a box alone on the
+    /// board can make on its way from a start to a goal: other boxes only get in the way.
     pub fn new(level: &Level) -> Result<Self, Settled> {
-        let mut outline = Outline::of(level)?;
+        let outline = Outline::of(level)?;
         let draft = Self::number(&outline);
-        let exits = draft.useful_exits()?;
-        let is_live = |square: Square| {
-            let enters = |way: Way| exits[draft.next(square, way ^ 1).index()] >> way & 1 == 1;
-            draft.boxes.contains(&square) || (0..4).any(enters)
-        };
-        let (live, dead): (Vec<_>, Vec<_>) = draft.squares().partition(|&square| is_live(square));
-        outline.floor = live.iter().chain(&dead).map(|&square| draft.position(square)).collect();
-        let goals = live.iter().filter(|&&square| draft.is_goal(square));
-        outline.goals = goals.map(|&square| draft.position(square)).collect();
-        Settled::enough_goals(outline.goals.len(), outline.boxes.len(), " that a box can reach")?;
-
-        let mut board = Self::number(&outline);
-        board.live = live.len();
-        board.exits = live.iter().chain(&dead).map(|&square| exits[square]).chain([0]).collect();
+        let [reached, finishes] = draft.lone_box();
+        let is_stranded = |&&at: &&Square| !finishes[draft.sides.stance(at, draft.player).index()];
+        if let Some(&square) = draft.boxes.iter().find(is_stranded) {
+            return Err(Settled::Stranded(draft.position(square)));
+        }
+        let board = draft.pruned(outline, &(reached & finishes));
+        Settled::enough_goals(board.goals.len(), board.boxes.len(), " that a box can reach")?;
         Ok(board)
+    }
+
+    /// The board of every state that can be solved, whether the level's start leads to it or not. Its
+    /// boxes stand on its first goals, so there are fewer than the level's if the goals are too few.
+    pub fn whole(level: &Level) -> Result<Self, Settled> {
+        let mut outline = Outline::whole(level)?;
+        outline.boxes = outline.goals.iter().copied().take(outline.boxes.len()).collect();
+        let draft = Self::number(&outline);
+        let [_, finishes] = draft.lone_box();
+        Ok(draft.pruned(outline, &finishes))
+    }
+
+    /// The goals that no box could reach even if it were alone, in reading order. If that leaves enough,
+    /// the boxes that can never move count as walls.
+    pub fn unreached_goals(level: &Level) -> Vec<Position> {
+        let goals = || level.tiles().positions().filter(|&at| level.tiles()[at] == Tile::Goal);
+        let unreached = |outline: Outline| {
+            let (draft, mut tiles) = (Self::number(&outline), level.tiles().clone());
+            let [reached, _] = draft.lone_box();
+            let is_reached = |&at: &Square| draft.sides.stances(at).any(|it| reached[it.index()]);
+            let reached = draft.squares().filter(is_reached).map(|square| draft.position(square));
+            reached.chain(level.boxes().iter().copied()).for_each(|at| tiles[at] = Tile::Floor);
+            Vec::from_iter(goals().filter(|&at| tiles[at] == Tile::Goal))
+        };
+        let explains = |lost: &Vec<_>| goals().count() - lost.len() < level.boxes().len();
+        let alone = Outline::whole(level).map(unreached).ok().filter(explains);
+        alone.or_else(|| Outline::playable(level).map(unreached).ok()).unwrap_or_default()
     }
 
     /// A board on which every square is live and every push between floor squares is allowed.
@@ -117,9 +141,9 @@ impl Board {
         }
     }
 
-    /// The pushes that a box alone on the board can make on its way from a start to a goal. Other
-    /// boxes only get in the way, so no route makes any other push.
-    fn useful_exits(&self) -> Result<Vec<u8>, Settled> {
+    /// The stances that a box alone on the board can get to from a start, and those from which it can get
+    /// to a goal.
+    fn lone_box(&self) -> [BitVec<u64>; 2] {
         let stances = self.sides.count(self.floor());
         let (mut onward, mut back) = (vec![Vec::new(); stances], vec![Vec::new(); stances]);
         for (before, after) in self.pushes().map(|push| self.stances_of(push)) {
@@ -127,7 +151,7 @@ impl Board {
             back[after].push(before);
         }
         let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
-            let mut seen = BitVec::<usize>::repeat(false, stances);
+            let mut seen = BitVec::<u64>::repeat(false, stances);
             while let Some(stance) = pending.pop() {
                 if !seen.replace(stance.index(), true) {
                     pending.extend(&edges[stance]);
@@ -135,20 +159,26 @@ impl Board {
             }
             seen
         };
-        let start = |&square: &Square| self.sides.stance(square, self.player);
-        let reached = spread(&onward, self.boxes.iter().map(start).collect());
-        let finishes =
-            spread(&back, self.goals.iter().flat_map(|&goal| self.sides.stances(goal)).collect());
-        if let Some(&square) = self.boxes.iter().find(|square| !finishes[start(square).index()]) {
-            return Err(Settled::Stranded(self.position(square)));
-        }
+        let starts = self.boxes.iter().map(|&square| self.sides.stance(square, self.player));
+        let ends = self.goals.iter().flat_map(|&goal| self.sides.stances(goal));
+        [spread(&onward, starts.collect()), spread(&back, ends.collect())]
+    }
+
+    /// The board of the same outline, on which a box keeps to the `useful` stances.
+    fn pruned(&self, mut outline: Outline, useful: &BitVec<u64>) -> Self {
         let mut exits = vec![0; self.next.len()];
         for push in self.pushes() {
             let (before, after) = self.stances_of(push);
             exits[push.from] |=
-                u8::from(reached[before.index()] && finishes[after.index()]) << push.way;
+                u8::from(useful[before.index()] && useful[after.index()]) << push.way;
         }
-        Ok(exits)
+        let is_live = |&square: &Square| self.sides.stances(square).any(|it| useful[it.index()]);
+        let (live, dead): (Vec<_>, Vec<_>) = self.squares().partition(is_live);
+        outline.floor = live.iter().chain(&dead).map(|&square| self.position(square)).collect();
+        let goals = live.iter().filter(|&&square| self.is_goal(square));
+        outline.goals = goals.map(|&square| self.position(square)).collect();
+        let exits = live.iter().chain(&dead).map(|&square| exits[square]).chain([0]).collect();
+        Self { live: live.len(), exits, ..Self::number(&outline) }
     }
 
     /// How many floor squares there are.

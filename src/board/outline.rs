@@ -40,24 +40,34 @@ pub(super) struct Outline {
 }
 
 impl Outline {
+    /// The [playable](Self::playable) part of a level that needs a search.
     pub fn of(level: &Level) -> Result<Self, Settled> {
-        let tiles = level.tiles();
+        let (tiles, player) = (level.tiles(), player(level)?);
         let is_goal = |at: &Position| tiles[*at] == Tile::Goal;
-        let player = level.player().ok_or_else(|| {
-            Settled::Unsolvable(match level.players().len() {
-                0 => "the map has no player".to_owned(),
-                count => format!("the map has {count} players"),
-            })
-        })?;
         if level.boxes().iter().all(is_goal) {
             return Err(Settled::Solved);
         }
         Settled::enough_goals(tiles.positions().filter(is_goal).count(), level.boxes().len(), "")?;
 
         let reached = flood(open_squares(level), player);
-        if let Some(&at) = level.boxes().iter().find(|at| !reached[**at] && !is_goal(at)) {
-            return Err(Settled::Stranded(at));
+        match level.boxes().iter().find(|at| !reached[**at] && !is_goal(at)) {
+            Some(&at) => Err(Settled::Stranded(at)),
+            None => Self::within(level, &reached),
         }
+    }
+
+    /// The floor that the player can get to, if the boxes that can never move are walls.
+    pub fn playable(level: &Level) -> Result<Self, Settled> {
+        Self::within(level, &flood(open_squares(level), player(level)?))
+    }
+
+    /// The floor that the player could get to if there were no boxes.
+    pub fn whole(level: &Level) -> Result<Self, Settled> {
+        Self::within(level, &flood(floor(level), player(level)?))
+    }
+
+    fn within(level: &Level, reached: &Grid<bool>) -> Result<Self, Settled> {
+        let (tiles, player) = (level.tiles(), player(level)?);
         let floor = || tiles.positions().filter(|&at| reached[at]);
         let boxes = || level.boxes().iter().copied().filter(|&at| reached[at]);
         let counts =
@@ -67,9 +77,25 @@ impl Outline {
         {
             return Err(Settled::TooLarge { what, found, limit });
         }
-        let goals = floor().filter(is_goal).collect();
+        let goals = floor().filter(|&at| tiles[at] == Tile::Goal).collect();
         Ok(Self { floor: floor().collect(), boxes: boxes().collect(), goals, player })
     }
+}
+
+fn player(level: &Level) -> Result<Position, Settled> {
+    level.player().ok_or_else(|| {
+        Settled::Unsolvable(match level.players().len() {
+            0 => "the map has no player".to_owned(),
+            count => format!("the map has {count} players"),
+        })
+    })
+}
+
+fn floor(level: &Level) -> Grid<bool> {
+    let tiles = level.tiles();
+    let mut floor = Grid::new(tiles.width(), tiles.height(), false);
+    tiles.positions().for_each(|at| floor[at] = tiles[at] != Tile::Wall);
+    floor
 }
 
 /// The floor, less the boxes that can never move.
@@ -77,9 +103,7 @@ impl Outline {
 /// A box's first push needs both squares along one axis to be open at some time. So begin with
 /// every box shut, and open those for which that holds, until none is left.
 fn open_squares(level: &Level) -> Grid<bool> {
-    let tiles = level.tiles();
-    let mut open = Grid::new(tiles.width(), tiles.height(), false);
-    tiles.positions().for_each(|at| open[at] = tiles[at] != Tile::Wall);
+    let (tiles, mut open) = (level.tiles(), floor(level));
     level.boxes().iter().for_each(|&at| open[at] = false);
     let mut pending = VecDeque::new();
     for &first in level.boxes() {

@@ -205,6 +205,19 @@ impl<'a, const N: usize> Frontier<'a, N> {
         self.control.ranks().min(first)
     }
 
+    /// Hands a bucket's distinct keys to `visit`, ascending and a few at a time, and leaves them there.
+    pub fn read(&mut self, bucket: Bucket, visit: &mut dyn FnMut(&[Key<N>]) -> Flow) -> Flow {
+        let mut jobs = [Job::new(vec![(bucket.id(), 0)], Span::ALL.from)];
+        self.store.prepare(&mut jobs[0], |_| Vec::new())?;
+        while !jobs[0].is_done() {
+            for part in self.store.read_batch(&mut jobs, |_, keys| Ok(keys.survivors().to_vec()))? {
+                visit(&part.out)?;
+                jobs[0].advance(part.to);
+            }
+        }
+        Ok(())
+    }
+
     /// Writes states from this thread alone. All ranks write the same ones, and each keeps its own.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn BucketWriter) -> Result<()>) -> Result<()> {
         let sender = self.exchange.as_ref().map(|exchange| exchange.sender(0, false));

@@ -74,9 +74,8 @@ impl<'a> Ledger<'a> {
         self.record.objective
     }
 
-    /// Whether the search must find every route of least cost, to choose by a second measure.
     pub fn keeps_ties(&self) -> bool {
-        self.objective().has_second()
+        self.record.keeps_ties()
     }
 
     pub fn sweep(&self) -> Option<Sweep> {

@@ -97,8 +97,11 @@ impl Setup {
         // A store that can spill has little use for more.
         let most_stored =
             if options.work_dir == WorkDir::None { memory } else { AMPLE_STORE + memory / 5 };
-        let shared_memory =
-            if options.plain { 0 } else { memory - most_stored.min(memory / 5 * 3) };
+        let shared_memory = if options.plain && !options.analyze {
+            0
+        } else {
+            memory - most_stored.min(memory / 5 * 3)
+        };
         let exchange_memory = ((memory - shared_memory) / EXCHANGE_SHARE)
             .min(MOST_EXCHANGE * (ranks.size() as u64 - 1));
         let threads = options.threads.clamp(1, (memory >> 21) as usize);

@@ -30,12 +30,25 @@ use agenda::{Agenda, Bookmark};
 /// When the history is this long, every other entry goes.
 const LONGEST_HISTORY: usize = 256;
 
+/// What a search is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Solve,
+    Analyze,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     puzzle: Puzzle,
     label: Label,
     pub objective: Objective,
     pub plain: bool,
+    #[serde(default)]
+    pub purpose: Purpose,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub optimal_routes: Option<u64>,
     /// The live squares in the order of their numbers, and how many symmetries share a key.
     pub numbering: (Vec<Position>, usize),
     /// Whether the search is over. It was unsolvable if there is no route.
@@ -84,6 +97,8 @@ impl Record {
             label: Label::of(level, options.position),
             objective: options.objective,
             plain: options.plain,
+            purpose: if options.analyze { Purpose::Analyze } else { Purpose::Solve },
+            optimal_routes: None,
             numbering: Default::default(),
             finished: false,
             route: None,
@@ -136,6 +151,7 @@ impl Record {
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [
             (self.puzzle != other.puzzle, "level"),
+            (self.purpose != other.purpose, "command"),
             (self.objective != other.objective, "objective"),
             (self.plain != other.plain, "mode"),
         ];
@@ -170,7 +186,22 @@ impl Record {
     /// A name for its folder: the level's hash, the objective and the mode.
     pub fn folder(&self) -> String {
         let mode = if self.plain { "-plain" } else { "" };
-        format!("{:016x}-{}{mode}", self.level_hash(), self.objective.slug())
+        let purpose = match self.purpose {
+            Purpose::Solve => "",
+            Purpose::Analyze => "-analyze",
+        };
+        format!("{:016x}-{}{mode}{purpose}", self.level_hash(), self.objective.slug())
+    }
+
+    pub fn counts_routes(&self) -> bool {
+        self.purpose == Purpose::Analyze
+            && matches!(self.objective, Objective::Moves | Objective::Pushes)
+    }
+
+    /// Whether the search must find every route of least cost, to count them or to choose by a second
+    /// measure.
+    pub fn keeps_ties(&self) -> bool {
+        self.counts_routes() || self.objective.has_second()
     }
 
     /// The first measure of the best route so far, and its other.
@@ -235,7 +266,7 @@ impl Record {
 
     /// Whether the best route leaves nothing to search for.
     pub fn is_answered(&self) -> bool {
-        let meets_bound = |best| best == self.lower_bound && !self.objective.has_second();
+        let meets_bound = |best| best == self.lower_bound && !self.keeps_ties();
         self.best().is_some_and(|best| self.objective == Objective::Any || meets_bound(best))
     }
 
@@ -294,6 +325,9 @@ impl Record {
         self.best().inspect(|&best| self.note_bound(best, control));
         self.reason = self.route.is_none().then(|| no_route.to_owned());
         self.stopped_by = None;
+        if self.counts_routes() && self.route_length() == 0 {
+            self.optimal_routes = Some(self.route.is_some().into());
+        }
         (self.finished, self.bound_config, self.turns) =
             (true, BoundConfig::default(), Turns::default());
         (self.sweep, self.agenda) = (None, Agenda::default());
@@ -382,6 +416,7 @@ impl Record {
                 .or_else(|| (!self.finished).then(|| "the run was killed".to_owned())),
             cause,
             squares: squares.unwrap_or_default(),
+            optimal_routes: self.optimal_routes,
             limit: self.stopped_by,
             forecast: self.forecast(this_run, dir),
             states_expanded: self.states_expanded,

@@ -53,7 +53,7 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
 }
 
 fn may_sweep(record: &Record) -> bool {
-    record.objective.has_second()
+    record.keeps_ties()
         && record.best() == Some(record.lower_bound)
         && record.turns.has_begun()
         && record.turns.window().is_none()

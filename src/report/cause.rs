@@ -13,7 +13,8 @@ pub enum Cause {
     NoPlayer,
     /// The map has more than one. The squares are theirs.
     SeveralPlayers,
-    /// There are fewer goals than boxes, or fewer that a box can reach.
+    /// There are fewer goals than boxes, or fewer that a box can reach. The squares are the goals that
+    /// no box can reach.
     TooFewTargets,
     /// A box could reach no goal even if it were alone. The square is its own.
     StrandedBox,
@@ -42,7 +43,9 @@ impl Cause {
             ([], _) => (Self::NoPlayer, Vec::new()),
             (players @ [_, _, ..], _) => (Self::SeveralPlayers, players.to_vec()),
             (_, Err(Settled::Stranded(position))) => (Self::StrandedBox, vec![position]),
-            (_, Err(Settled::Unsolvable(_))) => (Self::TooFewTargets, Vec::new()),
+            (_, Err(Settled::Unsolvable(_))) => {
+                (Self::TooFewTargets, Board::unreached_goals(level))
+            }
             (_, board) => match board.ok().as_ref().and_then(frozen_box) {
                 Some(position) => (Self::FrozenBox, vec![position]),
                 None => (Self::Exhausted, Vec::new()),

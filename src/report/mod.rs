@@ -1,5 +1,6 @@
 //! What a search tells its caller.
 
+pub mod analysis;
 pub mod cause;
 pub mod forecast;
 pub mod timeline;
@@ -69,8 +70,13 @@ pub struct Report {
     pub reason: Option<String>,
     /// The kind of reason, if it is unsolvable.
     pub cause: Option<Cause>,
-    /// The squares at fault for that cause, if it has any.
+    /// The squares at fault for that cause, if it has any. With [`Options::analyze`], a cause that
+    /// lies in the boxes has boxes that cannot be solved even without the others. None of them is to
+    /// spare, unless `reason` says that the search for them was stopped.
     pub squares: Vec<Position>,
+    /// With [`Options::analyze`] and one measure, once it is proved: how many routes have the least
+    /// cost, up to 2^53. Two are the same if they make the same pushes in the same order.
+    pub optimal_routes: Option<u64>,
     /// The limit that stopped the last run, if one did.
     pub limit: Option<Limit>,
     /// What the proof may still take. `None` if there is no basis yet, or no proof is left to do.

@@ -117,6 +117,7 @@ impl<'a> Schedule<'a> {
     pub fn muster(&mut self, record: &mut Record, bounds: &Bounds) -> Vec<f64> {
         let (Problem { terrain, setup, .. }, standing) = (self.problem, self.standing(record));
         let (mut shares, whole) = (Vec::new(), setup.whole_memory(bounds.bytes()));
+        let counts_routes = record.counts_routes();
         for side in &mut self.sides {
             let share = (side.line.time)(&Standing { is_promising: side.is_promising, ..standing });
             if share == 0.0 || side.is_over || shares.contains(&ALL) {
@@ -127,6 +128,7 @@ impl<'a> Schedule<'a> {
                 side.search = (side.line.start)(Start {
                     terrain,
                     objective: record.objective,
+                    counts_routes,
                     memory: if is_alone {
                         whole
                     } else {
@@ -193,6 +195,7 @@ impl<'a> Schedule<'a> {
             (sum.at_least, sum.stored) =
                 (sum.at_least.max(found.at_least), sum.stored + found.stored);
             sum.settles_ties |= found.settles_ties;
+            record.optimal_routes = record.optimal_routes.or(found.optimal_routes);
         }
         self.share(record, sum, turned)
     }

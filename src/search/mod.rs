@@ -54,6 +54,8 @@ pub struct Start<'a, 'b> {
     /// The board, and what the search counts.
     pub terrain: &'a Terrain,
     pub objective: Objective,
+    /// Whether the routes of least cost are to be counted.
+    pub counts_routes: bool,
     /// The bytes of heap that it may hold.
     pub memory: usize,
     /// Copies of a search that run side by side have different seeds. The first has 0.
@@ -100,6 +102,8 @@ pub struct Findings {
     pub at_least: u32,
     /// Whether it has also proved that no route beats its own in the second measure.
     pub settles_ties: bool,
+    /// How many routes have the least cost, if it has counted them.
+    pub optimal_routes: Option<u64>,
     pub effort: u64,
     /// The states that it expanded in this turn, and those that it holds.
     pub expanded: u64,

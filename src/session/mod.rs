@@ -3,6 +3,7 @@
 mod any;
 #[cfg(any(feature = "mpi", test))]
 mod cluster;
+mod fault;
 mod run;
 mod saved;
 mod shorten;
@@ -20,7 +21,7 @@ pub use shorten::{optimize, optimize_in, optimize_routes};
 
 use crate::control::Control;
 use crate::level::Level;
-use crate::options::{Objective, Options};
+use crate::options::Options;
 use crate::report::{Progress, Report, SearchError};
 use crate::store::RealDisk;
 use run::Session;
@@ -36,26 +37,32 @@ pub fn solve(
     stop: &AtomicBool,
 ) -> Result<Report, SearchError> {
     let control = Control::new(stop, options.time_limit);
-    Session::new(level, options, &control)?.run(options, Arc::new(RealDisk), progress)
+    let session = Session::new(level, options, &control)?;
+    let mut report = session.run(options, Arc::new(RealDisk), progress)?;
+    if fault::is_wanted(&report, options) {
+        fault::find(level, options, &control, progress, &mut report);
+    }
+    Ok(report)
+}
+
+/// [`solve`] with [`Options::analyze`]. An [`Analysis`](crate::Analysis) tells more of its report.
+pub fn analyze(
+    level: &Level,
+    options: &Options,
+    progress: &mut dyn FnMut(&Progress),
+    stop: &AtomicBool,
+) -> Result<Report, SearchError> {
+    solve(level, &Options { analyze: true, ..options.clone() }, progress, stop)
 }
 
 /// What [`solve`] would report, if it can be had in a moment: on the calling thread alone, within
 /// [`EASY_MEMORY`](crate::EASY_MEMORY) and without a work directory. Many such calls can run side by side.
 pub fn solve_if_easy(level: &Level, options: &Options, stop: &AtomicBool) -> Option<Report> {
     let control = Control::new(stop, options.time_limit);
-    let mut session = Session::new(level, options, &control).ok()?;
-    if options.objective == Objective::Any
-        && !options.plain
-        && session.plan.is_some()
-        && options.route.is_none()
-    {
-        return None;
-    }
-    if let Some((_, setup)) = &mut session.plan {
-        *setup = setup.clone().easy()?;
-    }
-    session.search(&mut |_| {}).ok()?;
-    session.conclude(Ok(())).ok()?
+    let mut report = Session::new(level, options, &control).ok()?.run_if_easy(options)?;
+    let is_done = !fault::is_wanted(&report, options)
+        || fault::find_if_easy(level, options, &control, &mut report);
+    is_done.then_some(report)
 }
 
 /// Goes on with the search in `dir`. The level, objective, mode and position are the stored ones.

@@ -45,6 +45,9 @@ impl<'a> Session<'a> {
         options: &Options,
         control: &'a Control<'a>,
     ) -> Result<Self, SearchError> {
+        if options.analyze && !control.ranks().is_alone() {
+            return Err(SearchError::Ranks { reason: "an analysis runs on one machine".into() });
+        }
         let mut record = Record::new(level, options);
         let route_length = options.route.as_ref().map_or(0, Route::moves);
         let plan = match Board::new(level) {
@@ -109,6 +112,18 @@ impl<'a> Session<'a> {
             Err(error) => Err(error.into()),
         };
         Ok(self.conclude(outcome)?.expect("only an easy search gives up"))
+    }
+
+    /// Does the whole run on this thread, in little memory and with no files, unless it is not easy.
+    pub fn run_if_easy(mut self, options: &Options) -> Option<Report> {
+        if let Some((_, setup)) = &mut self.plan {
+            if options.objective == Objective::Any && !options.plain && options.route.is_none() {
+                return None;
+            }
+            *setup = setup.clone().easy()?;
+        }
+        self.search(&mut |_| {}).ok()?;
+        self.conclude(Ok(())).ok()?
     }
 
     /// Rank 0 opens the work directory, and the other ranks take its record.

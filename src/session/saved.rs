@@ -9,7 +9,7 @@ use crate::control::Control;
 use crate::level::Level;
 use crate::options::{Options, RunLimits, WorkDir};
 use crate::record::puzzle::Lurd;
-use crate::record::{Record, plausible};
+use crate::record::{Purpose, Record, plausible};
 use crate::report::Report;
 use crate::report::Saved;
 use crate::report::SearchError;
@@ -74,8 +74,8 @@ pub fn clean(dir: &Path) -> Result<Option<u64>, SearchError> {
 pub fn to_resume(dir: &Path, options: &Options) -> Result<(Level, Options), StoreError> {
     let (record, level, _) = required(&directory(dir))?;
     let (objective, plain, position) = (record.objective, record.plain, record.position());
-    let work_dir = WorkDir::At(dir.to_owned());
-    Ok((level, Options { objective, plain, position, work_dir, ..options.clone() }))
+    let (work_dir, analyze) = (WorkDir::At(dir.to_owned()), record.purpose == Purpose::Analyze);
+    Ok((level, Options { objective, plain, position, work_dir, analyze, ..options.clone() }))
 }
 
 pub fn directory(path: &Path) -> Directory {

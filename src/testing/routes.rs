@@ -49,8 +49,17 @@ pub fn with_search<R>(
     let objective =
         if terrain.metric == Metric::Moves { Objective::Moves } else { Objective::Pushes };
     let (geometry, memory) = (&OnceLock::new(), 1 << 28);
-    let start =
-        Start { terrain, objective, memory, seed: 0, go_on: GO_ON, routes: &[], memo, geometry };
+    let start = Start {
+        terrain,
+        objective,
+        counts_routes: false,
+        memory,
+        seed: 0,
+        go_on: GO_ON,
+        routes: &[],
+        memo,
+        geometry,
+    };
     starter(start).map(|mut search| work(&mut *search, &bounds))
 }
 

@@ -135,6 +135,7 @@ fn each_objective_has_a_folder_of_its_own() {
 fn an_unsolvable_level_has_a_cause_and_its_squares() {
     for (text, cause, squares) in [
         ("######\n#@$$.#\n######", Cause::TooFewTargets, &[][..]),
+        ("#######\n#@$ $.#\n#.    #\n#######", Cause::TooFewTargets, &[(1, 2)]),
         ("######\n#@ . #\n#$   #\n######", Cause::StrandedBox, &[(1, 2)]),
         ("#####\n#@  #\n# $ #\n# * #\n# . #\n#####", Cause::FrozenBox, &[(2, 2)]),
         ("########\n#@$ $..#\n########", Cause::Exhausted, &[]),

@@ -1,10 +1,11 @@
-//! Choosing among the routes of least cost, by a second measure.
+//! The routes of least cost: counting them, or choosing among them by a second measure.
 //!
 //! The search has kept ties, so each such route is closed forward up to some state, and closed backward
-//! from the next on. Two sweeps single out the states of those routes, and only they are searched for
-//! the second measure. All of it is in buckets, so it spills and resumes as the search does.
+//! from the next on. Two sweeps single out the states of those routes, and only they are counted, or
+//! searched for the second measure. The sweeps are in buckets, so they spill and resume as the search does.
 //! `docs/proof.md` gives the argument.
 
+mod count;
 mod second;
 
 use std::sync::Mutex;
@@ -23,8 +24,8 @@ use crate::control::Flow;
 use crate::record::turns::{Sweep, Tally};
 use crate::store::Result;
 
-/// Makes the best route the best in the second measure too, if the objective has one. Its cost must be
-/// the least. It may be left at any pause, and goes on from there. Nothing pauses between two sweeps.
+/// Makes the best route the best in the second measure too, if the objective has one, or counts its ties.
+/// Its cost must be the least. It may be left at any pause, and goes on from there. Nothing pauses between two sweeps.
 pub fn choose<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     let Some(best) = search.ledger.best().filter(|_| search.ledger.keeps_ties()) else {
         return Ok(());
@@ -49,6 +50,10 @@ pub fn choose<const N: usize>(search: &mut Search<N>, bounds: &Bounds) -> Flow {
     if search.ledger.sweep() == Some(Sweep::Forward) {
         confined(search, bounds, Forward, least)?;
         search.frontier.clear(Backward);
+        if search.ledger.record.counts_routes() {
+            search.ledger.record.optimal_routes = Some(count::routes(search, bounds, least)?);
+            return Ok(());
+        }
         search.ledger.begin_sweep(Sweep::Layers);
     }
     if search.ledger.sweep() == Some(Sweep::Layers) {

@@ -21,7 +21,8 @@ pub struct Graph<'a, const N: usize> {
     pub terrain: &'a Terrain,
     grid: &'a Grid<N>,
     pub patterns: Option<[Patterns; 2]>,
-    pub has_second: bool,
+    /// Whether every route of the least first measure must be kept.
+    pub keeps_ties: bool,
     /// What a move adds to a rank, if it only walks and if it pushes.
     walking: Rank,
     pushing: Rank,
@@ -39,11 +40,16 @@ impl<'a, const N: usize> Graph<'a, N> {
             terrain,
             grid,
             patterns: None,
-            has_second,
+            keeps_ties: has_second,
             walking,
             pushing: FIRST + second,
             singles,
         }
+    }
+
+    /// The same, for a search whose routes of least cost may be counted.
+    pub fn counting(self, counts_routes: bool) -> Self {
+        Self { keeps_ties: self.keeps_ties || counts_routes, ..self }
     }
 
     /// The bit of a live square among a label's boxes.
@@ -110,7 +116,7 @@ impl<'a, const N: usize> Graph<'a, N> {
         }
         let (mut seen, free) = (Bits::only(parent.player), grid.floor - boxes);
         let area = grid.flood(seen, free);
-        let heeds_corrals = direction == Forward && self.walking == 0;
+        let heeds_corrals = direction == Forward && self.walking == 0 && !self.keeps_ties;
         let movable = if heeds_corrals { urgent(grid, boxes, area) } else { boxes };
         let (first, mut stands) = (successors.len(), Bits::EMPTY);
         each_way!(|way| {

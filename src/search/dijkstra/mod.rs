@@ -68,7 +68,11 @@ pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
         go_on: start.go_on,
         // It can touch every byte that it counts, so the threads' stacks and heaps need a margin.
         memory: (start.memory / 8 * 7).saturating_sub(1 << 20),
-        search: Search::new(Graph::new(start.terrain, grid, start.objective.has_second())),
+        search: Search::new(
+            Graph::new(start.terrain, grid, start.objective.has_second())
+                .counting(start.counts_routes)
+        ),
+        counts_routes: start.counts_routes,
         stage: FIRST_STAGE,
         pattern_size: 1,
         last,
@@ -81,6 +85,7 @@ struct Attempt<'a, const N: usize> {
     go_on: GoOn<'a>,
     memory: usize,
     search: Search<'a, N>,
+    counts_routes: bool,
     /// The states that will have been expanded when this stage ends.
     stage: u64,
     /// The most boxes in a pattern.
@@ -108,6 +113,10 @@ impl<const N: usize> SideSearch for Attempt<'_, N> {
         found.at_least =
             if found.settles_ties { self.search.best_cost() } else { self.search.bound() };
         (found.expanded, found.stored) = (self.search.expanded() - before, self.search.stored());
+        if found.settles_ties && self.counts_routes {
+            found.optimal_routes = self.search.count_routes(self.memory, self.go_on);
+            found.settles_ties = found.optimal_routes.is_some();
+        }
         Findings { effort: found.effort + each * found.expanded, is_over: self.is_over, ..found }
     }
 

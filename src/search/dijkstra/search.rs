@@ -1,11 +1,14 @@
 //! The search itself: a queue for each direction, and the best meeting so far.
 
+use std::collections::BTreeMap;
+
 use super::graph::{Graph, Successor};
 use super::labels::{FIRST, Label, Labels, Rank};
-use crate::board::Push;
 use crate::board::SearchDirection::{
-    Forward, {self},
+    Backward, Forward, {self},
 };
+use crate::board::{MOST_ROUTES, Push};
+use crate::build_limits::GoOn;
 use crate::deadlock::Patterns;
 use crate::search::NO_ROUTE;
 use crate::table::Full;
@@ -14,6 +17,8 @@ use crate::table::Full;
 const BATCH: usize = 24;
 /// With no more than this of either measure in two labels, their ranks and a walk's can be added.
 const MOST_COST: Rank = 30_000;
+/// The most that a state and its count take in a B-tree.
+const PENDING_BYTES: usize = 64;
 
 /// One direction's open labels, by their first measure. It keeps those that have since been replaced.
 #[derive(Default)]
@@ -125,7 +130,7 @@ impl<'a, const N: usize> Search<'a, N> {
             || loop {
                 let is_dry = !(self.open[0].settle() && self.open[1].settle());
                 // A route that ties with the bound may yet be beaten in the second measure.
-                let unbeaten = self.least_unmet() - u32::from(self.graph.has_second);
+                let unbeaten = self.least_unmet() - u32::from(self.graph.keeps_ties);
                 if is_dry || self.best.is_some_and(|(rank, _)| rank / FIRST <= unbeaten) {
                     return Ok(true);
                 } else if self.expanded >= until {
@@ -207,6 +212,55 @@ impl<'a, const N: usize> Search<'a, N> {
             }
             false
         });
+    }
+
+    /// Counts the routes of least cost, once it has ended with its ties kept. `None` if it was halted or
+    /// its memory is full. It cannot go on afterwards.
+    pub fn count_routes(&mut self, memory: usize, go_on: GoOn) -> Option<u64> {
+        let (mut squares, mut successors) = (Vec::new(), Vec::new());
+        let least = self.best?.0;
+        // 1. The backward search goes on to the start, but only along those routes.
+        while self.open[Backward].settle() {
+            let Queue { by_cost, least: cost, len, .. } = &mut self.open[Backward];
+            let label = by_cost[*cost].pop().inspect(|_| *len -= 1)?;
+            if self.completes(label, least) {
+                self.graph.expand(Backward, label, &mut squares, &mut successors);
+                self.make_room(successors.len(), memory).ok().filter(|()| go_on())?;
+                successors.drain(..).for_each(|successor| self.reach(successor));
+            }
+        }
+        // 2. Each state of those routes hands its count on to the next ones, from the start.
+        let start = self.graph.roots().last()?.label;
+        let (mut pending, mut routes) = (BTreeMap::from([((0, start.boxes, start.player), 1)]), 0);
+        while let Some(((rank, boxes, player), count)) = pending.pop_first() {
+            if rank == least || count >= MOST_ROUTES {
+                routes += count;
+                if routes >= MOST_ROUTES {
+                    return Some(MOST_ROUTES);
+                }
+                continue;
+            }
+            let parent = Label { rank, boxes, player, ..start };
+            self.graph.expand(Forward, parent, &mut squares, &mut successors);
+            for Successor { label, .. } in successors.drain(..) {
+                if self.completes(label, least) {
+                    *pending.entry((label.rank, label.boxes, label.player)).or_default() += count;
+                }
+            }
+            (self.bytes() + PENDING_BYTES * pending.len() <= memory && go_on()).then_some(())?;
+        }
+        Some(routes)
+    }
+
+    /// Whether a label of the other direction makes a route of this one, within a rank.
+    fn completes(&self, label: Label, most: Rank) -> bool {
+        let is_near = |_, other: Label| {
+            let walk =
+                |most| self.graph.walk(self.graph.boxes(label), label.player, other.player, most);
+            other.direction != label.direction
+                && most.checked_sub(label.rank + other.rank).and_then(walk).is_some()
+        };
+        self.labels.scan(label.boxes, is_near).is_ok()
     }
 
     /// The best route so far. No parents are stored: each is a label that covers the undone step.

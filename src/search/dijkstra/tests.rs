@@ -24,7 +24,7 @@ fn search<const N: usize>(
     graph: Graph<N>,
     (size, delay): (usize, u64),
 ) -> (Option<(usize, usize)>, u32, u64) {
-    let (terrain, has_second, mut dropped) = (graph.terrain, graph.has_second, 0);
+    let (terrain, has_second, mut dropped) = (graph.terrain, graph.keeps_ties, 0);
     let (mut search, mut highest) = (Search::new(graph), 0);
     if !search.run(delay, usize::MAX).unwrap() && size > 1 {
         let limits = BuildLimits::alone(u64::MAX, &|| true);

@@ -1,5 +1,6 @@
 //! Whole searches, with the store and the tables squeezed so that tiny levels reach every path.
 
+mod analysis;
 mod any;
 mod crashes;
 #[cfg(target_os = "linux")]
