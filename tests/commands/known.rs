@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{ENDLESS, User, assert_names, column, corridor};
+use crate::support::{ENDLESS, User, assert_names, column, corridor, eventually};
 
 /// Two routes of three moves solve it, `rdR` and `drR`.
 const ROOM: &str = "######\n#@   #\n#  $.#\n######\n";
@@ -75,13 +75,12 @@ fn a_route_that_is_no_solution_leaves_the_search_as_it_was() {
 #[test]
 fn a_resumed_search_takes_a_route_and_optimize_hands_a_shorter_one_back() {
     let (user, moves) = stopped_with_a_route();
-    assert_names(&user.expect(2, "optimize w").err, &["no route yet"]);
     let run = user.expect(3, "resume w --route-file route.txt --time-limit 50ms --json");
     assert_eq!(column(&run, "moves"), [moves.to_string()]);
     assert_names(&run.err, &["not beaten"]);
 
-    let shorter =
-        user.expect(0, "optimize w --time-limit 300ms --threads 1 --json").json().remove(0);
+    let optimize = || user.expect(0, "optimize w --time-limit 300ms --threads 1 --json").json();
+    let shorter = eventually(|| optimize().pop().filter(|it| it["moves"] != json!(moves)));
     assert_eq!(shorter["initial_moves"], json!(moves));
     assert!(shorter["moves"].as_u64().unwrap() <= moves as u64 - 2);
     assert_eq!(user.expect(0, "status w --json").json()[0]["route"], shorter["route"]);

@@ -98,3 +98,19 @@ fn a_plot_needs_one_search_and_replaces_no_level_file() {
     assert_eq!(user.read("mine.svg"), corridor(1));
     user.expect(0, "export one -o a.svg");
 }
+
+#[test]
+fn a_csv_has_the_fields_of_the_json_and_no_formula() {
+    let titled = |title: &str| format!("{}Title: {title}\n", corridor(1));
+    let user =
+        User::with(&[titled("=1+1"), titled("Żuk, \"the\" first"), "####\n#$@.#\n####\n".into()]);
+    let json = user.expect(1, "solve levels.xsb --json -o all.csv").json();
+    let text = user.read("all.csv");
+    let mut table = csv::Reader::from_reader(text.strip_prefix('\u{feff}').unwrap().as_bytes());
+    assert!(table.headers().unwrap().iter().eq(json[0].as_object().unwrap().keys()));
+    let rows = Vec::from_iter(table.records().map(Result::unwrap));
+    assert!(rows[0].iter().take(7).eq(["1", "'=1+1", "optimal", "moves", "R", "1", "1"]));
+    assert_eq!([&rows[1][1], &rows[2][2], &rows[2][4]], ["Żuk, \"the\" first", "unsolvable", ""]);
+    user.expect(0, "export levels.xsb --level 1 -o one.csv");
+    assert!(user.read("one.csv").starts_with("level,title,"));
+}

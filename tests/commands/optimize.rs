@@ -1,6 +1,6 @@
 //! `optimize`.
 
-use crate::support::{User, assert_names, column, corridor};
+use crate::support::{User, assert_names, column, corridor, eventually, fixture};
 
 #[test]
 fn a_given_route_is_shortened_and_printed_as_solve_prints_it() {
@@ -32,7 +32,6 @@ fn what_is_no_solution_is_refused() {
         (1, "trap_start_never_met.in --route R", "off a goal"),
         (1, "trap_start_never_met.in --route L", "step 1"),
         (2, "trap_start_never_met.in --route RX", "--route"),
-        (2, "trap_start_never_met.in", "no route is stored"),
         (2, "solution_wrapped.sok --objective any", "--objective"),
     ] {
         let run = user.expect(code, &format!("optimize {arguments}"));
@@ -50,4 +49,32 @@ fn a_route_on_a_large_level_is_shortened_too() {
     let run = user.expect(0, "optimize large.in --route RLRRLRR --json");
     assert_eq!(column(&run, "route"), ["rRR"]);
     assert_eq!(column(&run, "status"), ["optimal"], "two pushes, and the chessboard says odd");
+}
+
+#[test]
+fn a_level_without_a_route_gets_one() {
+    let user = User::with_cases();
+    let run = user.expect(0, "optimize trap_start_never_met.in --json");
+    assert_eq!([column(&run, "route"), column(&run, "initial_moves")], [["rU"], ["null"]]);
+}
+
+#[test]
+fn a_killed_optimizer_has_saved_its_gains_to_the_directory_and_the_output() {
+    let user = User::with(&[std::fs::read_to_string(fixture("loading_bay.xsb")).unwrap()]);
+    let route = user.expect(0, "solve levels.xsb --objective any").out;
+    user.expect(
+        3,
+        &format!("solve levels.xsb --plain --work-dir w --time-limit 1ms --route {route}"),
+    );
+    let is_shorter = |command: &str| {
+        let moves = |it: &serde_json::Value| it["moves"].as_u64().unwrap() as usize;
+        user.run(command).json().iter().any(|it| moves(it) < route.trim().len()).then_some(())
+    };
+    let job = user.start("optimize w --threads 1 -o best.sok");
+    eventually(|| is_shorter("status w --json").and(is_shorter("verify best.sok --json")));
+    assert_eq!(column(&user.expect(0, "status w --json"), "status"), ["running"]);
+    assert_names(&user.expect(2, "resume w").err, &["in use"]);
+    job.signal("KILL");
+    assert_eq!(job.wait().code, -1);
+    assert!(is_shorter("status w --json").is_some());
 }

@@ -10,7 +10,7 @@ use sokolean::{Objective, Options, WorkDir};
 
 use crate::cli::system::memory::{self, LEAST_FOR_SEARCH, LEAST_MEMORY};
 use crate::cli::system::units::{self, MIB};
-use crate::cli::system::{machine, terminal};
+use crate::cli::system::{machine, signals, terminal};
 
 /// The [neighbours](shared_defaults) of a process that is no rank.
 pub const ALONE: (usize, usize) = (1, 1);
@@ -28,11 +28,14 @@ pub struct RunArgs {
     /// Time for each level in this run, such as 500ms, 30s, 10m or 8h
     #[arg(long, value_name = "DURATION", value_parser = units::parse_duration)]
     pub time_limit: Option<Duration>,
+    /// Time for the whole run, however many levels; it then ends as at a signal
+    #[arg(long, value_name = "DURATION", value_parser = units::parse_duration)]
+    pub total_time: Option<Duration>,
     /// Print one JSON object for each level, one a line
     #[arg(long)]
     pub json: bool,
-    /// Also export, to a .txt, .out, .sok, .json, .gif or .html file; {stem} stands for each level
-    /// file's name
+    /// Also export, to a .txt, .out, .sok, .json, .csv, .gif or .html file; {stem} stands for each
+    /// level file's name
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
 }
@@ -67,7 +70,8 @@ fn shared_defaults((on_machine, on_cores): (usize, usize)) -> Options {
 }
 
 impl RunArgs {
-    /// The options as given, but within the address space that the process may have.
+    /// The options as given, but within the address space that the process may have. It starts
+    /// the clock of `--total-time`.
     pub fn options(&self) -> Options {
         self.options_among(ALONE)
     }
@@ -84,6 +88,7 @@ impl RunArgs {
         options.threads =
             self.threads.map_or(options.threads, usize::from).min(machine::most_threads());
         options.time_limit = self.time_limit;
+        self.total_time.map_or(Ok(()), signals::stop_after).expect("a first thread can start");
         options
     }
 }

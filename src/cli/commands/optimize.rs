@@ -8,9 +8,9 @@ use sokolean::{
 };
 
 use crate::cli::args::{LevelsArg, RouteArgs, RunArgs, input, route, settings, work_dir};
-use crate::cli::report::{Context, Initial, Known, Outcome, Record, Status};
+use crate::cli::report::{Context, Initial, Known, Outcome};
 use crate::cli::run::Results;
-use crate::cli::system::{Budget, Exit, Failure, Shortfall, signals, terminal};
+use crate::cli::system::{Budget, Exit, Failure, Shortfall, signals};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +31,8 @@ const MERGED_MOVES: usize = 10_000;
 ///
 /// It ends at --time-limit, or when it can search no wider within --memory, and never gives a
 /// longer route. A signal gives the best route so far. Without a route option it merges the
-/// solutions stored in the file. A work directory gets the shorter route back.
+/// solutions stored in the file, and a level without one gets one. Each gain is saved as it comes,
+/// to a work directory and to -o.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -70,9 +71,16 @@ fn in_file(args: &Args, mut options: Options) -> Result<Exit, Failure> {
     let budget = given.as_ref().map_or(budget, |given| given.1);
     let mut results = Results::new(&args.run, std::slice::from_ref(&selection), budget)?;
 
-    for entry in selection.entries() {
+    for (index, entry) in selection.entries().enumerate() {
         results.warn_of(&entry);
-        let mut run = Run { entry: &entry, options: &options, context, results: &mut results };
+        let mut run = Run {
+            index,
+            entry: &entry,
+            dir: None,
+            options: &options,
+            context,
+            results: &mut results,
+        };
         let outcome = match (&entry.level, &given) {
             (Err(fault), _) => context.faulty(&entry, fault),
             (Ok(level), Some((text, _))) => {
@@ -103,69 +111,27 @@ fn in_directory(args: &Args, dir: &Path, mut options: Options) -> Result<Exit, F
     let own = Some(report.objective).filter(|&objective| objective != Objective::Any);
     options.objective = args.objective.or(own).unwrap_or_default();
     let budget = work_dir::with_level(Budget::new(options.memory), &level, &name)?;
-    let (origin, route, budget) = match (args.route.to_beat(&level, budget)?, report.route.clone())
-    {
-        ((Some(given), budget), _) => ("given", given, budget),
-        (_, Some(best)) => {
-            let budget = budget.with_moves(best.moves()).map_err(|it| it.of(&name, "route"))?;
-            ("search's", best, budget)
-        }
-        _ if report.status == sokolean::Status::Unsolvable => {
-            return Err(Failure { exit: Exit::Unsolved, ..refusal("its level is unsolvable") });
-        }
-        _ => {
-            return Err(refusal(
-                "its search has no route yet: give one with --route or --route-file",
-            ));
-        }
-    };
+    let (given, budget) = args.route.to_beat(&level, budget)?;
+    let moves = report.route.as_ref().map_or(0, Route::moves);
+    let budget = budget.with_moves(moves).map_err(|it| it.of(&name, "route"))?;
+    if report.status == sokolean::Status::Unsolvable {
+        return Err(Failure { exit: Exit::Unsolved, ..refusal("its level is unsolvable") });
+    }
+    let origin = if given.is_some() { "given" } else { "search's" };
+    let known = given.as_ref().or(report.route.as_ref()).map(|route| Known::new(origin, route));
     let mut results = Results::of_one(&args.run, budget)?;
     let (entry, context) =
         (work_dir::entry(level.clone(), &report), Context::new(&name, options.objective));
-    let mut outcome = if report.status == sokolean::Status::Optimal
-        && own == Some(options.objective)
-    {
+    let outcome = if report.status == sokolean::Status::Optimal && own == Some(options.objective) {
         // Nothing is shorter than what the search has proved.
-        Outcome { known: Some(Known::new(origin, &route)), ..context.searched(&entry, Ok(report)) }
+        context.searched(&entry, given.map_or(Ok(report), |given| sokolean::offer(dir, &given)))
     } else {
-        let mut run = Run { entry: &entry, options: &options, context, results: &mut results };
-        run.shorten(&level, origin, &[route], budget)
+        let (dir, results) = (Some(dir), &mut results);
+        let mut run = Run { index: 0, entry: &entry, dir, options: &options, context, results };
+        run.shorten(&level, origin, given.as_slice(), budget)
     };
-    let handed = hand_back(dir, &level, &mut outcome.record);
-    // The route is printed even if the directory could not take it.
-    results.add(&entry, &with_initial(outcome));
-    let exit = results.finish();
-    if let Some(note) = handed? {
-        terminal::note(format_args!("{name}: {note}"));
-    }
-    Ok(exit)
-}
-
-/// Offers the record's route to the search, and adds what that has proved. Says what came of it.
-fn hand_back(
-    dir: &Path,
-    level: &Level,
-    record: &mut Record,
-) -> Result<Option<&'static str>, Failure> {
-    let Some(route) = record.route.as_ref().and_then(|it| Route::parse(level, it).ok()) else {
-        return Ok(None);
-    };
-    let search = Record::from(&sokolean::offer(dir, &route)?);
-    let has_it = (search.moves, search.pushes) == (record.moves, record.pushes);
-    record.work_dir = search.work_dir;
-    if search.objective.first() == record.objective.first() {
-        record.lower_bound = record.lower_bound.max(search.lower_bound);
-    }
-    let is_proved =
-        has_it && search.status == Status::Optimal && search.objective == record.objective;
-    if is_proved && record.status == Status::Solved {
-        record.status = Status::Optimal;
-    }
-    Ok(Some(if has_it {
-        "the search has this route"
-    } else {
-        "the search keeps its own route, which is as good by its objective"
-    }))
+    results.add(&entry, &with_initial(Outcome { known, ..outcome }));
+    Ok(results.finish())
 }
 
 fn with_initial(mut outcome: Outcome) -> Outcome {
@@ -189,7 +155,10 @@ fn to_merge(entry: &Entry, objective: Objective) -> Vec<Route> {
 
 /// The work on one level.
 struct Run<'a> {
+    index: usize,
     entry: &'a Entry,
+    /// The work directory that gets each gain.
+    dir: Option<&'a Path>,
     options: &'a Options,
     context: Context<'a>,
     results: &'a mut Results,
@@ -198,16 +167,12 @@ struct Run<'a> {
 impl Run<'_> {
     fn shorten_stored(&mut self, level: &Level, budget: Budget) -> Outcome {
         let Self { entry, context, .. } = *self;
-        if entry.routes.iter().all(StoredRoute::is_reverse) {
-            let reason = "no route is stored: give one with --route or --route-file";
-            return context.invalid(entry, reason, Exit::BadInput);
-        }
         let budget = match route::with_stored(budget, entry) {
             Ok(budget) => budget,
             Err(shortfall) => return context.too_large(entry, "stored route", shortfall),
         };
         let routes = to_merge(entry, context.objective);
-        if routes.is_empty() {
+        if routes.is_empty() && !entry.routes.iter().all(StoredRoute::is_reverse) {
             return context.invalid(entry, "none of its stored routes solves it", Exit::Unsolved);
         }
         self.shorten(level, "stored", &routes, budget)
@@ -223,24 +188,28 @@ impl Run<'_> {
     ) -> Outcome {
         let (entry, context) = (self.entry, self.context);
         let mut options = self.options.clone();
-        (options.position, options.memory) = (entry.position, budget.for_search());
-        let meter = &mut self.results.meter;
-        let mut show = |now: &Progress| meter.show_search(entry.position, context, now);
-        let outcome = match sokolean::optimize_routes(
-            level,
-            routes,
-            &options,
-            &mut show,
-            signals::stop_flag(),
-        ) {
-            Err(SearchError::Memory { needed, .. }) => context.too_large(
-                entry,
-                "level with its route",
-                Shortfall(needed + budget.reserved()),
-            ),
+        let reserved = budget.reserved() + self.results.save_gains(budget);
+        (options.position, options.memory) = (entry.position, options.memory - reserved);
+        let (results, mut saved, stop) = (&mut *self.results, None, signals::stop_flag());
+        let mut watch = |now: &Progress| {
+            results.meter.show_search(entry.position, context, now);
+            if now.route != saved && now.route.as_ref().is_some_and(|it| results.saves(it.len())) {
+                results.gain(self.index, entry, &context.running(entry, now));
+                saved = now.route.clone();
+            }
+            results.save();
+        };
+        let result = match self.dir {
+            Some(dir) => sokolean::optimize_in(dir, routes, &options, &mut watch, stop),
+            None => sokolean::optimize_routes(level, routes, &options, &mut watch, stop),
+        };
+        let outcome = match result {
+            Err(SearchError::Memory { needed, .. }) => {
+                context.too_large(entry, "level with its route", Shortfall(needed + reserved))
+            }
             result => context.searched(entry, result),
         };
-        Outcome { known: Some(Known::new(origin, &routes[0])), ..outcome }
+        Outcome { known: routes.first().map(|route| Known::new(origin, route)), ..outcome }
     }
 }
 

@@ -10,6 +10,7 @@ pub enum Kind {
     Html,
     Sok,
     Json,
+    Csv,
 }
 
 impl Kind {
@@ -21,11 +22,12 @@ impl Kind {
             "html" | "htm" => Self::Html,
             "sok" => Self::Sok,
             "json" => Self::Json,
+            "csv" => Self::Csv,
             _ => return None,
         })
     }
 
     pub fn holds_several(self) -> bool {
-        matches!(self, Self::Sok | Self::Json)
+        matches!(self, Self::Sok | Self::Json | Self::Csv)
     }
 }

@@ -36,6 +36,10 @@ impl Levels {
         self.spool.end()
     }
 
+    pub fn count(&self) -> usize {
+        self.spool.count()
+    }
+
     /// What SOK could not hold of them.
     pub fn losses(&self) -> Vec<String> {
         self.writer.losses()

@@ -8,6 +8,7 @@ mod one;
 pub mod plot;
 mod results;
 mod routes;
+mod rows;
 mod series;
 mod sok;
 mod spool;

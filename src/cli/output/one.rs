@@ -10,7 +10,7 @@ use super::kind::Kind;
 use super::routes;
 use super::turn::Interrupt;
 use crate::cli::report::{Record, Status};
-use crate::cli::system::{Failure, terminal};
+use crate::cli::system::Failure;
 
 #[derive(Default)]
 pub struct OneOutput {
@@ -23,14 +23,11 @@ pub struct OneOutput {
 }
 
 impl OneOutput {
-    /// Returns whether the format can hold this result.
-    pub fn set(&mut self, kind: Kind, entry: &Entry, record: &Record) -> bool {
-        let says_unsolvable = kind == Kind::Detail && record.status == Status::Unsolvable;
-        let fits = record.route.is_some() || says_unsolvable || kind == Kind::Json;
-        if fits {
+    /// Keeps the result, if the format can hold it.
+    pub fn set(&mut self, kind: Kind, entry: &Entry, record: &Record) {
+        if record.route.is_some() || kind == Kind::Detail && record.status == Status::Unsolvable {
             self.latest = Some((entry.level.clone().ok(), record.clone()));
         }
-        fits
     }
 
     /// The latest result as a file, which has yet to be put in its place.
@@ -38,7 +35,6 @@ impl OneOutput {
         let mut file = OutputFile::create(path)?;
         let Some((level, record)) = &self.latest else { return Ok(file) };
         let written = match (kind, level.as_ref().zip(record.route.as_deref())) {
-            (Kind::Json, _) => terminal::json_line(&mut file, record),
             (_, None) => writeln!(file, "No solution!"),
             (Kind::Text, Some((level, route))) if level.is_course_map() => {
                 writeln!(file, "{}", route.to_ascii_uppercase())

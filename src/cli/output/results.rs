@@ -11,8 +11,8 @@ use super::file::{self, OutputFile};
 use super::kind::Kind;
 use super::levels::Index;
 use super::one::OneOutput;
+use super::rows::Rows;
 use super::sok::SokOutput;
-use super::spool::Spool;
 use super::turn::Interrupt;
 use crate::cli::args::input;
 use crate::cli::report::Record;
@@ -21,11 +21,12 @@ use crate::cli::system::{Budget, Exit, Failure, terminal};
 /// Saves lie at least this far apart, and this many times as long as the last one took.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 const REST_FACTOR: u32 = 10;
+/// The memory that finds a level's latest gain.
+const GAIN_BYTES: u64 = 40;
 
 enum Sink {
     One(Box<OneOutput>),
-    /// The JSON of several levels.
-    Lines(Spool),
+    Rows(Box<Rows>),
     Sok(Box<SokOutput>),
 }
 
@@ -52,12 +53,13 @@ impl Output {
         budget: Budget,
     ) -> Result<Self, Failure> {
         let refuse = |reason: &str| Failure::bad_input(format!("{}: {reason}", path.display()));
-        let kind = Kind::of(path)
-            .ok_or_else(|| refuse("the name must end in .txt, .out, .sok, .json, .gif or .html"))?;
+        let kind = Kind::of(path).ok_or_else(|| {
+            refuse("the name must end in .txt, .out, .sok, .json, .csv, .gif or .html")
+        })?;
         if levels > 1 && !kind.holds_several() {
             return Err(refuse(&format!(
                 "this format holds one level: choose one of the {levels} with --level, \
-                 or write .sok or .json"
+                 or write .sok, .json or .csv"
             )));
         }
         let files = || sources.iter().map(Selection::collection);
@@ -71,8 +73,8 @@ impl Output {
             let about = source.map(Collection::about).transpose()?.unwrap_or_default();
             let output = SokOutput::new(path, about, sources, budget);
             (Sink::Sok(Box::new(output)), existing::sok_file(path, budget)?)
-        } else if levels > 1 {
-            (Sink::Lines(Spool::new(path)), None)
+        } else if kind.holds_several() {
+            (Sink::Rows(Box::new(Rows::new(kind, path))), None)
         } else {
             let name = source.map(Collection::name).filter(|&name| name != input::STDIN);
             let stem = name.and_then(|name| Path::new(name).file_stem());
@@ -89,7 +91,7 @@ impl Output {
             held_others: old.is_some() && !is_source,
             is_unsaved: false,
             next_save: Instant::now(),
-            memory: 2 * reading + Index::BYTES * indexed as u64,
+            memory: 2 * reading + (Index::BYTES + GAIN_BYTES) * indexed as u64,
         };
         output.may_replace().map(|()| output)
     }
@@ -108,27 +110,30 @@ impl Output {
 
     /// Adds a level's result. Give it every level in order, the faulty and unsolved ones too.
     pub fn add(&mut self, entry: &Entry, record: &Record) -> Result<(), Failure> {
+        self.is_unsaved = true;
         let added = match &mut self.sink {
             Sink::One(one) => {
-                self.is_unsaved |= one.set(self.kind, entry, record);
+                one.set(self.kind, entry, record);
                 Ok(())
             }
-            Sink::Lines(spool) => {
-                let mut line = Vec::new();
-                terminal::json_line(&mut line, record).and_then(|()| spool.push(0, &line))
-            }
+            Sink::Rows(rows) => rows.add(record),
             Sink::Sok(sok) => sok.add(entry, record),
         };
         added.map_err(|error| Failure::write(&self.path, error))
     }
 
-    /// Notes the best route so far of a level whose result is still to come.
-    pub fn gain(&mut self, file: usize, entry: &Entry, record: &Record) {
-        match &mut self.sink {
-            Sink::One(one) => self.is_unsaved |= one.set(self.kind, entry, record),
-            Sink::Lines(_) => {}
-            Sink::Sok(sok) => sok.gain(file, entry, record),
-        }
+    /// Notes how a level stands whose result is to come after `ahead` others.
+    pub fn gain(&mut self, ahead: usize, entry: &Entry, record: &Record) -> Result<(), Failure> {
+        self.is_unsaved = true;
+        let noted = match &mut self.sink {
+            Sink::One(one) => {
+                one.set(self.kind, entry, record);
+                Ok(())
+            }
+            Sink::Rows(rows) => rows.gain(ahead, record),
+            Sink::Sok(sok) => sok.gain(ahead, entry, record),
+        };
+        noted.map_err(|error| Failure::write(&self.path, error))
     }
 
     /// [Saves](Self::save), unless the last save was too short a time ago.
@@ -148,11 +153,10 @@ impl Output {
         let saved = match &mut self.sink {
             _ if file::is_stream(&self.path) => Ok(()),
             Sink::Sok(sok) => sok.save(),
-            Sink::One(one) if self.is_unsaved && self.kind != Kind::Gif => {
-                let written = one.write(self.kind, &self.path);
-                written.and_then(|file| self.may_replace().and_then(|()| file.commit()))
-            }
-            _ => Ok(()),
+            _ if !self.is_unsaved || self.kind == Kind::Gif => Ok(()),
+            _ => self.written().and_then(|file| {
+                file.map_or(Ok(()), |file| self.may_replace().and_then(|()| file.commit()))
+            }),
         };
         self.is_unsaved &= saved.is_err();
         // After a signal the run ends, and `finish` writes it all.
@@ -161,26 +165,31 @@ impl Output {
 
     /// Puts the file in its place. With nothing to put in it, warns and leaves what was there.
     pub fn finish(mut self) -> Result<(), Failure> {
-        let (path, name) = (&self.path.clone(), self.path.display().to_string());
-        let file = match &mut self.sink {
-            Sink::One(one) if one.latest.is_some() => one.write(self.kind, path)?,
-            Sink::Lines(spool) if spool.count() > 0 => {
-                let mut file = OutputFile::create(path)?;
-                spool.copy_to(&mut file).map(|()| file).map_err(|it| Failure::write(path, it))?
-            }
-            Sink::Sok(sok) if !sok.is_empty() => {
+        let name = self.path.display().to_string();
+        match (self.written()?, &mut self.sink) {
+            // It is looked at again, since a level file may have taken the name during the search.
+            (Some(file), _) => file.commit_or_keep(self.may_replace())?,
+            (_, Sink::Sok(sok)) if !sok.is_empty() => {
                 if sok.finish()? && self.held_others {
                     terminal::note(format_args!("{name}: added to what it held"));
                 }
-                return Ok(());
             }
-            _ => {
-                terminal::warn(format_args!("{name}: not written, since there is no route"));
-                return Ok(());
+            _ => terminal::warn(format_args!("{name}: not written, since there is no route")),
+        }
+        Ok(())
+    }
+
+    /// What it holds as a file that has yet to be put in its place, unless that is nothing or SOK.
+    fn written(&mut self) -> Result<Option<OutputFile>, Failure> {
+        let path = &self.path;
+        match &mut self.sink {
+            Sink::One(one) if one.latest.is_some() => one.write(self.kind, path).map(Some),
+            Sink::Rows(rows) if !rows.is_empty() => {
+                let mut file = OutputFile::create(path)?;
+                rows.copy_to(&mut file).map(|()| Some(file)).map_err(|it| Failure::write(path, it))
             }
-        };
-        // It is looked at again, since a level file may have taken the name during the search.
-        file.commit_or_keep(self.may_replace())
+            _ => Ok(None),
+        }
     }
 
     /// Refuses a level file, unless the output is SOK, which keeps what the file holds.

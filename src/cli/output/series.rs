@@ -32,8 +32,8 @@ fn with_stem(pattern: &Path) -> Option<&str> {
 pub struct Series {
     /// Each with the number of results that it lacks. One that has failed is `None`.
     queue: VecDeque<(Option<Output>, usize)>,
-    /// With an output for each level file, how many have left the queue.
-    finished: Option<usize>,
+    /// How many results have been added.
+    added: usize,
 }
 
 impl Series {
@@ -60,7 +60,7 @@ impl Series {
                 levels,
             ));
         }
-        Ok(Self { queue, finished: Some(0) })
+        Ok(Self { queue, added: 0 })
     }
 
     /// One file, for a level that comes from no level file.
@@ -87,7 +87,7 @@ impl Series {
         budget: Budget,
     ) -> Result<Self, Failure> {
         let output = Output::open(&expand(path, None)?, levels, sources, budget)?;
-        Ok(Self { queue: [(Some(output), levels)].into(), finished: None })
+        Ok(Self { queue: [(Some(output), levels)].into(), added: 0 })
     }
 
     /// Sets the speed of a GIF, and refuses one for any other format.
@@ -110,7 +110,7 @@ impl Series {
         let added = output.as_mut().map_or(Ok(()), |output| output.add(entry, record));
         output.take_if(|_| added.is_err());
         let complete = self.queue.pop_front_if(|_| is_last).and_then(|(output, _)| output);
-        self.finished = self.finished.map(|count| count + usize::from(is_last));
+        self.added += 1;
         added.and(complete.map_or(Ok(()), Output::finish))
     }
 
@@ -123,18 +123,18 @@ impl Series {
     pub fn finish(self) -> Result<(), Failure> {
         self.queue.into_iter().flat_map(|(output, _)| output).try_for_each(Output::finish)
     }
-}
 
-/// Saving during a run, so that a kill loses little.
-#[expect(dead_code, reason = "no search tells of its routes before it ends")]
-impl Series {
-    /// Notes the best route so far of a level whose result is still to come, in any order of levels.
-    /// `file` is the index of its level file. In a SOK file it replaces this run's earlier gain.
-    pub fn gain(&mut self, file: usize, entry: &Entry, record: &Record) {
-        let index = self.finished.map_or(Some(0), |finished| file.checked_sub(finished));
-        if let Some((Some(output), _)) = index.and_then(|index| self.queue.get_mut(index)) {
-            output.gain(file, entry, record);
+    /// Notes how a level stands whose result is still to come, in any order of levels. `index` counts
+    /// the run's levels from 0. In a SOK file its route replaces this run's earlier gain.
+    pub fn gain(&mut self, index: usize, entry: &Entry, record: &Record) -> Result<(), Failure> {
+        let mut ahead = index - self.added;
+        for (output, lacking) in &mut self.queue {
+            if ahead < *lacking {
+                return output.as_mut().map_or(Ok(()), |output| output.gain(ahead, entry, record));
+            }
+            ahead -= *lacking;
         }
+        Ok(())
     }
 
     /// Writes the gains and results that are new. Call it as often as you like: each file is written
@@ -153,7 +153,7 @@ impl Series {
 fn refuse_one_level(path: &Path, advice: &str) -> Result<(), Failure> {
     if Kind::of(path).is_some_and(|kind| !kind.holds_several()) {
         return Err(Failure::bad_input(format!(
-            "{}: this format holds one level: write .sok or .json, or {advice}",
+            "{}: this format holds one level: write .sok, .json or .csv, or {advice}",
             path.display()
         )));
     }

@@ -24,10 +24,13 @@ pub struct SokOutput {
     results: Levels,
     /// The offset in `results` up to which they are in the file.
     saved: u64,
-    /// The latest route of each unfinished level that is not in the file yet, by file and position.
-    gains: BTreeMap<(usize, usize), (Entry, StoredRoute)>,
+    /// The routes of unfinished levels that are not in the file yet, and the offset of each level's latest.
+    gains: Levels,
+    latest: BTreeMap<usize, u64>,
     /// The levels of the run, until the first save has put them into the file in their order.
     to_lay_out: Option<Vec<Selection>>,
+    /// The same for a run of one level, which comes with its first gain.
+    lone: Option<Entry>,
 }
 
 /// The file, and what this run has done to it.
@@ -54,12 +57,13 @@ impl SokOutput {
         };
         // One level is laid out from its gain, so its file need not stay in memory.
         let sources = if files::level_count(sources) > 1 { sources.to_vec() } else { Vec::new() };
-        let results = Levels::new(path, &about);
-        Self { target, about, results, saved: 0, gains: BTreeMap::new(), to_lay_out: Some(sources) }
+        let (results, gains) = (Levels::new(path, &about), Levels::new(path, &about));
+        let (saved, latest, lone) = Default::default();
+        Self { target, about, results, saved, gains, latest, to_lay_out: Some(sources), lone }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.results.end() == 0 && self.gains.is_empty()
+        self.results.end() == 0 && self.latest.is_empty()
     }
 
     pub fn add(&mut self, entry: &Entry, record: &Record) -> io::Result<()> {
@@ -70,18 +74,27 @@ impl SokOutput {
         } else {
             routes::add(&mut entry, found, record.objective, |_| false);
         }
+        self.latest.remove(&self.results.count());
         self.results.push(&entry)
     }
 
-    pub fn gain(&mut self, file: usize, entry: &Entry, record: &Record) {
+    /// `ahead` is how many results are to come before this level's.
+    pub fn gain(&mut self, ahead: usize, entry: &Entry, record: &Record) -> io::Result<()> {
         self.target.objective = record.objective;
-        let gain = routes::stored(record).map(|route| (entry.clone(), route));
-        self.gains.extend(gain.map(|gain| ((file, entry.position), gain)));
+        let Some(route) = routes::stored(record) else { return Ok(()) };
+        if self.to_lay_out.as_ref().is_some_and(Vec::is_empty) {
+            self.lone = Some(entry.clone());
+        }
+        let (mut entry, offset) = (entry.clone(), self.gains.end());
+        entry.routes = vec![route];
+        self.gains.push(&entry)?;
+        self.latest.insert(self.results.count() + ahead, offset);
+        Ok(())
     }
 
     /// Writes what is new since the last call, unless another process has its turn at the file.
     pub fn save(&mut self) -> Result<(), Failure> {
-        let is_new = self.saved < self.results.end() || !self.gains.is_empty();
+        let is_new = self.saved < self.results.end() || !self.latest.is_empty();
         let turn = is_new.then(|| Turn::if_free(&file::target(&self.target.path))).flatten();
         turn.map_or(Ok(()), |_turn| self.write(self.saved, Interrupt::from_now()))
     }
@@ -90,7 +103,7 @@ impl SokOutput {
     /// whether that changed the file.
     pub fn finish(&mut self) -> Result<bool, Failure> {
         let (path, interrupt) = (self.target.path.clone(), Interrupt::from_now());
-        self.to_lay_out.take_if(|_| self.gains.is_empty());
+        self.to_lay_out.take_if(|_| self.latest.is_empty());
         let is_file = !file::is_stream(&path);
         let turn = is_file.then(|| Turn::wait_for(&file::target(&path), interrupt)).transpose();
         // Results that were saved go in again, since the file may have been edited or removed.
@@ -109,27 +122,21 @@ impl SokOutput {
     /// Writes the gains, and the results from the one at `offset` on.
     fn write(&mut self, offset: u64, interrupt: Interrupt) -> Result<(), Failure> {
         let path = self.target.path.clone();
-        let spooled = |entries: &mut dyn Iterator<Item = Entry>| {
+        let spooled = |entries: &mut dyn Iterator<Item = io::Result<Entry>>| {
             let mut levels = Levels::new(&path, &self.about);
             for entry in entries {
-                levels.push(&entry).map_err(|error| Failure::write(&path, error))?;
+                entry.and_then(|it| levels.push(&it)).map_err(|it| Failure::write(&path, it))?;
             }
             Ok::<_, Failure>(levels)
         };
         if let Some(sources) = &self.to_lay_out {
-            let lone =
-                self.gains.values().filter(|_| sources.is_empty()).map(|gain| gain.0.clone());
-            let mut entries = sources.iter().flat_map(Selection::entries).chain(lone);
-            self.target.merge(&mut spooled(&mut entries)?, 0, false, interrupt)?;
-            self.to_lay_out = None;
+            let entries = sources.iter().flat_map(Selection::entries).chain(self.lone.clone());
+            self.target.merge(&mut spooled(&mut entries.map(Ok))?, 0, false, interrupt)?;
+            (self.to_lay_out, self.lone) = (None, None);
         }
-        let mut gains = spooled(&mut self.gains.values().map(|(entry, route)| {
-            let mut entry = entry.clone();
-            entry.routes = vec![route.clone()];
-            entry
-        }))?;
+        let mut gains = spooled(&mut self.latest.values().map(|&offset| self.gains.get(offset)))?;
         self.target.merge(&mut gains, 0, true, interrupt)?;
-        self.gains.clear();
+        (self.gains, self.latest) = (Levels::new(&path, &self.about), BTreeMap::new());
         self.target.merge(&mut self.results, offset, false, interrupt)?;
         self.saved = self.results.end();
         Ok(())

@@ -41,7 +41,7 @@ impl Run {
     /// Saves a gain, and gives the file's text.
     fn gain(&mut self, index: usize, moves: &str) -> String {
         let record = self.record(index, Status::Running, moves);
-        self.output.gain(0, &self.entries[index], &record);
+        self.output.gain(index, &self.entries[index], &record).unwrap();
         self.output.save().unwrap();
         fs::read_to_string(&self.path).unwrap()
     }

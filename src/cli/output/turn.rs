@@ -15,7 +15,7 @@ const QUIET: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Tells of a signal that comes during a write. One that came before it has stopped a search, whose
-/// results are still wanted.
+/// results are still wanted. So are those of a run whose time is up.
 #[derive(Clone, Copy)]
 pub struct Interrupt {
     came_before: bool,
@@ -27,7 +27,7 @@ impl Interrupt {
     }
 
     pub fn has_come(self) -> bool {
-        signals::received() && !self.came_before
+        signals::received() && !self.came_before && signals::time_is_up().is_none()
     }
 
     pub fn check(self, path: &Path) -> Result<(), Failure> {

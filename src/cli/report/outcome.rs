@@ -1,8 +1,10 @@
 //! What came of one level: its record, and what that means for the exit code.
 
-use sokolean::{Entry, Limit, Objective, ReadError, Report, SearchError, Selection, batch};
+use sokolean::{
+    Entry, Limit, Objective, Progress, ReadError, Report, SearchError, Selection, batch,
+};
 
-use super::json::{Record, Status};
+use super::json::{Record, Status, seconds};
 use super::known::Known;
 use crate::cli::system::{Exit, Failure, Shortfall};
 
@@ -101,6 +103,19 @@ impl<'a> Context<'a> {
                 let Failure { exit, message } = error.into();
                 Outcome { exit, error: message, ..record.into() }
             }
+        }
+    }
+
+    /// How the search of a level stands now.
+    pub fn running(&self, entry: &Entry, now: &Progress) -> Record {
+        let route = now.route.as_deref();
+        Record {
+            route: route.map(str::to_owned),
+            moves: route.map(str::len),
+            pushes: route.map(|route| route.bytes().filter(u8::is_ascii_uppercase).count()),
+            lower_bound: now.lower_bound,
+            seconds: seconds(now.elapsed),
+            ..self.blank(entry, Status::Running)
         }
     }
 

@@ -1,9 +1,10 @@
 //! Progress on standard error: redrawn in place on a terminal, and now and then a line in a log.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use sokolean::{Progress, system};
+use sokolean::Progress;
+use sokolean::system::{self, Stopwatch};
 
 use super::forecast;
 use super::outcome::Context;
@@ -22,7 +23,7 @@ const LONG_SEARCH: Duration = Duration::from_secs(60);
 const RATE_SPAN: Duration = Duration::from_secs(3);
 
 pub struct Meter {
-    began: Instant,
+    began: Stopwatch,
     on_terminal: bool,
     bar: Option<ProgressBar>,
     next_line: Duration,
@@ -38,7 +39,7 @@ pub struct Meter {
 impl Meter {
     pub fn new(levels: usize) -> Self {
         Self {
-            began: Instant::now(),
+            began: Stopwatch::start(),
             on_terminal: !ProgressDrawTarget::stderr().is_hidden(),
             bar: None,
             next_line: FIRST_LINE,

@@ -9,9 +9,14 @@ use sokolean::{Entry, Limit, Selection};
 use crate::cli::args::{RunArgs, files, route};
 use crate::cli::output::Series;
 use crate::cli::report::{Fate, Meter, Outcome, Record, Status, forecast};
+use crate::cli::system::memory::LEAST_MEMORY;
 use crate::cli::system::{Budget, Exit, Failure, os, signals, terminal, units};
 
-const OUT_OF_TIME: &str = "the limit on processor time is nearly used up";
+/// Saving during a search gets this share of the memory cap for the copies of a route, which take so
+/// many bytes for each move. It is not done if, with the input, it would take more than the last share.
+const ROUTE_SHARE: u64 = 64;
+const MOVE_BYTES: u64 = 32;
+const SAVING_SHARE: u64 = 6;
 
 /// How many levels ended in each way.
 pub struct Tally<K = Status>(BTreeMap<K, u64>);
@@ -58,6 +63,10 @@ pub struct Results {
     lines: Vec<u8>,
     stdout_error: Option<io::Error>,
     output: Option<Series>,
+    /// The moves of the longest route that is saved during a search. `None` if none is.
+    longest_gain: Option<usize>,
+    /// Whether a save has failed.
+    cannot_save: bool,
     write_failures: Vec<Failure>,
 }
 
@@ -92,6 +101,8 @@ impl Results {
             lines: Vec::new(),
             stdout_error: None,
             output,
+            longest_gain: None,
+            cannot_save: false,
             write_failures: Vec::new(),
         }
     }
@@ -105,6 +116,46 @@ impl Results {
         Self { for_judge, ..self }
     }
 
+    /// Has gains saved to `-o` as they come, if `budget` allows. Returns the memory to keep from the search.
+    pub fn save_gains(&mut self, budget: Budget) -> u64 {
+        let (cap, held) = (budget.for_search() + budget.reserved(), budget.reserved());
+        let needed = self.output.as_ref().map(|output| output.memory() + cap / ROUTE_SHARE);
+        let needed = needed.filter(|it| cap >= LEAST_MEMORY && held + it <= cap / SAVING_SHARE);
+        self.longest_gain = needed.map(|_| (cap / ROUTE_SHARE / MOVE_BYTES) as usize);
+        needed.unwrap_or(0).next_multiple_of(units::MIB)
+    }
+
+    /// Whether a route of so many moves is saved during a search.
+    pub fn saves(&self, moves: usize) -> bool {
+        self.longest_gain.is_some_and(|longest| moves <= longest)
+    }
+
+    /// Notes how the level at `index` stands before its result, for the next [`save`](Self::save).
+    pub fn gain(&mut self, index: usize, entry: &Entry, record: &Record) {
+        let saves = self.saves(record.moves.unwrap_or(0));
+        if let Some(Err(failure)) =
+            self.output.as_mut().filter(|_| saves).map(|it| it.gain(index, entry, record))
+        {
+            self.warn_once(failure);
+        }
+    }
+
+    /// Brings the `-o` file up to date, if that is due.
+    pub fn save(&mut self) {
+        let saves = self.saves(0);
+        if let Some(Err(failure)) = self.output.as_mut().filter(|_| saves).map(Series::save) {
+            self.warn_once(failure);
+        }
+    }
+
+    /// A save that fails is tried again, and only the last one counts for the exit code.
+    fn warn_once(&mut self, failure: Failure) {
+        if !std::mem::replace(&mut self.cannot_save, true) {
+            self.meter.clear();
+            failure.message.into_iter().for_each(terminal::warn);
+        }
+    }
+
     /// Prints a level's warnings. Call it before the level's search.
     pub fn warn_of(&mut self, entry: &Entry) {
         for warning in &entry.warnings {
@@ -116,7 +167,7 @@ impl Results {
     pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
         let Outcome { record, exit, error, .. } = outcome;
         let is_late = *exit == Exit::Stopped
-            && (outcome.limit == Some(Limit::Time) || signals::is_out_of_time());
+            && (outcome.limit == Some(Limit::Time) || signals::time_is_up().is_some());
         let excused =
             self.for_judge && (*exit == Exit::Unsolved || is_late && record.route.is_some());
         self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
@@ -266,7 +317,7 @@ impl Results {
         match record.status {
             Status::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
             Status::Stopped => {
-                let reason = if signals::is_out_of_time() { OUT_OF_TIME } else { reason };
+                let reason = signals::time_is_up().unwrap_or(reason);
                 let unproved = if record.route.is_some() { ", not proved" } else { "" };
                 terminal::note(format_args!("stopped: {reason}\nso far{unproved}: {known}"));
             }
