@@ -143,7 +143,7 @@ impl Board {
 
     /// The stances that a box alone on the board can get to from a start, and those from which it can get
     /// to a goal.
-    fn lone_box(&self) -> [BitVec<u64>; 2] {
+    fn lone_box(&self) -> [BitVec; 2] {
         let stances = self.sides.count(self.floor());
         let (mut onward, mut back) = (vec![Vec::new(); stances], vec![Vec::new(); stances]);
         for (before, after) in self.pushes().map(|push| self.stances_of(push)) {
@@ -151,7 +151,7 @@ impl Board {
             back[after].push(before);
         }
         let spread = |edges: &[Vec<Stance>], mut pending: Vec<Stance>| {
-            let mut seen = BitVec::<u64>::repeat(false, stances);
+            let mut seen = BitVec::<usize>::repeat(false, stances);
             while let Some(stance) = pending.pop() {
                 if !seen.replace(stance.index(), true) {
                     pending.extend(&edges[stance]);
@@ -165,7 +165,7 @@ impl Board {
     }
 
     /// The board of the same outline, on which a box keeps to the `useful` stances.
-    fn pruned(&self, mut outline: Outline, useful: &BitVec<u64>) -> Self {
+    fn pruned(&self, mut outline: Outline, useful: &BitVec) -> Self {
         let mut exits = vec![0; self.next.len()];
         for push in self.pushes() {
             let (before, after) = self.stances_of(push);

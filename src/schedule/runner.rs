@@ -53,7 +53,8 @@ impl<'a> Runner<'a> {
         let Self { control, callback, shown_at, pool } = self;
         let mut glimpse = || {
             control.relay_halt();
-            if control.elapsed() >= *shown_at + GLIMPSE / 8 * 7 {
+            // WebAssembly has no thread to show a gain during the step, however long that takes.
+            if cfg!(target_family = "wasm") || control.elapsed() >= *shown_at + GLIMPSE / 8 * 7 {
                 *shown_at = control.elapsed();
                 callback(&control.progress());
             }
