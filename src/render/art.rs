@@ -48,8 +48,18 @@ pub enum Ground {
 }
 
 impl Ground {
+    #[cfg(feature = "gif")]
     pub fn is_goal(self) -> bool {
         matches!(self, Self::Floor { goal: true, .. })
+    }
+
+    /// What the square is to the rules.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wall { .. } => "wall",
+            Self::Floor { goal: true, .. } => "goal",
+            _ => "floor",
+        }
     }
 
     /// Shapes may pass the square's edge, and are cut off there.

@@ -116,6 +116,12 @@ impl<'a> Animation<'a> {
         html::write(self, &mut out)
     }
 
+    /// Writes the JSON that this player draws from, for the web page. It carries no promise.
+    #[doc(hidden)]
+    pub fn write_scene(&self, mut out: impl Write) -> Result<(), RenderError> {
+        html::write_scene(self, &mut out)
+    }
+
     /// Writes the course's detail file: the route in `UDLR`, then the start and the map after
     /// each move, each in the course format. A file of more than 4 GiB is refused.
     pub fn write_detail(&self, mut out: impl Write) -> Result<(), RenderError> {

@@ -1,4 +1,5 @@
-//! The player: one page that holds its style, its script and the route.
+//! The player: one page that holds its style, its script and the route. The web page in
+//! `bindings/web` is built from the same parts.
 
 use std::io::{self, Write};
 
@@ -10,20 +11,30 @@ use super::{Animation, RenderError};
 use crate::level::Direction;
 
 const PAGE: &str = include_str!("page.html");
+const PLAYER: &str = include_str!("player.html");
 const STYLE: &str = include_str!("player.css");
-const SCRIPT: &str = include_str!("player.js");
+const MODULES: [&str; 3] =
+    [include_str!("board.js"), include_str!("replay.js"), include_str!("player.js")];
 
 pub fn write(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderError> {
+    fill(PAGE, animation, out)
+}
+
+fn fill(template: &str, animation: &Animation, out: &mut dyn Write) -> Result<(), RenderError> {
     // The template alone is split, so nothing in a title can pass for a slot.
-    for (index, part) in PAGE.split("@@").enumerate() {
+    for (index, part) in template.split("@@").enumerate() {
         match part {
             _ if index % 2 == 0 => out.write_all(part.as_bytes())?,
             "title" => write_text(animation.title, out)?,
             "caption" => write_text(animation.caption, out)?,
             "style" => out.write_all(STYLE.as_bytes())?,
-            "script" => out.write_all(SCRIPT.as_bytes())?,
-            "data" => write_data(animation, out)?,
-            _ => unreachable!("page.html has no other slot"),
+            "player" => fill(PLAYER, animation, out)?,
+            // Joined into one, the modules need not import each other.
+            "script" => (MODULES.into_iter().flat_map(str::lines))
+                .filter(|line| !line.starts_with("import "))
+                .try_for_each(|line| writeln!(out, "{line}"))?,
+            "scene" => write_scene(animation, out)?,
+            _ => unreachable!("the templates have no other slot"),
         }
     }
     Ok(())
@@ -40,8 +51,8 @@ fn write_text(text: &str, out: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-/// The JSON that `player.js` reads. It holds no text from the level's file.
-fn write_data(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderError> {
+/// The JSON that `board.js` calls a `Scene`. It holds no text from the level's file.
+pub fn write_scene(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderError> {
     let (level, tiles) = (animation.level, animation.level.tiles());
     let scenery = Scenery::of(level);
     let grounds = scenery.grounds();
@@ -51,7 +62,7 @@ fn write_data(animation: &Animation, out: &mut dyn Write) -> Result<(), RenderEr
     field("player", &level.player().map(number), out)?;
     field("isCourseMap", &level.is_course_map(), out)?;
     field("groundArt", &grounds.iter().map(|it| it.shapes()).collect::<Vec<_>>(), out)?;
-    field("isGoal", &grounds.iter().map(|it| it.is_goal()).collect::<Vec<_>>(), out)?;
+    field("tiles", &grounds.iter().map(|it| it.name()).collect::<Vec<_>>(), out)?;
     field("boxArt", &[false, true].map(|on_goal| Piece::Box { on_goal }.shapes()), out)?;
     field("playerArt", &Direction::ALL.map(|facing| Piece::Player { facing }.shapes()), out)?;
     list("boxes", level.boxes().iter().map(|&at| number(at)), out)?;
