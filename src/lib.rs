@@ -65,6 +65,7 @@ pub use render::{Animation, RenderError};
 
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 
+pub use engine::States;
 pub use engine::setup::EASY_MEMORY;
 pub use options::{Objective, Options, WorkDir};
 pub use report::analysis::Analysis;
@@ -73,8 +74,8 @@ pub use report::forecast::Forecast;
 pub use report::timeline::Moment;
 pub use report::{Limit, Progress, Report, Saved, SearchError, Status};
 pub use session::{
-    analyze, clean, offer, optimize, optimize_in, optimize_routes, resume, solve, solve_if_easy,
-    status,
+    analyze, clean, cost_to_go, offer, optimize, optimize_in, optimize_routes, resume, solve,
+    solve_if_easy, status,
 };
 
 /// Runs the manual's examples as tests.

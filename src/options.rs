@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::board::Metric;
 use crate::route::Route;
 
 /// What a search minimises.
@@ -57,6 +58,10 @@ impl Objective {
     /// The first measure, and the other.
     pub(crate) fn order<T>(self, moves: T, pushes: T) -> (T, T) {
         if self.first() == Self::Moves { (moves, pushes) } else { (pushes, moves) }
+    }
+
+    pub(crate) fn metric(self) -> Metric {
+        if self.first() == Self::Moves { Metric::Moves } else { Metric::Pushes }
     }
 
     pub(crate) fn has_second(self) -> bool {

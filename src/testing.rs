@@ -52,11 +52,15 @@ pub struct Space {
 
 impl Space {
     pub fn of(level: &Level) -> Self {
-        let tiles = level.tiles();
-        let mut start = (level.player().unwrap(), level.boxes().to_vec());
-        start.1.sort_unstable();
-        let mut numbers = AHashMap::from([(start.clone(), 0)]);
-        let mut space = Self { states: vec![start], moves: Vec::new(), solved: Vec::new() };
+        Self::from(level.tiles(), [(level.player().unwrap(), level.boxes().to_vec())])
+    }
+
+    /// The same for several starts, which differ.
+    pub fn from(tiles: &Grid<Tile>, starts: impl IntoIterator<Item = State>) -> Self {
+        let mut states = Vec::from_iter(starts);
+        states.iter_mut().for_each(|state| state.1.sort_unstable());
+        let mut numbers = AHashMap::<_, _>::from_iter(states.iter().cloned().zip(0..));
+        let mut space = Self { states, moves: Vec::new(), solved: Vec::new() };
         let mut from = 0;
         while let Some((player, boxes)) = space.states.get(from).cloned() {
             if boxes.iter().all(|&at| tiles[at] == Tile::Goal) {

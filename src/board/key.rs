@@ -7,6 +7,7 @@
 //! The box set is its rank in the combinatorial number system over the live squares. Where the
 //! table for that would be too large, it is the bitboard of the live squares, which sorts alike.
 //! The slot is [`Mover::slot`]. Of a state's symmetric images, the least key stands for all.
+//! On a [whole](Board::whole) board the slot is the player's square, with as many bits as that needs.
 //!
 //! Work directories hold these keys, so nothing here may change without a new format version.
 
@@ -32,7 +33,8 @@ pub struct Shape {
 impl Shape {
     pub fn of(board: &Board) -> Self {
         let (live, boxes) = (board.live(), board.boxes().len());
-        let slot_bits = (4 * boxes).next_power_of_two().ilog2();
+        let slots = if board.is_whole { board.floor() } else { 4 * boxes };
+        let slot_bits = slots.next_power_of_two().ilog2();
         // One bit is spare, so that no key is all ones.
         let words =
             |bits: usize| WIDTHS.into_iter().find(|words| bits + (slot_bits as usize) < 64 * words);
@@ -220,9 +222,20 @@ impl<'a> Keys<'a> {
     /// Reads a key's boxes, and returns its player. `boxes` holds an earlier answer, which is a good
     /// guess in a sorted run. `None` if it is no key of this board, as one from a file may be.
     pub fn read(&self, key: &[u64], boxes: &mut [Square]) -> Option<Square> {
-        by_width!(self.read_boxes(key, boxes))?;
-        boxes.last().filter(|&&last| last.index() < self.board.live())?;
+        self.boxes(key, boxes)?;
         self.player(key, boxes)
+    }
+
+    /// The same, for the boxes alone.
+    #[inline(always)]
+    pub fn boxes(&self, key: &[u64], boxes: &mut [Square]) -> Option<()> {
+        by_width!(self.read_boxes(key, boxes))?;
+        boxes.last().is_none_or(|last| last.index() < self.board.live()).then_some(())
+    }
+
+    #[inline(always)]
+    pub fn slot_of(&self, key: &[u64]) -> usize {
+        key.last().map_or(0, |last| last & !(u64::MAX << self.shape.slot_bits)) as usize
     }
 
     #[inline]
@@ -273,7 +286,7 @@ impl<'a> Keys<'a> {
     /// Reads a key's player, given its boxes.
     #[inline(always)]
     pub fn player(&self, key: &[u64], boxes: &[Square]) -> Option<Square> {
-        let slot = (key.last()? & !(u64::MAX << self.shape.slot_bits)) as usize;
+        let slot = self.slot_of(key);
         let player = self.board.next(*boxes.get(slot / 4)?, slot % 4);
         let free = boxes
             .iter()

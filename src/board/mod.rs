@@ -24,7 +24,7 @@ pub mod zobrist;
 
 use std::collections::VecDeque;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use bitvec::vec::BitVec;
 
 pub use assignment::{Assignment, Costs};
@@ -69,6 +69,7 @@ pub struct Board {
     boxes: Vec<Square>,
     player: Square,
     sides: Sides,
+    is_whole: bool,
 }
 
 impl Board {
@@ -94,7 +95,13 @@ impl Board {
         outline.boxes = outline.goals.iter().copied().take(outline.boxes.len()).collect();
         let draft = Self::number(&outline);
         let [_, finishes] = draft.lone_box();
-        Ok(draft.pruned(outline, &finishes))
+        Ok(Self { is_whole: true, ..draft.pruned(outline, &finishes) })
+    }
+
+    /// The boxes of its level that are not on its floor, in reading order.
+    pub fn sealed_boxes(&self, level: &Level) -> Vec<Position> {
+        let floor = AHashSet::<_>::from_iter(&self.positions);
+        level.boxes().iter().copied().filter(|at| !floor.contains(at)).collect()
     }
 
     /// The goals that no box could reach even if it were alone, in reading order. If that leaves enough,
@@ -138,6 +145,7 @@ impl Board {
             sides: Sides::new(&next),
             positions,
             next,
+            is_whole: false,
         }
     }
 

@@ -140,6 +140,13 @@ impl<'a> Mover<'a> {
         compact(out, |reach| walker.reached(reach.push.from));
     }
 
+    /// The squares that any of `players` can walk to, ascending.
+    pub fn area(&mut self, players: &[Square]) -> impl Iterator<Item = Square> + use<'a, '_> {
+        self.walker.want_all();
+        self.walker.walk(players);
+        self.board.squares().filter(|&square| self.walker.reached(square) && !self.has_box(square))
+    }
+
     /// Collects without a branch: which pushes are open is too random to predict.
     #[inline(always)]
     fn candidates(&self, out: &mut Vec<Reach>, probe: impl Fn(Square, Way) -> (Push, bool)) {

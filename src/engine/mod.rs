@@ -8,6 +8,7 @@
 
 mod bucket;
 mod bucket_writer;
+mod cost_to_go;
 mod exchange;
 mod expand;
 mod expander;
@@ -26,6 +27,7 @@ mod successors;
 mod ties;
 mod trace;
 
+pub use cost_to_go::{Sink, States, in_bitmaps, is_dense};
 pub use ledger::{Ledger, Problem};
 
 use std::time::Duration;
@@ -148,6 +150,10 @@ pub trait Engine: Send {
     /// See [`run`].
     fn advance(&mut self, record: &mut Record, bounds: &Bounds, until: u64) -> Flow<Stop>;
 
+    /// See [`cost_to_go::search`] and [`cost_to_go::read`].
+    fn tabulate(&mut self, record: &mut Record) -> Flow;
+    fn read_table(&mut self, record: &mut Record, sink: &mut Sink) -> Flow;
+
     /// Takes up other bounds. If they have just grown, they leave `gain` powers of e less work.
     fn adopt(&mut self, record: &mut Record, bounds: &Bounds, gain: Option<f64>) -> Flow;
 
@@ -186,6 +192,14 @@ impl<'a, const N: usize> Keyed<'a, N> {
 impl<const N: usize> Engine for Keyed<'_, N> {
     fn advance(&mut self, record: &mut Record, bounds: &Bounds, until: u64) -> Flow<Stop> {
         run(&mut self.search(record), bounds, until)
+    }
+
+    fn tabulate(&mut self, record: &mut Record) -> Flow {
+        cost_to_go::search(&mut self.search(record))
+    }
+
+    fn read_table(&mut self, record: &mut Record, sink: &mut Sink) -> Flow {
+        cost_to_go::read(&mut self.search(record), sink)
     }
 
     fn adopt(&mut self, record: &mut Record, bounds: &Bounds, gain: Option<f64>) -> Flow {

@@ -64,7 +64,7 @@ impl<const N: usize> Search<'_, '_, N> {
         visit: &Visit,
         (direction, tally): (SearchDirection, &dyn Fn() -> Tally),
     ) -> Flow {
-        let slice = (256 / self.problem.terrain.board.boxes().len()).clamp(1, 32);
+        let slice = (256 / self.problem.terrain.board.boxes().len().max(1)).clamp(1, 32);
         let mut drain = self.frontier.begin_drain(buckets, within, slice)?;
         let mut is_left = !drain.is_done() || !self.problem.ranks().is_alone();
         while std::mem::take(&mut is_left) {

@@ -51,7 +51,7 @@ pub struct Setup {
     // The rest lets tests on tiny levels reach every part of the engine.
     /// Whether the side searches run, but for Dijkstra's.
     pub sides: bool,
-    /// Whether Dijkstra's search in memory comes first.
+    /// Whether a small level is searched in memory first: by Dijkstra's search, or in bitmaps.
     pub dijkstra: bool,
     pub aspiring: Aspiring,
     /// How many times over the work counts towards stronger tables.

@@ -37,6 +37,7 @@ pub enum Purpose {
     #[default]
     Solve,
     Analyze,
+    CostToGo,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -189,6 +190,7 @@ impl Record {
         let purpose = match self.purpose {
             Purpose::Solve => "",
             Purpose::Analyze => "-analyze",
+            Purpose::CostToGo => "-cost-to-go",
         };
         format!("{:016x}-{}{mode}{purpose}", self.level_hash(), self.objective.slug())
     }
@@ -338,7 +340,9 @@ impl Record {
     }
 
     fn proved(&self) -> Option<u32> {
-        (self.objective != Objective::Any && (self.route.is_some() || !self.finished))
+        (self.objective != Objective::Any
+            && self.purpose != Purpose::CostToGo
+            && (self.route.is_some() || !self.finished))
             .then_some(self.lower_bound)
     }
 

@@ -136,6 +136,10 @@ pub struct Saved {
     pub options: Option<Options>,
     /// How many ranks wrote the last checkpoint. It is 1 for a search on one machine.
     pub ranks: usize,
+    /// Whether it began with [`Options::analyze`].
+    pub is_analysis: bool,
+    /// Whether it is a search of [`cost_to_go`](crate::cost_to_go), which alone goes on with it.
+    pub is_cost_to_go: bool,
 }
 
 /// Why a search could not start or go on. Limits that merely stop it give a [`Report`].

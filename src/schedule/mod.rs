@@ -16,6 +16,7 @@ mod tables;
 use std::sync::OnceLock;
 
 pub use proof::prove;
+pub use runner::Runner;
 pub use shares::Aim;
 
 use crate::board::geometry::Geometry;
@@ -27,7 +28,6 @@ use crate::parallel;
 use crate::record::Record;
 use crate::report::Progress;
 use crate::search::{Findings, NO_ROUTE, SideSearch, Start, Turn};
-use runner::Runner;
 use shares::{ALL, EASY_AGE, Line, SEARCHES, Standing, THREADS_AGE, TURN_SHARE, TURNS};
 
 /// How a turn has left the search.

@@ -3,6 +3,7 @@
 mod any;
 #[cfg(any(feature = "mpi", test))]
 mod cluster;
+mod cost_to_go;
 mod fault;
 mod run;
 mod saved;
@@ -16,6 +17,7 @@ use std::sync::atomic::AtomicBool;
 
 #[cfg(feature = "mpi")]
 pub use cluster::Cluster;
+pub use cost_to_go::cost_to_go;
 pub use saved::{clean, offer, status};
 pub use shorten::{optimize, optimize_in, optimize_routes};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::any;
 use super::saved::{adopt, amend, commit_result, refuse_fault, remove_buckets, stored};
-use crate::board::{Board, Metric, Settled, Shape, Terrain};
+use crate::board::{Board, Settled, Shape, Terrain};
 use crate::bound::BoundConfig;
 use crate::control::{Break, Control, Flow};
 use crate::engine::Problem;
@@ -23,13 +23,13 @@ use crate::store::{Directory, Disk, Manifest, Name, Shortage, StoreError};
 pub const EXHAUSTED: &str = "search exhausted: no sequence of pushes puts every box on a target";
 
 pub struct Session<'a> {
-    level: &'a Level,
-    control: &'a Control<'a>,
+    pub level: &'a Level,
+    pub control: &'a Control<'a>,
     pub record: Record,
     /// `None` if the level is settled without a search.
     pub plan: Option<(Terrain, Setup)>,
-    dir: Option<Directory>,
-    table: Vec<u8>,
+    pub dir: Option<Directory>,
+    pub table: Vec<u8>,
 }
 
 /// With spare goals the backward search starts from every way to fill them, so they must be few.
@@ -53,21 +53,10 @@ impl<'a> Session<'a> {
         let plan = match Board::new(level) {
             Ok(board) => {
                 let setup = Setup::new(level, &board, options, route_length, control.ranks())?;
-                let moves = options.objective.first() == Objective::Moves;
-                let metric = if moves { Metric::Moves } else { Metric::Pushes };
-                let terrain = Terrain::new(board, metric, !options.plain);
-                let board = &terrain.board;
-                record.numbering = (
-                    board
-                        .squares()
-                        .take(board.live())
-                        .map(|square| board.position(square))
-                        .collect(),
-                    terrain.symmetry.images().len(),
-                );
+                let terrain = Terrain::new(board, options.objective.metric(), !options.plain);
                 if !options.plain {
                     record.bound_config =
-                        BoundConfig::initial(&terrain, can_search_backward(board));
+                        BoundConfig::initial(&terrain, can_search_backward(&terrain.board));
                 }
                 Some((terrain, setup))
             }
@@ -93,21 +82,44 @@ impl<'a> Session<'a> {
             let route = Lurd::solving(level, route).ok_or(SearchError::NotASolution)?;
             record.adopt(route).expect("a level with a route is not settled as having none");
         }
-        Ok(Self { level, control, record, plan, dir: None, table: Vec::new() })
+        Ok(Self::of(level, control, record, plan))
+    }
+
+    pub fn of(
+        level: &'a Level,
+        control: &'a Control<'a>,
+        mut record: Record,
+        plan: Option<(Terrain, Setup)>,
+    ) -> Self {
+        if let Some((Terrain { board, symmetry, .. }, _)) = &plan {
+            let live = board.live_squares().map(|square| board.position(square));
+            record.numbering = (live.collect(), symmetry.images().len());
+        }
+        Self { level, control, record, plan, dir: None, table: Vec::new() }
     }
 
     /// Does the whole run.
     pub fn run(
-        mut self,
+        self,
         options: &Options,
         disk: Arc<dyn Disk>,
         progress: &mut dyn FnMut(&Progress),
+    ) -> Result<Report, SearchError> {
+        self.run_with(options, disk, &mut |session| session.search(progress))
+    }
+
+    /// The same, with another search.
+    pub fn run_with(
+        mut self,
+        options: &Options,
+        disk: Arc<dyn Disk>,
+        search: &mut dyn FnMut(&mut Self) -> Flow,
     ) -> Result<Report, SearchError> {
         let outcome = match self.open_together(options, disk) {
             Ok(Some(report)) => return Ok(report),
             Ok(None) => {
                 self.fit_stored(options)?;
-                self.search(progress)
+                search(&mut self)
             }
             Err(error) => Err(error.into()),
         };

@@ -33,7 +33,19 @@ pub fn status(dir: &Path) -> Result<Option<Saved>, SearchError> {
     let (history, timeline) = (record.history(), record.timeline());
     let options = record.limits.map(RunLimits::options);
     let ranks = record.parts.current.len().max(1);
-    Ok(Some(Saved { level, report, history, timeline, disk_bytes, options, ranks }))
+    let (is_analysis, is_cost_to_go) =
+        (record.purpose == Purpose::Analyze, record.purpose == Purpose::CostToGo);
+    Ok(Some(Saved {
+        level,
+        report,
+        history,
+        timeline,
+        disk_bytes,
+        options,
+        ranks,
+        is_analysis,
+        is_cost_to_go,
+    }))
 }
 
 /// Hands a solution to the search in `dir`, which must not be running, and reports how that then
@@ -90,9 +102,14 @@ pub fn stored(dir: &Directory) -> Result<Option<Stored>, StoreError> {
     Ok(Some((record, level, table)))
 }
 
-/// The same, of a directory that must hold one.
+/// The same, of a directory that must hold a search for a route.
 pub fn required(dir: &Directory) -> Result<Stored, StoreError> {
-    stored(dir)?.ok_or_else(|| StoreError::refused(dir.path(), "it holds no search"))
+    let reason = match stored(dir)? {
+        Some(stored) if stored.0.purpose != Purpose::CostToGo => return Ok(stored),
+        Some(_) => "it holds the search of `cost-to-go`, which has no route",
+        None => "it holds no search",
+    };
+    Err(StoreError::refused(dir.path(), reason))
 }
 
 pub fn refuse_fault(dir: &Directory, fault: Option<&str>) -> Result<(), StoreError> {

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod any;
+mod cost_to_go;
 mod crashes;
 #[cfg(target_os = "linux")]
 mod network;
