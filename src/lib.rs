@@ -61,7 +61,7 @@ pub use level::{About, Direction, Grid, Level, LevelError, Position, Tile};
 #[cfg(feature = "mpi")]
 pub use {ranks::RankFigures, session::Cluster};
 
-pub use render::{Animation, RenderError};
+pub use render::{Animation, Mark, Note, Picture, RenderError};
 
 pub use route::{Metrics, Route, RouteError, Verdict, verify};
 

@@ -100,6 +100,11 @@ impl Batch {
         self.plan.options.objective
     }
 
+    /// Whether it has [`Options::analyze`].
+    pub fn is_analysis(&self) -> bool {
+        self.plan.options.analyze
+    }
+
     /// Solves the levels that have no final result yet, and tells `observer` the outcome of every
     /// level, in order and on the calling thread. An error means that the run could not start.
     ///

@@ -20,8 +20,8 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    clean, completions, convert, export, list, optimize, play, replay, resume, solve, status,
-    verify,
+    analyze, clean, completions, convert, cost_to_go, export, list, optimize, play, replay, resume,
+    solve, status, verify,
 };
 use system::{Exit, Failure, os, shell, units};
 
@@ -60,6 +60,13 @@ enum Command {
     Status(status::Args),
     Clean(clean::Args),
     Optimize(optimize::Args),
+    /// Show a designer how many routes are optimal, what is wasted, or why there is no route
+    ///
+    /// It draws each level with the boxes that never move, the unused floor and the dead squares, or
+    /// with the fewest boxes or the goals that make it unsolvable. If it is stopped, it reports what it
+    /// knows, and goes on as `solve` does.
+    Analyze(analyze::Args),
+    CostToGo(cost_to_go::Args),
 
     Verify(verify::Args),
     Export(export::Args),
@@ -100,6 +107,8 @@ fn run(cli: Cli) -> Result<Exit, Failure> {
         Some(Command::Status(args)) => status::run(&args),
         Some(Command::Clean(args)) => clean::run(&args),
         Some(Command::Optimize(args)) => optimize::run(&args),
+        Some(Command::Analyze(args)) => analyze::run(args),
+        Some(Command::CostToGo(args)) => cost_to_go::run(&args),
 
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Export(args)) => export::run(&args),

@@ -1,4 +1,4 @@
-//! Shows a route: as a GIF, as a web page, or as the course's detail file.
+//! Shows a route as a GIF, as a web page or as the course's detail file, and a level as a picture.
 
 mod art;
 mod detail;
@@ -6,6 +6,7 @@ mod detail;
 mod gif;
 mod html;
 mod playback;
+mod svg;
 
 use std::io::{self, Write};
 
@@ -13,6 +14,7 @@ use crate::game::MoveError;
 use crate::level::Level;
 use crate::route::Route;
 use playback::Playback;
+pub use svg::{Mark, Note, Picture};
 
 /// Why an [`Animation`] was not made or written.
 #[derive(Debug, thiserror::Error)]

@@ -8,8 +8,10 @@ mod common;
 mod strategies;
 mod support;
 
+mod analyze;
 mod answers;
 mod collections;
+mod cost_to_go;
 mod in_hand;
 mod known;
 #[cfg(target_os = "linux")]

@@ -38,6 +38,9 @@ pub struct RunArgs {
     /// level file's name
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
+    /// Whether the results are a designer's reports.
+    #[arg(skip)]
+    pub analyze: bool,
 }
 
 /// The options of a search that has a work directory.
@@ -87,7 +90,7 @@ impl RunArgs {
         }
         options.threads =
             self.threads.map_or(options.threads, usize::from).min(machine::most_threads());
-        options.time_limit = self.time_limit;
+        (options.time_limit, options.analyze) = (self.time_limit, self.analyze);
         self.total_time.map_or(Ok(()), signals::stop_after).expect("a first thread can start");
         options
     }
@@ -109,6 +112,8 @@ pub const OBJECTIVES: &[Objective] = &[
     Objective::PushesMoves,
     Objective::Any,
 ];
+
+pub const ONE_MEASURE: &[Objective] = &[Objective::Moves, Objective::Pushes];
 
 /// Reads `--objective`, which may be one of `allowed`.
 pub fn objective(allowed: &'static [Objective]) -> impl TypedValueParser<Value = Objective> {

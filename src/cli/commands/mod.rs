@@ -1,8 +1,10 @@
 //! A file or a folder for each command.
 
+pub mod analyze;
 pub mod clean;
 pub mod completions;
 pub mod convert;
+pub mod cost_to_go;
 pub mod export;
 pub mod list;
 pub mod optimize;

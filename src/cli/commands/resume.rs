@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use sokolean::Saved;
 use sokolean::batch::{self, Batch};
+use sokolean::{Saved, WorkDir};
 
 use crate::cli::args::work_dir::{entry, not_one_level, saved, with_level};
-use crate::cli::args::{RouteArgs, SearchArgs};
+use crate::cli::args::{RouteArgs, RunArgs, SearchArgs};
 use crate::cli::report::advice::launcher;
 use crate::cli::report::{Advice, Context};
 use crate::cli::run::searcher::{NO_STDIN, ONE_LEVEL};
-use crate::cli::run::{MpiArg, OneLevel, Results, Searcher, Task, collection};
+use crate::cli::run::{MpiArg, OneLevel, Results, Searcher, Task, collection, table};
 use crate::cli::system::{Budget, Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -65,18 +65,24 @@ fn resume(args: &Args, searcher: &mut Searcher) -> Result<Exit, Failure> {
         let batch = Batch::resume(dir, &options);
         let batch = batch.map_err(|error| collection::refusal(&name, error))?;
         let (files, is_named) = (batch.selections(), batch.selections().len() > 1);
-        let results = Results::new(&search.run, files, budget.with_files(files, &name)?)?;
+        let run = RunArgs { analyze: batch.is_analysis(), ..search.run.clone() };
+        let results = Results::new(&run, files, budget.with_files(files, &name)?)?;
         return collection::run(batch, results, advice, is_named);
     }
 
-    let Saved { level, report, .. } = saved(dir)?;
+    let Saved { level, report, is_analysis, is_cost_to_go, .. } = saved(dir)?;
     let (given, budget) = route.to_beat(&level, with_level(budget, &level, &name)?)?;
 
     (options.memory, options.route) = (budget.for_search(), given);
     let entry = entry(level, &report);
     let context = Context { reserved: budget.reserved(), ..Context::new(&name, report.objective) };
+    if is_cost_to_go && searcher.ranks.is_none() && !route.is_given() {
+        (options.objective, options.position) = (report.objective, report.position);
+        options.work_dir = WorkDir::At(dir.clone());
+        return table::run(&entry, search, &options, context);
+    }
     drop(report);
-    let mut run = search.run.clone();
+    let mut run = RunArgs { analyze: is_analysis, ..search.run.clone() };
     run.output.take_if(|_| !searcher.prints());
     let results = Results::of_one(&run, budget)?;
     let search =

@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, default_value = "moves", value_parser = settings::objective(settings::OBJECTIVES))]
     objective: Objective,
     #[command(flatten)]
-    search: SearchArgs,
+    pub search: SearchArgs,
     /// Where the search spills and checkpoints [default: a folder in ~/.local/state/sokolean]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     work_dir: Option<PathBuf>,
@@ -79,6 +79,7 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
     let reads_stdin = args.files.paths().iter().any(|path| input::is_stdin(path));
     searcher.refuse(reads_stdin || args.route.is_on_stdin(), NO_STDIN)?;
     searcher.refuse(args.stream || args.files.is_several(), ONE_LEVEL)?;
+    searcher.refuse(args.search.run.analyze, "is not for `analyze`")?;
     let shared = "needs --work-dir, on a file system that all ranks share";
     searcher.refuse(args.work_dir.is_none(), shared)?;
     let mut options = args.search.options(searcher.neighbours);

@@ -12,10 +12,12 @@ mod rows;
 mod series;
 mod sok;
 mod spool;
+mod table;
 #[cfg(test)]
 mod tests;
 mod turn;
 
 pub use file::{OutputFile, Shown, target};
 pub use series::{Series, expand};
+pub use table::TableOutput;
 pub use turn::{Interrupt, Turn};

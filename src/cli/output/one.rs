@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use sokolean::{Animation, Entry, Level, RenderError, Route};
+use sokolean::{Animation, Entry, Level, Picture, RenderError, Route};
 
 use super::file::OutputFile;
 use super::kind::Kind;
 use super::routes;
 use super::turn::Interrupt;
-use crate::cli::report::{Record, Status};
+use crate::cli::report::{Record, Status, analysis};
 use crate::cli::system::Failure;
 
 #[derive(Default)]
@@ -25,7 +25,9 @@ pub struct OneOutput {
 impl OneOutput {
     /// Keeps the result, if the format can hold it.
     pub fn set(&mut self, kind: Kind, entry: &Entry, record: &Record) {
-        if record.route.is_some() || kind == Kind::Detail && record.status == Status::Unsolvable {
+        let needs_no_route = kind == Kind::Svg && entry.level.is_ok()
+            || kind == Kind::Detail && record.status == Status::Unsolvable;
+        if record.route.is_some() || needs_no_route {
             self.latest = Some((entry.level.clone().ok(), record.clone()));
         }
     }
@@ -35,6 +37,10 @@ impl OneOutput {
         let mut file = OutputFile::create(path)?;
         let Some((level, record)) = &self.latest else { return Ok(file) };
         let written = match (kind, level.as_ref().zip(record.route.as_deref())) {
+            (Kind::Svg, _) => level.iter().try_for_each(|level| {
+                let (title, notes) = (analysis::heading(record), analysis::notes(record));
+                Picture::new(level).title(&title).notes(&notes).write_svg(&mut file)
+            }),
             (_, None) => writeln!(file, "No solution!"),
             (Kind::Text, Some((level, route))) if level.is_course_map() => {
                 writeln!(file, "{}", route.to_ascii_uppercase())

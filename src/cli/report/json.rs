@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
-use sokolean::{Forecast, Objective, Position, Report, Route};
+use sokolean::{Analysis, Forecast, Objective, Position, Report, Route};
 
 use crate::cli::system::{terminal, units};
 
@@ -50,6 +50,11 @@ pub struct Record {
     pub reason: Option<String>,
     pub cause: Option<&'static str>,
     pub squares: Option<Vec<Position>>,
+    #[serde(skip)]
+    pub optimal_routes: Option<u64>,
+    /// Only from `analyze`.
+    #[serde(flatten)]
+    pub findings: Option<Findings>,
     pub states_expanded: u64,
     pub states_stored: u64,
     pub peak_disk_bytes: u64,
@@ -61,6 +66,13 @@ pub struct Record {
     /// Only with `--mpi`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<Rank>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Findings {
+    pub optimal_routes: Option<u64>,
+    #[serde(flatten)]
+    pub analysis: Analysis,
 }
 
 /// What one rank did in this run.
@@ -184,6 +196,7 @@ impl From<&Report> for Record {
             seconds: seconds(report.elapsed),
             cause: report.cause.map(|cause| cause.name()),
             squares: report.cause.map(|_| report.squares.clone()),
+            optimal_routes: report.optimal_routes,
             forecast: report.forecast,
             work_dir: report.work_dir.clone(),
             ..Self::new(report.position, report.title.as_deref(), status, report.objective)

@@ -1,6 +1,7 @@
 //! Results, progress and advice, in words and in JSON.
 
 pub mod advice;
+pub mod analysis;
 pub mod forecast;
 pub mod json;
 pub mod known;

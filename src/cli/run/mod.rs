@@ -6,6 +6,7 @@ pub mod one_level;
 pub mod results;
 pub mod searcher;
 pub mod stream;
+pub mod table;
 
 pub use find::FindArgs;
 pub use one_level::OneLevel;

@@ -8,7 +8,7 @@ use sokolean::{Entry, Limit, Selection};
 
 use crate::cli::args::{RunArgs, files, route};
 use crate::cli::output::Series;
-use crate::cli::report::{Fate, Meter, Outcome, Record, Status, forecast};
+use crate::cli::report::{Fate, Meter, Outcome, Record, Status, analysis, forecast};
 use crate::cli::system::memory::LEAST_MEMORY;
 use crate::cli::system::{Budget, Exit, Failure, os, signals, terminal, units};
 
@@ -55,6 +55,7 @@ pub struct Results {
     /// What became of the routes that the levels began with.
     fates: Tally<Fate>,
     json: bool,
+    analyzes: bool,
     several: bool,
     /// The judge wants exit code 0 with `No solution!`, and with the best route when the time is up.
     for_judge: bool,
@@ -95,6 +96,7 @@ impl Results {
             tally: Tally::default(),
             fates: Tally::default(),
             json: args.json,
+            analyzes: args.analyze,
             several: levels > 1,
             for_judge: false,
             exit: Exit::Done,
@@ -133,6 +135,8 @@ impl Results {
     /// Notes how the level at `index` stands before its result, for the next [`save`](Self::save).
     pub fn gain(&mut self, index: usize, entry: &Entry, record: &Record) {
         let saves = self.saves(record.moves.unwrap_or(0));
+        let analyzed = (self.analyzes && saves).then(|| analysis::complete(entry, record));
+        let record = analyzed.as_ref().unwrap_or(record);
         if let Some(Err(failure)) =
             self.output.as_mut().filter(|_| saves).map(|it| it.gain(index, entry, record))
         {
@@ -166,6 +170,8 @@ impl Results {
 
     pub fn add(&mut self, entry: &Entry, outcome: &Outcome) {
         let Outcome { record, exit, error, .. } = outcome;
+        let analyzed = self.analyzes.then(|| analysis::complete(entry, record));
+        let record = analyzed.as_ref().unwrap_or(record);
         let is_late = *exit == Exit::Stopped
             && (outcome.limit == Some(Limit::Time) || signals::time_is_up().is_some());
         let excused =
@@ -173,7 +179,7 @@ impl Results {
         self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
         self.tally.add(record.status);
         self.meter.level_done();
-        self.print(entry, outcome).expect("writing to memory cannot fail");
+        self.print(entry, record, outcome).expect("writing to memory cannot fail");
         if let Some(error) = error {
             self.meter.clear();
             terminal::error(error);
@@ -271,8 +277,7 @@ impl Results {
             .fold(self.exit, Exit::max)
     }
 
-    fn print(&mut self, entry: &Entry, outcome: &Outcome) -> io::Result<()> {
-        let record = &outcome.record;
+    fn print(&mut self, entry: &Entry, record: &Record, outcome: &Outcome) -> io::Result<()> {
         let is_blank = record.status == Status::Stopped && record.seconds == 0.0;
         // One level whose work directory failed has no result. And after Ctrl-C, nobody wants to
         // see the thousands of levels that were not reached.
@@ -286,6 +291,8 @@ impl Results {
         }
         if self.json {
             return terminal::json_line(&mut self.lines, record);
+        } else if self.analyzes {
+            return analysis::write(&mut self.lines, entry, record, io::stdout().is_terminal());
         }
         let is_course_map = entry.level.as_ref().is_ok_and(|level| level.is_course_map());
         let answer = match &record.route {
@@ -315,6 +322,7 @@ impl Results {
         let known =
             format!("{} ({states} states, {})", record.describe_route(), units::duration(time));
         match record.status {
+            _ if self.analyzes && !self.json => {}
             Status::Unsolvable => terminal::note(format_args!("unsolvable: {reason}")),
             Status::Stopped => {
                 let reason = signals::time_is_up().unwrap_or(reason);
