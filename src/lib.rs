@@ -19,6 +19,8 @@ mod game;
 mod level;
 mod options;
 mod parallel;
+#[cfg(feature = "cli")]
+mod quantity;
 #[cfg_attr(not(feature = "mpi"), allow(dead_code, reason = "only `mpi` makes several ranks"))]
 mod ranks;
 mod record;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::level::{Grid, Level, Position, Tile, prefix};
 use crate::options::Objective;
@@ -89,6 +89,20 @@ impl Puzzle {
         bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
             (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
         })
+    }
+}
+
+/// A level is stored as a manifest holds it, with up to 64 KiB of each of its texts.
+impl Serialize for Level {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        (Puzzle::of(self), Label::of(self, 1)).serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (puzzle, label) = <(Puzzle, Label)>::deserialize(from)?;
+        puzzle.level(&label).ok_or_else(|| serde::de::Error::custom("it describes no level"))
     }
 }
 

@@ -2,10 +2,8 @@
 
 use std::env;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use sokolean::system;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::os::{self, address_space};
 use super::units::MIB;
@@ -20,14 +18,7 @@ pub fn state_dir() -> Option<PathBuf> {
 /// The least of the process's own limits, and its share of the machine's memory and its cgroup's
 /// among so many processes, in bytes.
 pub fn memory_allowed(sharers: usize) -> u64 {
-    static ALLOWED: LazyLock<u64> = LazyLock::new(|| {
-        let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-        let physical = System::new_with_specifics(ram).ok().map(|system| system.total_memory());
-        // Without /proc it reads as 0.
-        let physical = physical.filter(|&bytes| bytes > 0);
-        physical.into_iter().chain(system::cgroup_memory()).fold(u64::MAX, u64::min)
-    });
-    address_space().min(*ALLOWED / sharers as u64)
+    address_space().min(system::machine_memory() / sharers as u64)
 }
 
 /// The largest memory cap that fits in the address space. Code, stacks and memory that is reserved
