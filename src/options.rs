@@ -64,6 +64,15 @@ impl Objective {
         if self.first() == Self::Moves { Metric::Moves } else { Metric::Pushes }
     }
 
+    /// The better of two counts of moves and pushes.
+    pub(crate) fn better<T: Copy + Ord>(
+        self,
+        a: Option<(T, T)>,
+        b: Option<(T, T)>,
+    ) -> Option<(T, T)> {
+        a.into_iter().chain(b).min_by_key(|&(moves, pushes)| self.order(moves, pushes))
+    }
+
     pub(crate) fn has_second(self) -> bool {
         self.first() != self
     }

@@ -11,13 +11,14 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::event::Outcome;
+use super::event::{Outcome, not_reached};
 use super::files::Files;
 use super::journal::{self, Journal, damaged};
 use super::task::{Limits, Task};
+use super::trend::Trend;
 use crate::store::checked_file::{self, Checksum};
 use crate::store::{self, AT_RESERVE, Disk, Name, RealDisk, Space, lock};
-use crate::{Entry, SearchError};
+use crate::{Entry, SearchError, Status};
 
 const JOURNAL: &str = "sokolean.journal";
 const INPUT: &str = "sokolean.input";
@@ -176,15 +177,24 @@ impl Directory {
         self.journal.bytes() + self.task.input.bytes
     }
 
-    /// The outcome that an earlier run left for a level. Its route has been replayed.
-    pub fn outcome(&self, number: usize, entry: &Entry) -> Option<Outcome> {
-        let mut outcome = self.journal.result(number)?.outcome(entry)?;
-        // The directory may have been moved since.
-        if let Outcome::Report(report) = &mut outcome {
-            let moved = |stored| self.level_dir(number).unwrap_or(stored);
-            report.work_dir = report.work_dir.take().map(moved);
+    /// Whether an earlier run has searched a level.
+    pub fn has_tried(&self, number: usize) -> bool {
+        self.journal.result(number).is_some_and(|line| line.is_of_a_search())
+    }
+
+    /// What the journal has of a level from earlier runs. Its route has been replayed.
+    pub fn recorded(&self, number: usize, entry: &Entry) -> (Outcome, Trend) {
+        let mut line = self.journal.result(number);
+        let trend = line.as_mut().map(|line| std::mem::take(&mut line.trend)).unwrap_or_default();
+        let blank = || Outcome::Report(not_reached(entry, self.task.objective));
+        let mut outcome = line.and_then(|line| line.outcome(entry)).unwrap_or_else(blank);
+        // The directory may have been moved since, and a killed run may not have told of the folder.
+        if let Outcome::Report(report) = &mut outcome
+            && (report.status == Status::Stopped || report.work_dir.is_some())
+        {
+            report.work_dir = self.level_dir(number).or(report.work_dir.take());
         }
-        Some(outcome)
+        (outcome, trend)
     }
 
     /// Adds lines to the journal, and with `sync` waits until they are on the disk.

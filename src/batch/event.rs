@@ -10,7 +10,7 @@ use crate::{Entry, Limit, Objective, Progress, Report, Route, SearchError, Statu
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a box would change the released API")]
 pub enum Event<'a> {
-    /// It is this level's turn: every level before it has finished.
+    /// The run takes up a level, in their order. Hard ones before it may still be open.
     #[non_exhaustive]
     Started {
         /// The index of its file in [`selections`](super::Batch::selections).
@@ -18,9 +18,11 @@ pub enum Event<'a> {
         /// The level.
         entry: &'a Entry,
     },
-    /// The search of a hard level stands so.
+    /// The search of a hard level stands so. Several may run at once.
     #[non_exhaustive]
     Searching {
+        /// How many levels of the run come before it.
+        index: usize,
         /// The index of its file in [`selections`](super::Batch::selections).
         file: usize,
         /// The level.
@@ -28,7 +30,21 @@ pub enum Event<'a> {
         /// Its search.
         progress: &'a Progress,
     },
-    /// The run is done with a level.
+    /// A level has a new route or has had a turn, or is done and waits for those before it.
+    #[non_exhaustive]
+    Standing {
+        /// How many levels of the run come before it.
+        index: usize,
+        /// The index of its file in [`selections`](super::Batch::selections).
+        file: usize,
+        /// The level.
+        entry: &'a Entry,
+        /// How it stands.
+        report: &'a Report,
+        /// Whether the run is done with it.
+        is_settled: bool,
+    },
+    /// The run is done with a level, and with each one before it.
     #[non_exhaustive]
     Finished {
         /// The index of its file in [`selections`](super::Batch::selections).
@@ -37,10 +53,10 @@ pub enum Event<'a> {
         entry: &'a Entry,
         /// What came of it.
         outcome: Outcome,
-        /// The stored route that it had to beat.
+        /// The stored or given route that it had to beat.
         known: Option<&'a Route>,
     },
-    /// The time to flush buffered output. It comes a few times a second, and before a long wait.
+    /// The time to flush buffered output. It comes a few times a second.
     Flush,
     /// The run goes on without a journal, because a folder that the caller did not name cannot be
     /// written.
@@ -78,23 +94,10 @@ pub struct Summary {
 }
 
 impl Outcome {
-    /// The result of a search, which may have begun for the same level at another place or in
-    /// another file.
-    pub(super) fn searched(entry: &Entry, result: Result<Report, SearchError>) -> Self {
-        match result {
-            Ok(report) => Self::Report(Report {
-                position: entry.position,
-                title: entry.title.clone(),
-                ..report
-            }),
-            Err(error) => Self::Failed(error),
-        }
-    }
-
     /// Whether a later run may get further.
     pub(super) fn is_unfinished(&self) -> bool {
         match self {
-            Self::Report(report) => matches!(report.status, Status::Stopped | Status::Running),
+            Self::Report(report) => super::standing::is_open(report),
             Self::Invalid(_) => false,
             Self::Failed(error) => !is_past_a_limit(error),
         }
@@ -114,6 +117,7 @@ pub(super) fn not_reached(entry: &Entry, objective: Objective) -> Report {
         status: Status::Stopped,
         objective,
         route: None,
+        initial: None,
         lower_bound: None,
         reason: Some("the run ended before this level".to_owned()),
         cause: None,

@@ -8,6 +8,8 @@ use crate::{Entry, Selection};
 /// Where a level is among those of a run.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
+    /// How many levels of the run come before it.
+    pub index: usize,
     /// Its file, counted from 0.
     pub file: usize,
     /// Its position, plus the last chosen position of each file before. The journal and the
@@ -40,16 +42,20 @@ impl Files {
         self.selections.iter().map(Selection::level_count).sum()
     }
 
-    pub fn place(&self, file: usize, position: usize) -> Place {
-        let ends_file = position == last(&self.selections[file]) && file + 1 < self.offsets.len();
-        Place { file, number: self.offsets[file] + position, ends_file }
+    pub fn number(&self, file: usize, position: usize) -> usize {
+        self.offsets[file] + position
     }
 
     /// The place of each level, in order. Nothing is read.
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.selections.iter().enumerate().flat_map(move |(file, selection)| {
-            let positions = selection.ranges().iter().cloned().flatten();
-            positions.map(move |position| self.place(file, position))
+        let positions = self.selections.iter().enumerate().flat_map(|(file, selection)| {
+            selection.ranges().iter().cloned().flatten().map(move |position| (file, position))
+        });
+        positions.enumerate().map(|(index, (file, position))| Place {
+            index,
+            file,
+            number: self.number(file, position),
+            ends_file: position == last(&self.selections[file]) && file + 1 < self.offsets.len(),
         })
     }
 
@@ -86,15 +92,41 @@ impl Files {
 
     /// The memory that the files take while one of them is read.
     pub fn memory(&self) -> u64 {
-        let files = || self.selections.iter().map(Selection::collection);
-        let reading = files().map(|file| file.memory() - file.memory_at_rest()).max();
-        files().map(|file| file.memory_at_rest()).sum::<u64>() + reading.unwrap_or(0)
+        let at_rest = self.selections.iter().map(|file| file.collection().memory_at_rest());
+        at_rest.sum::<u64>() + self.reading()
+    }
+
+    /// The most that reading takes of that.
+    pub fn reading(&self) -> u64 {
+        let files = self.selections.iter().map(Selection::collection);
+        files.map(|file| file.memory() - file.memory_at_rest()).max().unwrap_or(0)
     }
 
     /// Writes the bytes of all the files, one after another. Returns the length of each.
     pub fn copy_to(&self, out: &mut impl Write) -> io::Result<Vec<u64>> {
         let files = self.selections.iter().map(|file| file.collection().bytes());
         files.map(|file| io::copy(&mut BufReader::with_capacity(64 << 10, file), out)).collect()
+    }
+}
+
+/// Reads levels in any order, and quickest in their own. None is held in memory.
+pub struct Cursor<'a> {
+    files: &'a Files,
+    entries: Box<dyn Iterator<Item = (Place, Entry)> + 'a>,
+    next: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, entries: Box::new(files.entries()), next: 0 }
+    }
+
+    pub fn get(&mut self, index: usize) -> (Place, Entry) {
+        if index < self.next {
+            *self = Self::new(self.files);
+        }
+        let skipped = index - std::mem::replace(&mut self.next, index + 1);
+        self.entries.nth(skipped).expect("the run has such a level")
     }
 }
 

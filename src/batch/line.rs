@@ -3,10 +3,12 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::event::{Outcome, is_past_a_limit, not_reached};
-use crate::{Cause, Entry, Objective, Position, Report, Route, Status};
+use super::standing::stored_counts;
+use super::trend::Trend;
+use crate::{Cause, Entry, Objective, Position, Report, Route, SearchError, Status};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +31,9 @@ pub struct Line {
     route: Option<String>,
     moves: Option<usize>,
     pushes: Option<usize>,
+    /// The counts of the user's best route. Versions 1 and 2 do not have the field.
+    #[serde(default, deserialize_with = "present")]
+    initial: Option<Option<(usize, usize)>>,
     lower_bound: Option<u32>,
     reason: Option<String>,
     states_expanded: u64,
@@ -36,30 +41,41 @@ pub struct Line {
     peak_disk_bytes: u64,
     seconds: f64,
     work_dir: Option<String>,
+    #[serde(default, skip_serializing_if = "Trend::is_empty")]
+    pub trend: Trend,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     optimal_routes: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     squares: Vec<Position>,
 }
 
+fn present<'a, D: Deserializer<'a>, T: Deserialize<'a>>(input: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(input).map(Some)
+}
+
 impl Line {
-    /// The line for what a search gave. A failure of its work directory says nothing of the level.
-    pub fn new(
+    pub fn new(number: usize, report: &Report, trend: &Trend) -> Self {
+        Self { level: number, trend: trend.clone(), ..report.into() }
+    }
+
+    /// The line for a search that failed, unless that says nothing of the level.
+    pub fn of_failure(
         number: usize,
         entry: &Entry,
         objective: Objective,
-        outcome: &Outcome,
+        error: &SearchError,
     ) -> Option<Self> {
-        match outcome {
-            Outcome::Report(report) => Some(Self { level: number, ..report.into() }),
-            Outcome::Failed(error) if is_past_a_limit(error) => Some(Self {
-                level: number,
-                status: LineStatus::Invalid,
-                reason: Some(error.to_string()),
-                ..(&not_reached(entry, objective)).into()
-            }),
-            _ => None,
-        }
+        is_past_a_limit(error).then(|| Self {
+            level: number,
+            status: LineStatus::Invalid,
+            reason: Some(error.to_string()),
+            ..(&not_reached(entry, objective)).into()
+        })
+    }
+
+    /// Whether it holds more than a user's route.
+    pub fn is_of_a_search(&self) -> bool {
+        self.seconds > 0.0 || !matches!(self.status, LineStatus::Stopped | LineStatus::Invalid)
     }
 
     /// The outcome that it records, unless its route does not solve the level.
@@ -83,6 +99,7 @@ impl Line {
             squares: squares.filter(|_| self.squares.is_empty()).unwrap_or(self.squares),
             optimal_routes: self.optimal_routes,
             route: self.route.as_deref().map_or(Some(None), |moves| replay(moves).map(Some))?,
+            initial: self.initial.unwrap_or_else(|| stored_counts(entry, self.objective)),
             lower_bound: self.lower_bound,
             reason: self.reason,
             states_expanded: self.states_expanded,
@@ -111,6 +128,7 @@ impl From<&Report> for Line {
             route: route.map(Route::to_string),
             moves: route.map(Route::moves),
             pushes: route.map(Route::pushes),
+            initial: Some(report.initial),
             lower_bound: report.lower_bound,
             reason: report.reason.clone(),
             states_expanded: report.states_expanded,
@@ -118,6 +136,7 @@ impl From<&Report> for Line {
             peak_disk_bytes: report.peak_disk_bytes,
             seconds: report.elapsed.as_micros() as f64 / 1e6,
             work_dir: report.work_dir.as_ref().map(|dir| dir.display().to_string()),
+            trend: Trend::default(),
             optimal_routes: report.optimal_routes,
             squares: report.squares.clone(),
         }

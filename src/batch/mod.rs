@@ -1,4 +1,4 @@
-//! Solving many levels: easy ones side by side, each hard one alone, and the results in order.
+//! Solving many levels: first the easy ones, then the others in rounds, and the results in order.
 //!
 //! Results go to a journal as they come, so a run that is stopped or killed goes on where it was.
 //!
@@ -28,13 +28,18 @@ mod files;
 mod journal;
 mod known;
 mod line;
-
 mod plan;
 mod pool;
 mod recorder;
+mod rounds;
 mod run;
 mod saved;
+mod standing;
 mod task;
+mod trend;
+mod turn;
+mod waiting;
+mod work;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -43,9 +48,11 @@ use std::sync::atomic::AtomicBool;
 pub use directory::{clean, is_in};
 pub use event::{Event, Outcome, Summary};
 pub use known::route_to_beat;
+#[doc(hidden)]
+pub use known::routes_to_merge;
 pub use saved::{Saved, status};
 
-use crate::{Options, SearchError, Selection};
+use crate::{Objective, Options, RouteFile, SearchError, Selection};
 use directory::Directory;
 use files::Files;
 use plan::Plan;
@@ -54,7 +61,8 @@ use recorder::Recorder;
 /// Levels to solve, and how.
 ///
 /// Each level begins with its [stored route](route_to_beat), and [`Options::route`] is not used.
-/// [`Options::time_limit`] is for each level, and [`Options::memory`] for the whole run. With
+/// Hard levels take turns until they are done, several at once. With [`Options::time_limit`], each
+/// gets one turn of that length, by itself. [`Options::memory`] is for the whole run. With
 /// [`WorkDir::At`](crate::WorkDir::At), the journal and each hard level's folder are in that
 /// directory, and [`Options::disk`] caps them together. With
 /// [`WorkDir::Under`](crate::WorkDir::Under), a hard level works where it would by itself, and the
@@ -68,7 +76,7 @@ pub struct Batch {
 
 impl Batch {
     /// Prepares to solve a [`Collection`](crate::Collection), or a [`Selection`] of its levels. It
-    /// touches no file, and refuses levels that would leave a search too little memory.
+    /// changes no file, and refuses levels that would leave a search too little memory.
     pub fn new(levels: impl Into<Selection>, options: &Options) -> Result<Self, SearchError> {
         Self::of_files(vec![levels.into()], options)
     }
@@ -79,7 +87,8 @@ impl Batch {
     ///
     /// If there is no file.
     pub fn of_files(files: Vec<Selection>, options: &Options) -> Result<Self, SearchError> {
-        Ok(Self { plan: Plan::new(Files::new(files), options)?, directory: None })
+        let files = Files::new(files.into_iter().map(Selection::detached).collect());
+        Ok(Self { plan: Plan::new(files, options)?, directory: None })
     }
 
     /// Locks `dir` to go on with its run. The levels, objective and mode are the stored ones.
@@ -90,13 +99,35 @@ impl Batch {
         Ok(Self { plan: Plan::new(directory.levels()?, &options)?, directory: Some(directory) })
     }
 
+    /// Has the run [`optimize`](crate::optimize) each level's routes by this objective, and prove
+    /// nothing that is not easy. A resumed run hands each gain to its level's search, and any other keeps
+    /// no directory.
+    pub fn optimizing(mut self, objective: Objective) -> Self {
+        let options = &mut self.plan.options;
+        (options.objective, options.plain, options.analyze) = (objective, false, false);
+        (options.work_dir, self.plan.is_optimizing) = (crate::WorkDir::None, true);
+        self
+    }
+
+    /// Gives each level the routes that this file stores with its board, beside its own.
+    #[doc(hidden)]
+    pub fn with_routes(mut self, routes: Option<RouteFile>) -> Self {
+        self.plan.routes = routes;
+        self
+    }
+
+    /// Leaves so many more bytes of [`Options::memory`] to the observer.
+    pub fn leaving(mut self, bytes: u64) -> Result<Self, SearchError> {
+        self.plan.reserve(bytes).map(|()| self)
+    }
+
     /// The levels of the run, file by file.
     pub fn selections(&self) -> &[Selection] {
         self.plan.files.selections()
     }
 
     /// What the run minimises.
-    pub fn objective(&self) -> crate::Objective {
+    pub fn objective(&self) -> Objective {
         self.plan.options.objective
     }
 
@@ -108,7 +139,7 @@ impl Batch {
     /// Solves the levels that have no final result yet, and tells `observer` the outcome of every
     /// level, in order and on the calling thread. An error means that the run could not start.
     ///
-    /// Setting `stop` ends the search in hand with a checkpoint, and the remaining levels are told
+    /// Setting `stop` ends the searches in hand with a checkpoint, and the remaining levels are told
     /// as they stand. The run sets it itself if its journal cannot be written. If the observer
     /// breaks, the run also sets it, and tells no more.
     pub fn run(

@@ -2,7 +2,8 @@
 
 use super::files::Files;
 use super::journal::Journal;
-use crate::{Options, SearchError};
+use super::waiting::Waiting;
+use crate::{Options, RouteFile, SearchError};
 
 pub const MIB: u64 = 1 << 20;
 /// The smallest cap that a level's search is given.
@@ -23,6 +24,10 @@ pub struct Plan {
     pub reserved: u64,
     /// [`BUFFER`], or less under a small cap.
     pub buffer: usize,
+    /// Whether it shortens routes, in place of proving them.
+    pub is_optimizing: bool,
+    /// Routes that are given beside the stored ones.
+    pub routes: Option<RouteFile>,
 }
 
 impl Plan {
@@ -32,7 +37,8 @@ impl Plan {
         // It depends on the input alone, since a search's decisions depend on its memory.
         let reserved = |buffer: usize| {
             let buffers = (4 * buffer + OBSERVER_MEMORY) as u64;
-            (levels + buffers + Journal::memory(&files.numbers())) / MIB * MIB
+            let lists = Journal::memory(&files.numbers()) + Waiting::memory(files.level_count());
+            (levels + buffers + lists) / MIB * MIB
         };
         let buffer = if options.memory < SMALL_CAP { BUFFER / 16 } else { BUFFER };
         if options.memory < reserved(buffer) + LEAST_FOR_SEARCH {
@@ -42,6 +48,14 @@ impl Plan {
         }
         let reserved = reserved(buffer);
         let options = Options { memory: options.memory - reserved, route: None, ..options.clone() };
-        Ok(Self { files, options, reserved, buffer })
+        Ok(Self { files, options, reserved, buffer, is_optimizing: false, routes: None })
+    }
+
+    /// Takes so many more bytes off the cap.
+    pub fn reserve(&mut self, bytes: u64) -> Result<(), SearchError> {
+        self.reserved += bytes;
+        let left = self.options.memory.checked_sub(bytes).filter(|&left| left >= LEAST_FOR_SEARCH);
+        let needed = self.reserved + LEAST_FOR_SEARCH + 2 * MIB;
+        left.map(|left| self.options.memory = left).ok_or(SearchError::Memory { needed })
     }
 }

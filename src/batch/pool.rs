@@ -8,26 +8,20 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
-use super::event::Outcome;
-use super::known::route_to_beat;
+use super::known::users_best;
 use super::plan::{BUFFER, MIB, Plan};
 use crate::{EASY_MEMORY, Entry, Options, Report, Route, Status, solve_if_easy};
 
 /// What `Options::memory` leaves for the program itself.
 const PROGRAM: u64 = 6 * MIB;
 /// Levels queued for each worker: enough that none waits for the reader, and few enough that a
-/// hard level soon has the machine to itself.
+/// pause is short.
 const QUEUED: usize = 4;
 /// A level with a longer stored route is not tried beside others, for the memory that it takes.
 const LONGEST_STORED: usize = 32 << 10;
 
-/// What the pool found out about a level.
-pub enum Attempt {
-    /// It needed no search in this run.
-    Known(Outcome),
-    Easy(Report),
-    Hard,
-}
+/// The result of a level that was tried, and turned out easy.
+type Attempt = Option<Report>;
 
 /// A level, and its number among those that have entered the pool.
 type Job = (usize, Entry);
@@ -41,7 +35,7 @@ struct Workers<'scope> {
 
 pub struct Pool<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    options: &'env Options,
+    plan: &'env Plan,
     stop: &'env AtomicBool,
     /// How many levels are tried at once. With one, the calling thread tries it.
     width: usize,
@@ -66,7 +60,7 @@ impl<'scope, 'env> Pool<'scope, 'env> {
         let fit = options.memory.saturating_sub(PROGRAM) / EASY_MEMORY;
         let width = options.threads.min(plan.files.level_count()).min(fit as usize).max(1);
         let (slots, workers, first, in_flight, bytes) = Default::default();
-        Self { scope, options, stop, width, workers, slots, first, in_flight, bytes, room }
+        Self { scope, plan, stop, width, workers, slots, first, in_flight, bytes, room }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,21 +72,21 @@ impl<'scope, 'env> Pool<'scope, 'env> {
             || (self.width > 1 && self.bytes < self.room && self.in_flight < QUEUED * self.width)
     }
 
-    /// Takes a level, and has it tried unless its outcome is `known`.
-    pub fn push(&mut self, entry: Entry, known: Option<Outcome>) {
+    /// Takes a level, and has it tried if it `is_new`.
+    pub fn push(&mut self, entry: Entry, is_new: bool) {
         self.bytes += entry_bytes(&entry);
-        if known.is_none() && self.width > 1 && self.workers.is_none() {
+        if is_new && self.width > 1 && self.workers.is_none() {
             self.workers = Some(self.start_workers());
         }
         let number = self.first + self.slots.len();
         self.slots.push_back(None);
-        match (known, self.workers.as_ref().filter(|workers| !workers.threads.is_empty())) {
-            (Some(outcome), _) => self.fill(number, entry, Attempt::Known(outcome)),
-            (None, None) => {
-                let attempt = attempt(&entry, self.options, self.stop);
+        match (is_new, self.workers.as_ref().filter(|workers| !workers.threads.is_empty())) {
+            (false, _) => self.fill(number, entry, None),
+            (true, None) => {
+                let attempt = attempt(&entry, self.plan, self.stop);
                 self.fill(number, entry, attempt);
             }
-            (None, Some(workers)) => {
+            (true, Some(workers)) => {
                 workers.queue.send((number, entry)).expect("the workers outlive their queue");
                 self.in_flight += 1;
             }
@@ -133,13 +127,13 @@ impl<'scope, 'env> Pool<'scope, 'env> {
     /// Starts `width` threads, or as many as the system gives.
     fn start_workers(&self) -> Workers<'scope> {
         let ((queue, queued), (finish, done)) = (mpsc::channel::<Job>(), mpsc::channel());
-        let (queued, options, stop) = (Arc::new(Mutex::new(queued)), self.options, self.stop);
+        let (queued, plan, stop) = (Arc::new(Mutex::new(queued)), self.plan, self.stop);
         let spawn = |_| {
             let (queued, finish) = (Arc::clone(&queued), finish.clone());
             let work = move || {
                 while let Some(job) = queued.lock().ok().and_then(|queued| queued.recv().ok()) {
                     let tried =
-                        panic::catch_unwind(AssertUnwindSafe(|| attempt(&job.1, options, stop)));
+                        panic::catch_unwind(AssertUnwindSafe(|| attempt(&job.1, plan, stop)));
                     // Nobody listens once the run has ended.
                     let _ = finish.send((job, tried));
                 }
@@ -150,15 +144,15 @@ impl<'scope, 'env> Pool<'scope, 'env> {
     }
 }
 
-fn attempt(entry: &Entry, options: &Options, stop: &AtomicBool) -> Attempt {
+fn attempt(entry: &Entry, plan: &Plan, stop: &AtomicBool) -> Attempt {
     let mut lengths = entry.routes.iter().flat_map(|stored| Route::count_moves(&stored.moves));
     if lengths.any(|moves| moves > LONGEST_STORED) {
-        return Attempt::Hard;
+        return None;
     }
-    let options = Options { route: route_to_beat(entry, options), ..options.clone() };
+    let options = Options { route: users_best(plan, entry), ..plan.options.clone() };
     let report = entry.level.as_ref().ok().and_then(|level| solve_if_easy(level, &options, stop));
     // A report that was cut short says less than an earlier run's may.
-    report.filter(|report| report.status != Status::Stopped).map_or(Attempt::Hard, Attempt::Easy)
+    report.filter(|report| report.status != Status::Stopped)
 }
 
 /// An upper estimate of the memory that a level takes in the pool. The size of a faulty level
@@ -172,10 +166,5 @@ fn entry_bytes(entry: &Entry) -> usize {
 }
 
 fn route_bytes(attempt: &Attempt) -> usize {
-    match attempt {
-        Attempt::Known(Outcome::Report(report)) | Attempt::Easy(report) => {
-            report.route.as_ref().map(Route::steps).map_or(0, size_of_val)
-        }
-        _ => 0,
-    }
+    attempt.iter().flat_map(|report| &report.route).map(|route| size_of_val(route.steps())).sum()
 }

@@ -1,23 +1,40 @@
-//! Records a run's results as they come: when its directory is made, written and removed.
+//! Records a run's results as they come: when its directory is made, written and removed, and how its
+//! levels share the disk.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::directory::{self, Directory, size};
-use super::event::Outcome;
+use super::event::{Outcome, not_reached};
 use super::files::Place;
 use super::journal;
 use super::line::Line;
 use super::plan::Plan;
+use super::standing::{is_open, keep};
 use super::task::{Limits, Task};
+use super::trend::Trend;
+use crate::clock::Stopwatch;
 use crate::store::Space;
-use crate::{Entry, Options, Report, SearchError, WorkDir};
+use crate::{Entry, Objective, Options, Report, SearchError, Status, WorkDir};
 
 /// In the default location, a run gets its directory after this long, or when its buffer is full.
 const QUICK: Duration = Duration::from_secs(1);
 
-/// What a level's search leaves of the disk cap for each line of the journal.
-const LINE_BYTES: u64 = 512;
+/// What the searches leave of the disk cap for each level's lines of the journal, up to this share of it.
+const LINE_BYTES: u64 = 64 << 10;
+const JOURNAL_SHARE: u64 = 8;
+
+/// The disk that a level has for one turn.
+#[derive(Clone, Copy)]
+pub struct Room {
+    /// The size of its folder before the turn, and the size that this may reach.
+    held: u64,
+    pub granted: u64,
+    /// What the folder could reach if no other grew.
+    pub most: u64,
+    /// Whether the levels have used most of what they have together.
+    pub is_short: bool,
+}
 
 enum Home {
     Nowhere,
@@ -34,10 +51,11 @@ pub struct Recorder<'a> {
     pending: String,
     /// This run's, until it has done work that is worth noting them for.
     limits: Option<Limits>,
-    began: Instant,
-    synced: Instant,
-    /// The size of the levels' folders. It is kept up only under a disk cap.
+    began: Stopwatch,
+    synced: Stopwatch,
+    /// The size of the levels' folders, and what those that have their turn may add under the disk cap.
     level_bytes: u64,
+    lent: u64,
     /// What all levels leave free on the file system. Each by itself would take half of the rest.
     reserve: u64,
 }
@@ -90,36 +108,76 @@ impl<'a> Recorder<'a> {
             is_implicit: matches!(home, Home::Later(..)),
             home,
             pending: String::new(),
-            limits: (last_limits != Some(limits)).then_some(limits),
-            began: Instant::now(),
-            synced: Instant::now(),
+            limits: (last_limits != Some(limits) && !plan.is_optimizing).then_some(limits),
+            began: Stopwatch::start(),
+            synced: Stopwatch::start(),
             level_bytes,
+            lent: 0,
             reserve,
         })
     }
 
-    fn record_limits(&mut self) {
-        if let Some(limits) = self.limits.take().filter(|_| !matches!(self.home, Home::Nowhere)) {
-            self.pending += &journal::encode(&limits);
+    /// Whether an earlier run has searched a level.
+    pub fn has_tried(&self, place: Place) -> bool {
+        self.directory().is_some_and(|directory| directory.has_tried(place.number))
+    }
+
+    /// What the journal has of a level. One that an earlier run found past a limit may be within this one's.
+    pub fn earlier(&self, place: Place, entry: &Entry) -> (Report, Trend) {
+        let objective =
+            self.directory().map_or(self.plan.options.objective, |it| it.task().objective);
+        match self.directory().map(|directory| directory.recorded(place.number, entry)) {
+            Some((Outcome::Report(report), trend)) => (report, trend),
+            _ => (not_reached(entry, objective), Trend::default()),
         }
     }
 
-    /// The report that an earlier run left for a level.
-    pub fn earlier(&self, place: Place, entry: &Entry) -> Option<Report> {
-        let Outcome::Report(report) = self.directory()?.outcome(place.number, entry)? else {
+    /// Whether levels with the same board have the same folder, which only one can hold at a time.
+    pub fn goes_by_board(&self) -> bool {
+        self.directory().is_none_or(|directory| directory.task().default_location)
+    }
+
+    /// Queues how a level stands for the journal. Under a disk cap that is nearly reached, the room is
+    /// kept for final results.
+    pub fn record(&mut self, place: Place, entry: &Entry, report: &Report, trend: &Trend) {
+        let of_search = self.of_search(place, entry, report);
+        let (report, trend) = of_search.as_ref().map_or((report, trend), |it| (&it.0, &it.1));
+        let used = self.own_bytes() + self.shared_bytes() + self.for_journal() / 2;
+        let has_room = !is_open(report) || self.plan.options.disk.is_none_or(|cap| used < cap);
+        if has_room && !matches!(self.home, Home::Nowhere) {
+            self.queue(&Line::new(place.number, report, trend));
+        }
+    }
+
+    /// The journal tells of searches. Of what the optimizer has found, a search takes only the route,
+    /// unless that is the very proof which it seeks.
+    fn of_search(&self, place: Place, entry: &Entry, found: &Report) -> Option<(Report, Trend)> {
+        let task = self.directory().filter(|_| self.plan.is_optimizing)?.task();
+        let is_proof = matches!(found.status, Status::Optimal | Status::Unsolvable);
+        if is_proof && task.objective == found.objective && !task.plain && !task.analyze {
             return None;
-        };
-        Some(report)
+        }
+        let (mut search, trend) = self.earlier(place, entry);
+        let objective =
+            if task.objective == Objective::Any { found.objective } else { task.objective };
+        keep(&mut search, found.route.as_ref(), objective);
+        Some((Report { initial: found.initial, ..search }, trend))
     }
 
-    /// Queues what a search gave for the journal.
-    pub fn record(&mut self, place: Place, entry: &Entry, outcome: &Outcome) {
-        self.record_limits();
-        if !matches!(self.home, Home::Nowhere)
-            && let Some(line) = Line::new(place.number, entry, self.plan.options.objective, outcome)
-        {
-            self.pending += &journal::encode(&line);
+    pub fn record_failure(&mut self, place: Place, entry: &Entry, error: &SearchError) {
+        let line = Line::of_failure(place.number, entry, self.plan.options.objective, error);
+        if let Some(line) = line.filter(|_| !self.plan.is_optimizing) {
+            self.queue(&line);
         }
+    }
+
+    fn queue(&mut self, line: &Line) {
+        self.record_limits();
+        self.pending += &journal::encode(line);
+    }
+
+    fn record_limits(&mut self) {
+        self.pending.extend(self.limits.take().map(|limits| journal::encode(&limits)));
     }
 
     pub fn is_full(&self) -> bool {
@@ -136,28 +194,60 @@ impl<'a> Recorder<'a> {
         self.write(self.synced.elapsed() >= every)
     }
 
-    /// Runs the search of one level in its own folder, with what is left of the disk cap.
-    pub fn search<R>(
-        &mut self,
-        place: Place,
-        position: usize,
-        search: impl FnOnce(&mut Self, &Options) -> R,
-    ) -> R {
+    /// The options of a level's turn, in its own folder and with one of so many `parts` of the disk cap
+    /// that is left. [Take the room back](Self::take_back) after the turn.
+    pub fn lend(&mut self, place: Place, report: &Report, parts: u64) -> (Options, Room) {
         self.record_limits();
-        let mut options =
-            Options { position, disk_reserve: self.reserve, ..self.plan.options.clone() };
-        let Some(dir) = self.directory().and_then(|directory| directory.level_dir(place.number))
-        else {
-            return search(self, &options);
+        let mut options = Options { disk_reserve: self.reserve, ..self.plan.options.clone() };
+        let own = self.directory().and_then(|directory| directory.level_dir(place.number));
+        let held = own.as_ref().or(report.work_dir.as_ref()).map_or(0, |dir| size(dir));
+        let free = self.free(held);
+        let is_shared = own.is_some() && options.disk.is_some();
+        let granted = held.saturating_add(if is_shared { free / parts } else { free });
+        if is_shared {
+            (options.disk, self.lent) = (Some(granted), self.lent + granted - held);
+        }
+        options.work_dir = own.map_or(options.work_dir, WorkDir::At);
+        let is_short = free.saturating_add(self.lent) < self.level_bytes / 3;
+        (options, Room { held, granted, most: held.saturating_add(free), is_short })
+    }
+
+    /// Returns the size that the level's folder could reach now, within its last grant.
+    pub fn take_back(&mut self, place: Place, folder: Option<&Path>, room: Room) -> u64 {
+        let own = self.directory().and_then(|directory| directory.level_dir(place.number));
+        if own.is_some() && self.plan.options.disk.is_some() {
+            self.lent -= room.granted - room.held;
+        }
+        let held = own.as_deref().or(folder).map_or(0, size);
+        self.level_bytes = self.level_bytes.saturating_sub(room.held) + held;
+        room.granted.min(held.saturating_add(self.free(held)))
+    }
+
+    /// What a level whose folder has `held` bytes could add. In the default location, the cap is for each.
+    fn free(&self, held: u64) -> u64 {
+        let shared = self.directory().filter(|it| !it.task().default_location).map(Directory::path);
+        let root = match &self.plan.options.work_dir {
+            WorkDir::Under(root) => Some(shared.unwrap_or(root)),
+            _ => shared,
         };
-        options.work_dir = WorkDir::At(dir.clone());
-        let Some(cap) = options.disk else { return search(self, &options) };
-        let others = self.level_bytes.saturating_sub(size(&dir));
-        let for_journal = (LINE_BYTES * self.plan.files.level_count() as u64).min(cap / 8);
-        options.disk = Some(cap.saturating_sub(others + self.own_bytes() + for_journal));
-        let result = search(self, &options);
-        self.level_bytes = others + size(&dir);
-        result
+        match self.plan.options.disk {
+            Some(cap) if shared.is_some() => {
+                cap.saturating_sub(self.own_bytes() + self.shared_bytes() + self.for_journal())
+            }
+            Some(cap) => cap.saturating_sub(held),
+            None => root.and_then(Space::at).map_or(u64::MAX, |space| space.above(self.reserve)),
+        }
+    }
+
+    /// What the levels' folders take of the disk cap.
+    fn shared_bytes(&self) -> u64 {
+        let is_shared = self.directory().is_some_and(|it| !it.task().default_location);
+        if is_shared { self.level_bytes + self.lent } else { 0 }
+    }
+
+    fn for_journal(&self) -> u64 {
+        let most = LINE_BYTES * self.plan.files.level_count() as u64;
+        self.plan.options.disk.map_or(0, |cap| most.min(cap / JOURNAL_SHARE))
     }
 
     /// Ends the run. An implicit directory stays only if it is `wanted` for going on, or holds more
@@ -200,7 +290,7 @@ impl<'a> Recorder<'a> {
         if let Home::Later(dir, task) = &self.home {
             self.home = Home::Open(Directory::claim(dir, task, &self.plan.files, cap)?);
         }
-        let size = self.own_bytes() + self.level_bytes;
+        let size = self.own_bytes() + self.shared_bytes();
         let Home::Open(directory) = &mut self.home else { return Ok(()) };
         if self.pending.is_empty() && !sync {
             return Ok(());
@@ -210,7 +300,7 @@ impl<'a> Recorder<'a> {
             return Err(directory::over_cap(directory.path()));
         }
         if sync {
-            self.synced = Instant::now();
+            self.synced = Stopwatch::start();
         }
         directory.append(self.pending.as_bytes(), sync)
     }

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::directory::Directory;
-use super::event::{Outcome, not_reached};
+use super::event::Outcome;
 use super::files::Files;
+use super::standing::{stored_counts, with_folder};
 use super::task::Limits;
 use crate::store::{RealDisk, lock};
-use crate::{Entry, Objective, Options, Report, SearchError, Selection, Status};
+use crate::{Entry, Objective, Options, SearchError, Selection, Status};
 
 /// A batch as its work directory last recorded it.
 #[derive(Debug)]
@@ -52,33 +53,37 @@ impl Saved {
     }
 
     /// How one of its levels stands, by the journal and by the level's own last checkpoint. A level
-    /// that has not been reached has the batch's directory as its `work_dir`.
+    /// with no folder of its own, if it is unfinished, has the batch's directory as its `work_dir`.
     pub fn outcome(&self, entry: &Entry) -> Outcome {
         self.outcome_in(0, entry)
     }
 
     /// The same among several files. `file` is an index in [`selections`](Self::selections).
     pub fn outcome_in(&self, file: usize, entry: &Entry) -> Outcome {
-        let number = self.files.place(file, entry.position).number;
-        let stopped = match (&entry.level, self.directory.outcome(number, entry)) {
-            (Err(fault), _) => return Outcome::Invalid(fault.reason()),
-            (_, Some(Outcome::Report(report))) if report.status == Status::Stopped => Some(report),
-            (_, Some(outcome)) => return outcome,
-            (_, None) => None,
-        };
-        let own = self.directory.level_dir(number);
-        let own = own.or_else(|| stopped.as_ref()?.work_dir.clone());
-        if let Some(saved) = own.and_then(|dir| crate::status(&dir).transpose()) {
-            return Outcome::searched(entry, saved.map(|saved| saved.report));
+        if let Err(fault) = &entry.level {
+            return Outcome::Invalid(fault.reason());
         }
-        Outcome::Report(stopped.unwrap_or_else(|| {
-            let work_dir = Some(self.directory.path().to_owned());
-            let report = Report { work_dir, ..not_reached(entry, self.objective()) };
-            if self.is_running {
-                Report { status: Status::Running, reason: None, ..report }
-            } else {
-                report
+        let outcome =
+            match self.directory.recorded(self.files.number(file, entry.position), entry).0 {
+                Outcome::Report(report) => {
+                    with_folder(entry, report).map_or_else(Outcome::Failed, Outcome::Report)
+                }
+                other => other,
+            };
+        match outcome {
+            Outcome::Report(mut report) if report.status == Status::Stopped => {
+                if report.route.is_none() {
+                    report.initial = stored_counts(entry, report.objective);
+                }
+                if report.work_dir.is_none() {
+                    report.work_dir = Some(self.directory.path().to_owned());
+                    if self.is_running {
+                        (report.status, report.reason) = (Status::Running, None);
+                    }
+                }
+                Outcome::Report(report)
             }
-        }))
+            other => other,
+        }
     }
 }

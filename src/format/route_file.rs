@@ -1,27 +1,34 @@
 //! Finding the route in a file: moves alone or under a heading, a detail file, or levels with routes.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
+use std::sync::OnceLock;
 
 use super::collection::Collection;
 use super::decode::{self, Text};
+use super::entry::Entry;
 use super::sok::stored;
 use super::source::Source;
-use crate::level::{Grid, Level, Position, Tile};
+use crate::level::Level;
 use crate::route::{Route, verify};
 
 /// What programs and people call a route, besides the titles that SOK has.
 const KEYS: [&str; 6] = ["actions", "answer", "lurd", "output", "path", "plan"];
 
-/// The routes that a user gives for one level.
+/// The routes that a user gives: for one level, or stored with many.
+#[derive(Debug)]
 pub struct RouteFile {
     routes: Routes,
     ends_at_a_map: bool,
 }
 
+#[derive(Debug)]
 enum Routes {
     /// The text of each route. There is none if the file has words, and no moves.
     Bare(Vec<String>),
-    Stored(Collection),
+    /// The routes are listed by their [`board`] when they are first asked for.
+    Stored(Collection, OnceLock<HashMap<u64, Vec<String>>>),
 }
 
 impl From<String> for RouteFile {
@@ -38,7 +45,7 @@ impl RouteFile {
         let source = Source::from_bytes(bytes);
         match has_walls.then(|| Collection::new("", Ok(source.clone()))) {
             Some(Ok(file)) if !file.survey.opens_with_map => {
-                Ok(Self { routes: Routes::Stored(file), ends_at_a_map: false })
+                Ok(Self { routes: Routes::Stored(file, OnceLock::new()), ends_at_a_map: false })
             }
             _ => Self::from_text(Text::new(&source, decode::encoding(&source)?)),
         }
@@ -90,49 +97,68 @@ impl RouteFile {
     pub fn memory(&self) -> u64 {
         match &self.routes {
             Routes::Bare(_) => 0,
-            Routes::Stored(file) => file.memory(),
+            Routes::Stored(file, _) => file.memory() + 2 * file.memory_at_rest(),
         }
     }
 
     /// The moves of its longest route. Text that is no route has none.
     pub fn most_moves(&self) -> usize {
-        self.texts(None).flat_map(|text| Route::count_moves(&text)).max().unwrap_or(0)
+        let moves = |text: &str| Route::count_moves(text).unwrap_or(0);
+        let most = match &self.routes {
+            Routes::Bare(routes) => routes.iter().map(|text| moves(text)).max(),
+            Routes::Stored(file, _) => file.entries().flat_map(forward).map(|it| moves(&it)).max(),
+        };
+        most.unwrap_or(0)
     }
 
-    /// Of its routes for this level, the solution with the fewest moves, or else the first.
+    /// Whether its routes come with their levels, so that it can serve many.
+    pub fn has_levels(&self) -> bool {
+        matches!(self.routes, Routes::Stored(..))
+    }
+
+    /// The routes that it stores with this level's board.
+    pub fn stored_for(&self, level: &Level) -> &[String] {
+        let Routes::Stored(file, by_board) = &self.routes else { return &[] };
+        let list = || {
+            let mut by_board = HashMap::<_, Vec<_>>::new();
+            for entry in file.entries().filter(|entry| !entry.routes.is_empty()) {
+                let Ok(level) = &entry.level else { continue };
+                by_board.entry(board(level)).or_default().extend(forward(entry));
+            }
+            by_board
+        };
+        by_board.get_or_init(list).get(&board(level)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Of its routes for this level, the solution with the fewest moves, or else the first. A file of
+    /// one level is taken to be meant for any.
     pub fn route_for(&self, level: &Level) -> Result<String, &'static str> {
-        if let Routes::Bare(routes) = &self.routes
-            && let [only] = &routes[..]
-        {
-            return Ok(only.clone());
-        }
-        let cost = |text: &String| {
+        let routes = match &self.routes {
+            Routes::Bare(routes) => routes,
+            Routes::Stored(file, _) if file.level_count() > 1 => self.stored_for(level),
+            Routes::Stored(file, _) => &Vec::from_iter(file.entries().flat_map(forward)),
+        };
+        let cost = |text: &&String| {
             let solution = verify(level, text).ok().filter(|verdict| verdict.is_solved());
             solution.map_or((usize::MAX, 0), |it| (it.route.moves(), it.route.pushes()))
         };
-        self.texts(Some(level)).min_by_key(cost).ok_or(match self.routes {
+        let best = if routes.len() > 1 { routes.iter().min_by_key(cost) } else { routes.first() };
+        best.cloned().ok_or(match self.routes {
             Routes::Bare(_) => "it holds no moves",
-            Routes::Stored(_) => "it holds no route for this level's board",
+            Routes::Stored(..) => "it holds no route for this level's board",
         })
-    }
-
-    /// The routes for a level, or all. A file of one level is taken to be meant for any.
-    fn texts<'a>(&'a self, level: Option<&'a Level>) -> Box<dyn Iterator<Item = String> + 'a> {
-        let file = match &self.routes {
-            Routes::Bare(routes) => return Box::new(routes.iter().cloned()),
-            Routes::Stored(file) => file,
-        };
-        let wanted = level.filter(|_| file.level_count() > 1).map(board);
-        let entries = file.entries().filter(move |entry| {
-            wanted.is_none_or(|wanted| entry.level.as_ref().is_ok_and(|it| board(it) == wanted))
-        });
-        let routes = entries.flat_map(|entry| entry.routes).filter(|route| !route.is_reverse());
-        Box::new(routes.map(|route| route.moves))
     }
 }
 
-fn board(level: &Level) -> (&Grid<Tile>, &[Position], Option<Position>) {
-    (level.tiles(), level.boxes(), level.player())
+/// The moves of a level's routes, but for reverse-mode games.
+fn forward(entry: Entry) -> impl Iterator<Item = String> {
+    entry.routes.into_iter().filter(|route| !route.is_reverse()).map(|route| route.moves)
+}
+
+/// Two boards with one hash do no harm, since each route is replayed.
+fn board(level: &Level) -> u64 {
+    let board = (level.tiles(), level.boxes(), level.player());
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(board)
 }
 
 enum Line<'a> {

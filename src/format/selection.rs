@@ -70,6 +70,13 @@ impl Selection {
         &self.ranges
     }
 
+    /// The same levels, whatever becomes of their file, if there is room for a temporary copy.
+    pub(crate) fn detached(mut self) -> Self {
+        self.collection.source =
+            self.collection.source.detached().unwrap_or(self.collection.source);
+        self
+    }
+
     /// How many levels are chosen.
     pub fn level_count(&self) -> usize {
         self.ranges.iter().map(|range| range.end() - range.start() + 1).sum()

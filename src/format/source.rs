@@ -76,6 +76,11 @@ impl Source {
         })
     }
 
+    /// The same bytes, out of reach of an editor that writes the file in place.
+    pub fn detached(&self) -> Result<Self, Fault> {
+        if self.held() > 0 { Ok(self.clone()) } else { Self::from_stream(self.clone()) }
+    }
+
     /// Takes the first `bytes` as a source of their own.
     pub fn split_off_front(&mut self, bytes: u64) -> Self {
         let end = self.unread.start.saturating_add(bytes).min(self.unread.end);

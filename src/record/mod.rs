@@ -56,6 +56,9 @@ pub struct Record {
     pub finished: bool,
     /// It has been replayed.
     route: Option<Lurd>,
+    /// The moves and pushes of the best route that a caller has given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    initial: Option<(usize, usize)>,
     pub lower_bound: u32,
     reason: Option<String>,
     /// The limit that stopped the last run, if one did.
@@ -103,6 +106,7 @@ impl Record {
             numbering: Default::default(),
             finished: false,
             route: None,
+            initial: options.route.as_ref().map(|route| (route.moves(), route.pushes())),
             lower_bound: 0,
             reason: None,
             stopped_by: None,
@@ -163,7 +167,10 @@ impl Record {
     /// limits. Returns the route that this one had.
     pub fn continue_from(&mut self, stored: Self) -> Option<Lurd> {
         let (label, route) = (std::mem::take(&mut self.label), self.route.take());
-        *self = Self { label, limits: self.limits, ..stored };
+        // The search's own route may have come back by way of the user's file.
+        let is_own = route.as_ref().map(Lurd::text) == stored.route.as_ref().map(Lurd::text);
+        let initial = self.objective.better(stored.initial, self.initial.filter(|_| !is_own));
+        *self = Self { label, limits: self.limits, initial, ..stored };
         route
     }
 
@@ -413,6 +420,7 @@ impl Record {
             status,
             objective: self.objective,
             route: self.route(level),
+            initial: self.initial,
             lower_bound: self.proved(),
             reason: self
                 .reason

@@ -26,7 +26,7 @@ const REACH: Duration = Duration::from_secs(30 * 86_400);
 const MOST: f64 = 1e15;
 
 /// What a proof is likely to take yet, judged by how its work has grown with its bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Forecast {
     /// The further time, at the pace so far.

@@ -64,6 +64,8 @@ pub struct Report {
     pub objective: Objective,
     /// The best route so far. It has been replayed by the plain rules.
     pub route: Option<Route>,
+    /// The moves and pushes of the best route that the caller has given, in this run or an earlier one.
+    pub initial: Option<(usize, usize)>,
     /// No route costs less, in the objective's first measure. `None` for `any`, and when unsolvable.
     pub lower_bound: Option<u32>,
     /// Why it is unsolvable or stopped, in words.

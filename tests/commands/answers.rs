@@ -92,7 +92,7 @@ fn json_has_the_promised_fields() {
         "level": 2, "title": "Second", "status": "optimal", "objective": "moves", "route": "RRR",
         "moves": 3, "pushes": 3, "lower_bound": 3, "reason": null, "peak_disk_bytes": 0,
         "work_dir": null, "cause": null, "squares": null, "forecast_seconds": null,
-        "forecast_disk_bytes": null,
+        "forecast_disk_bytes": null, "initial_moves": null, "initial_pushes": null,
     });
     assert_eq!(record, expected);
 }

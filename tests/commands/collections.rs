@@ -58,7 +58,7 @@ fn an_interrupted_run_solves_no_finished_level_again() {
         let saved = eventually(|| {
             let mut saved = user.run(&format!("status {work_dir} --json")).json();
             saved.retain(|record| record["status"] == "optimal");
-            (saved.len() == 2).then_some(saved)
+            (saved.len() == 3).then_some(saved)
         });
         job.signal(signal);
         let first = job.wait();
@@ -70,7 +70,7 @@ fn an_interrupted_run_solves_no_finished_level_again() {
         }
         for command in again {
             let records = user.expect(3, &format!("{command} --time-limit 300ms")).json();
-            assert_eq!(records[..2], saved, "{signal}: {command}");
+            assert!([0, 1, 3].map(|at| &records[at]).into_iter().eq(&saved), "{signal}: {command}");
             assert!(expanded(&records[2]) >= states);
             assert_eq!(records[3]["route"], "RRRRR");
             fs::remove_file(user.path("levels.xsb")).ok();
@@ -85,7 +85,7 @@ fn a_moved_collection_from_standard_input_is_finished_and_exported() {
     let user = User::with(&[&format!("; One\n{}", corridor(2)), MEDIUM]);
     user.expect(3, "solve - --plain --work-dir w --time-limit 50ms --threads 1 < levels.xsb");
     fs::rename(user.path("w"), user.path("moved")).unwrap();
-    assert_names(&user.expect(0, "status moved").out, &["level 2, stopped", "resume moved"]);
+    assert_names(&user.expect(0, "status moved").out, &["1 optimal, 1 stopped", "resume moved"]);
     let done = user.expect(0, "resume moved --json -o all.sok");
     assert_eq!(column(&done, "moves"), ["2".to_owned(), MEDIUM_MOVES.to_string()]);
     assert_eq!(user.expect(0, "status moved --json").json(), done.json());
@@ -211,7 +211,9 @@ fn a_journal_of_this_format_is_read_and_a_newer_one_refused() {
 
     user.write("w/sokolean.input", format!("; Again\n{}", user.read("levels.xsb")));
     user.write("w/sokolean.journal", include_str!("../../fixtures/journal-3.txt"));
-    assert_eq!(column(&user.expect(0, "resume w --json"), "seconds"), ["12.5"; 2]);
+    let run = user.expect(0, "resume w --json");
+    assert_eq!(column(&run, "seconds"), ["12.5"; 2]);
+    assert_eq!(column(&run, "initial_moves"), ["null", "4"]);
     // Without the copy, only the stored hash can tell that the boards are the same.
     user.write("w/sokolean.input", "");
     user.write("other.xsb", format!("; Other\n{}", user.read("levels.xsb")));

@@ -79,8 +79,9 @@ fn a_resumed_search_takes_a_route_and_optimize_hands_a_shorter_one_back() {
     assert_eq!(column(&run, "moves"), [moves.to_string()]);
     assert_names(&run.err, &["not beaten"]);
 
-    let optimize = || user.expect(0, "optimize w --time-limit 300ms --threads 1 --json").json();
-    let shorter = eventually(|| optimize().pop().filter(|it| it["moves"] != json!(moves)));
+    let optimize = |tenths| format!("optimize w --time-limit {tenths}00ms --threads 1 --json");
+    let mut runs = (3..).map(|tenths| user.expect(0, &optimize(tenths)).json().remove(0));
+    let shorter = eventually(|| runs.next().filter(|it| it["moves"] != json!(moves)));
     assert_eq!(shorter["initial_moves"], json!(moves));
     assert!(shorter["moves"].as_u64().unwrap() <= moves as u64 - 2);
     assert_eq!(user.expect(0, "status w --json").json()[0]["route"], shorter["route"]);

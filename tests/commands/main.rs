@@ -21,6 +21,7 @@ mod optimize;
 mod overwriting;
 mod recipes;
 mod released;
+mod rounds;
 mod several;
 mod stops;
 mod work_dirs;

@@ -149,3 +149,15 @@ fn a_search_with_nowhere_to_spill_is_told_to_take_more_memory() {
     assert_eq!(run.code, 3);
     assert_names(&run.err, &["solve again with --memory 64MiB"]);
 }
+
+#[test]
+fn thousands_of_levels_can_be_unfinished_or_wait_for_one() {
+    let user = User::with(&[vec![ENDLESS.to_owned(); 1000], vec![corridor(30); 20_000]].concat());
+    // With no home, it is spared a folder for each level.
+    let script =
+        "HOME=none XDG_STATE_HOME=none exec sokolean solve levels.xsb --plain --memory 32MiB";
+    let job = user.start_shell(&format!("{script} --time-limit 1ms -o all.sok"));
+    let (run, peak) = job.wait_measured();
+    assert_eq!((run.code, run.out.lines().count()), (3, 21_000), "{}", run.err);
+    assert!(peak <= 32, "{peak}");
+}

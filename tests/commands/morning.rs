@@ -83,14 +83,14 @@ fn a_plot_is_well_formed_whatever_the_title() {
 }
 
 #[test]
-fn a_plot_needs_one_search_and_replaces_no_level_file() {
+fn a_plot_needs_a_search_and_replaces_no_level_file() {
     let user = User::with(&[corridor(1), corridor(2)]);
     user.expect(0, "solve levels.xsb --work-dir all");
     user.expect(0, "solve levels.xsb --level 1 --work-dir one");
     user.write("mine.svg", corridor(1));
     for (arguments, named) in [
         ("levels.xsb -o a.svg", "work directory"),
-        ("all -o a.svg", "collection"),
+        ("all -o mine.svg", "level file"),
         ("one -o mine.svg", "level file"),
     ] {
         assert_names(&user.expect(2, &format!("export {arguments}")).err, &[named]);

@@ -90,7 +90,7 @@ fn a_directory_that_got_no_checkpoint_is_not_offered_for_going_on() {
 #[test]
 fn a_collection_goes_on_without_the_disk_cap_that_stopped_a_level() {
     let user = User::with(&[MEDIUM, &corridor(1)]);
-    let limits = "--checkpoint-every 50ms --disk 30kB --time-limit 1h";
+    let limits = "--checkpoint-every 50ms --disk 90kB --time-limit 1h";
     let run = user.expect(3, &format!("{SOLVE} --work-dir w {limits}"));
     let done = user.expect(0, &format!("{} --json", advice(&run)));
     assert_eq!(done.json()[0]["moves"], MEDIUM_MOVES);

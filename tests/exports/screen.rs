@@ -1,4 +1,4 @@
-//! `play` and `replay` on a pseudo-terminal, whose screen is read through an emulator.
+//! `play`, `replay` and a collection's table on a pseudo-terminal, whose screen is read through an emulator.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -28,6 +28,12 @@ struct Terminal {
 
 impl Terminal {
     fn open(desk: &Desk, words: &str) -> Self {
+        let mut terminal = Self::start(desk, words);
+        terminal.expect("", "quit");
+        terminal
+    }
+
+    fn start(desk: &Desk, words: &str) -> Self {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY;
         let keyboard = File::from(pty::openpt(flags).unwrap());
         pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
@@ -56,9 +62,7 @@ impl Terminal {
                 let _ = sender.send(bytes[..count].to_vec());
             }
         });
-        let mut terminal = Self { child, keyboard, output, emulator: vt100::Parser::default() };
-        terminal.expect("", "quit");
-        terminal
+        Self { child, keyboard, output, emulator: vt100::Parser::default() }
     }
 
     fn next_output(&self, deadline: Instant) -> Option<Vec<u8>> {
@@ -187,4 +191,24 @@ fn replay_plays_to_the_end_and_steps_both_ways() {
     terminal.expect("\x1b[H\x1b[C", "Moves 1/8  Pushes 0/4");
     terminal.expect(" ", "Moves 8/8  Pushes 4/4");
     terminal.close("q");
+}
+
+#[test]
+fn a_collection_shows_its_table_and_no_routes() {
+    let hard = include_str!("../../fixtures/loading_bay.xsb");
+    let easy = format!("{XSB}Title: {}\n\nSolution\nrl{ROUTE}\n", "Long ".repeat(30));
+    let desk = Desk::new().with("pack.sok", &format!("{hard}\n{easy}"));
+    let mut terminal = Terminal::start(&desk, "solve pack.sok --threads 1");
+    terminal.expect("", "running          Loading Bay");
+    terminal.expect("", "1 of 2 levels done");
+    signal(&terminal.child, "INT");
+    terminal.expect("", "to go on");
+    let screen = terminal.emulator.screen().contents();
+    let rows = Vec::from_iter(screen.lines());
+    assert!(rows[0].starts_with("level") && rows[1].contains("stopped"), "{screen}");
+    assert!(rows[2].contains("10/4") && rows[2].contains("optimal, beaten"), "{screen}");
+    assert!(
+        rows[2].ends_with('…') && rows[3].starts_with("2 levels") && !screen.contains("RR"),
+        "{screen}"
+    );
 }

@@ -5,11 +5,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use sokolean::{Entry, Level, Objective, Route, RouteFile, StoredRoute, Verdict};
+use sokolean::{Entry, Level, Objective, Route, RouteFile, Selection, StoredRoute, Verdict};
 
+use super::files;
 use super::input::{self, is_stdin};
 use crate::cli::system::units::MIB;
-use crate::cli::system::{Budget, Exit, Failure, Shortfall};
+use crate::cli::system::{Budget, Exit, Failure, Shortfall, terminal};
 
 /// Room for the longest route, in UTF-16 and with a line end after each step.
 const MAX_ROUTE_FILE: u64 = 64 << 20;
@@ -55,7 +56,7 @@ pub struct RouteArgs {
     /// The route, in the letters u, d, l and r, in words or in arrows; case is ignored
     #[arg(long)]
     route: Option<String>,
-    /// A file that holds the route, alone or with its level, or - for standard input
+    /// A file that holds the route, or levels with their routes, or - for standard input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     route_file: Option<PathBuf>,
 }
@@ -65,14 +66,42 @@ impl RouteArgs {
         self.route.is_some() || self.route_file.is_some()
     }
 
-    /// Refuses a route for the `levels` levels of `name`, if they are several.
-    pub fn refuse_several(&self, name: &str, levels: usize) -> Result<(), Failure> {
-        if self.is_given() && levels > 1 {
+    /// The refusal of a route for the `levels` levels of `name`.
+    pub fn not_for_several(name: &str, levels: usize) -> Failure {
+        Failure::bad_input(format!(
+            "{name}: a route belongs to one level: choose one of the {levels} with --level"
+        ))
+    }
+
+    /// The file of levels and routes that is given for these levels, and `budget` with it held.
+    pub fn pack(
+        &self,
+        files: &[Selection],
+        budget: Budget,
+    ) -> Result<(Option<RouteFile>, Budget), Failure> {
+        let Some((pack, budget)) = self.text(budget)? else { return Ok((None, budget)) };
+        let (origin, mut solved) = (self.origin(), false);
+        if !pack.has_levels() && files.len() > 1 {
             return Err(Failure::bad_input(format!(
-                "{name}: a route belongs to one level: choose one of the {levels} with --level"
+                "{origin}: a route without its level takes one file"
             )));
+        } else if !pack.has_levels() {
+            return Err(Self::not_for_several(&files::name(files), files::level_count(files)));
         }
-        Ok(())
+        for (file, entry) in files::entries(files) {
+            let Ok(level) = &entry.level else { continue };
+            let routes = pack.stored_for(level);
+            if routes.iter().any(|it| sokolean::verify(level, it).is_ok_and(|it| it.is_solved())) {
+                solved = true;
+            } else if !routes.is_empty() {
+                let place = files::label(Some(files[file].collection().name()), entry.position);
+                terminal::warn(format_args!(
+                    "{place}: no route of {origin} for its board solves it"
+                ));
+            }
+        }
+        let refusal = || Failure::bad_input(format!("{origin}: it solves none of these levels"));
+        solved.then_some((Some(pack), budget)).ok_or_else(refusal)
     }
 
     /// The route that a search is given to beat, and `budget` with it held. One that does not

@@ -23,7 +23,7 @@ pub fn entry(level: Level, report: &Report) -> Entry {
 /// The refusal of a collection's directory, for this reason.
 pub fn not_one_level(dir: &Path, reason: &str) -> Failure {
     let advice = format!(
-        "name that level's own directory, which `sokolean status {}` shows",
+        "name that level's own directory, which `sokolean status {} --json` shows",
         shell::word(dir)
     );
     Failure::at(dir, format!("it holds a collection, and {reason}: {advice}"))

@@ -17,9 +17,10 @@ Formats:
   .out    The course's detail file: the route, then the map after each move
   .sok    Levels with their routes
   .json   The result, as solve --json prints it
+  .csv    The same fields, as a table
   .gif    An animation
   .html   A player in one file
-  .svg    A plot of a search: its bound, its best route and its disk against time
+  .svg    A plot of a search against time, or of a collection's levels
 
 Examples:
   sokolean export map.in -o map_detail.out             Solve, then write the detail file
@@ -72,10 +73,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         let files = chosen(args, &saved)?;
         let budget = budget.with_files(&files, &path.to_string_lossy())?;
         let output = Series::open(&args.output, &files, budget)?;
-        let find = |file, entry: &Entry| {
-            let context = Context::among(&files, file, saved.objective());
-            find::settle(context.of_batch(entry, saved.outcome_in(file, entry)))
-        };
+        let find = |file, entry: &Entry| find::settle(stored(&saved, &files, file, entry));
         write(args, output, files::level_count(&files), files::entries(&files), budget, find)
     } else {
         let Saved { level, report, .. } = one_search(args)?;
@@ -110,10 +108,20 @@ fn export_plot(args: &Args, is_dir: bool) -> Result<(), Failure> {
         return Err(refusal("a plot shows a search: name its work directory"));
     } else if args.route.is_given() || args.speed.is_some() {
         return Err(refusal("a plot takes no route and no --speed"));
-    } else if batch::is_in(&args.source) {
-        return Err(work_dir::not_one_level(&args.source, "a plot shows one level's search"));
     }
-    plot::write(&one_search(args)?, &output::expand(&args.output, None)?)
+    let path = output::expand(&args.output, None)?;
+    if !batch::is_in(&args.source) {
+        return plot::search::write(&one_search(args)?, &path);
+    }
+    let saved = batch::status(&args.source)?;
+    let files = chosen(args, &saved)?;
+    let records =
+        files::entries(&files).map(|(file, entry)| stored(&saved, &files, file, &entry).record);
+    plot::collection::write(&files::name(&files), records, &path)
+}
+
+fn stored(saved: &batch::Saved, files: &[Selection], file: usize, entry: &Entry) -> Outcome {
+    Context::among(files, file, saved.objective()).of_batch(entry, saved.outcome_in(file, entry))
 }
 
 /// Writes `count` entries, each with the given route or else with what `find` gives.
@@ -127,7 +135,9 @@ fn write(
 ) -> Result<Exit, Failure> {
     let mut output = output.at_speed(args.speed)?;
     let name = args.source.display().to_string();
-    args.route.refuse_several(&name, count)?;
+    if args.route.is_given() && count > 1 {
+        return Err(RouteArgs::not_for_several(&name, count));
+    }
     let given = args.route.text(budget)?;
     signals::stop_flag();
     let (mut exit, mut has_searched, is_dir) = (Exit::Done, false, args.source.is_dir());

@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use sokolean::batch::{self, Batch};
-use sokolean::{Saved, WorkDir};
+use sokolean::{Saved, WorkDir, batch};
 
 use crate::cli::args::work_dir::{entry, not_one_level, saved, with_level};
 use crate::cli::args::{RouteArgs, RunArgs, SearchArgs};
 use crate::cli::report::advice::launcher;
 use crate::cli::report::{Advice, Context};
 use crate::cli::run::searcher::{NO_STDIN, ONE_LEVEL};
-use crate::cli::run::{MpiArg, OneLevel, Results, Searcher, Task, collection, table};
+use crate::cli::run::{Collection, MpiArg, OneLevel, Results, Searcher, Task, table};
 use crate::cli::system::{Budget, Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -19,7 +18,8 @@ Examples:
   sokolean resume night
   sokolean resume night --memory 8GiB --time-limit 8h   With more memory, for one more night
   sokolean resume night --route-file better.txt         With a better route to beat
-  sokolean resume all -o all.sok                        The unfinished levels of a collection";
+  sokolean resume all -o all.sok                        The unfinished levels of a collection
+  sokolean resume all --route-file records.sok          With other people's routes to beat";
 
 /// Go on with a search that was stopped or killed
 ///
@@ -59,15 +59,8 @@ fn resume(args: &Args, searcher: &mut Searcher) -> Result<Exit, Failure> {
         if searcher.ranks.is_some() {
             return Err(not_one_level(dir, &format!("--mpi {ONE_LEVEL}")));
         }
-        if route.is_given() {
-            return Err(not_one_level(dir, "a route belongs to one level"));
-        }
-        let batch = Batch::resume(dir, &options);
-        let batch = batch.map_err(|error| collection::refusal(&name, error))?;
-        let (files, is_named) = (batch.selections(), batch.selections().len() > 1);
-        let run = RunArgs { analyze: batch.is_analysis(), ..search.run.clone() };
-        let results = Results::new(&run, files, budget.with_files(files, &name)?)?;
-        return collection::run(batch, results, advice, is_named);
+        let collection = Collection::resume(dir, &options, &search.run, route)?;
+        return collection.run(Some(advice));
     }
 
     let Saved { level, report, is_analysis, is_cost_to_go, .. } = saved(dir)?;

@@ -15,7 +15,7 @@ use crate::cli::output;
 use crate::cli::report::advice::launcher;
 use crate::cli::report::{Advice, Context};
 use crate::cli::run::searcher::{NO_STDIN, ONE_LEVEL};
-use crate::cli::run::{MpiArg, OneLevel, Results, Searcher, Task, collection, stream};
+use crate::cli::run::{Collection, MpiArg, OneLevel, Results, Searcher, Task, collection, stream};
 use crate::cli::system::{Budget, Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -23,6 +23,7 @@ Examples:
   sokolean solve map.in                                 The shortest route, proved
   sokolean solve levels.xsb --level 3 -o route.gif      One level, and an animation
   sokolean solve levels.xsb --time-limit 10s -o all.sok Every level, 10 s for each
+  sokolean solve pack.sok --total-time 8h -o pack.sok   A night, shared among the levels
   sokolean solve levels.xsb --objective any --json      Any route, quickly
   sokolean solve hard.xsb --route-file mine.txt         Is this route the best?
   sokolean solve levels.xsb --level 3 --after ullD      Can this attempt still be won?
@@ -33,7 +34,7 @@ Examples:
 /// Find the best route of a level, or of each level in one or more files
 ///
 /// It begins with the best solution stored with the level, or with a route that is given, as the
-/// one to beat. A search that is stopped or killed goes on from its last checkpoint when the same
+/// one to beat. Without --time-limit, hard levels take turns. A search that is stopped or killed goes on from its last checkpoint when the same
 /// command is run again.
 #[derive(clap::Args, Default)]
 #[command(after_help = format!("{EXAMPLES}\n  {} sokolean solve hard.xsb --mpi --work-dir /scratch/night", launcher(16)))]
@@ -93,13 +94,12 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
         return stream::run(&args.files.paths()[0], &args.search.run, &options);
     }
     options.work_dir = args.work_dir.clone().map_or(options.work_dir, WorkDir::At);
-    let for_one_file = [(args.after.is_given(), "--after"), (args.route.is_given(), "a route")];
-    for_one_file.iter().filter(|it| it.0).try_for_each(|it| args.files.refuse_several(it.1))?;
-    args.route.refuse_shared_stdin(&args.files.paths()[0])?;
+    if args.after.is_given() {
+        args.files.refuse_several("--after")?;
+    }
+    args.files.paths().iter().try_for_each(|path| args.route.refuse_shared_stdin(path))?;
     let opened = args.files.open(&args.levels, Budget::new(options.memory))?;
-    let first = &opened.selections[0];
-    args.after.refuse_several(first)?;
-    args.route.refuse_several(first.collection().name(), first.level_count())?;
+    args.after.refuse_several(&opened.selections[0])?;
     if args.files.is_several() || files::level_count(&opened.selections) > 1 {
         searcher.refuse(true, &format!("{ONE_LEVEL}: choose it with --level"))?;
         many_levels(args, opened, &options)
@@ -110,12 +110,12 @@ fn solve(args: &Args, searcher: &mut Searcher, for_judge: bool) -> Result<Exit, 
 
 fn many_levels(args: &Args, opened: Opened, options: &Options) -> Result<Exit, Failure> {
     let Opened { selections, budget, exit } = opened;
-    let results = Results::new(&args.search.run, &selections, budget)?;
     let name = files::name(&selections);
     let batch = Batch::of_files(selections, options);
     let batch = batch.map_err(|error| collection::refusal(&name, error))?;
     let advice = Advice::new(&args.search, options.memory, None);
-    Ok(exit.max(collection::run(batch, results, advice, args.files.is_several())?))
+    let (args, route, is_named) = (&args.search.run, &args.route, args.files.is_several());
+    Ok(exit.max(Collection { batch, args, route, budget, is_named }.run(Some(advice))?))
 }
 
 fn one_level(

@@ -14,6 +14,7 @@ Examples:
   sokolean verify map.in --route RRULD
   sokolean verify levels.xsb --level 3 --route-file route.txt
   sokolean verify levels.sok --json                    Every route stored in the file
+  sokolean verify levels.xsb --route-file theirs.sok   Its best route for each level's board
   sokolean < map.in | sokolean verify map.in --route-file -";
 
 const NO_ROUTE: &str = "no route is stored to verify";
@@ -140,11 +141,27 @@ fn verify_given(
     out: &mut impl Write,
 ) -> Result<Exit, Failure> {
     let (text, _) = args.route.text(budget)?.expect("a route is given");
-    let entry = input::only_entry(selection)?;
-    let verdict = args.route.verdict(&entry.level?, &text)?;
-    let finding = Finding::new(None, entry.position, verdict);
-    finding.print(out, None, args.json).and_then(|()| out.flush()).map_err(Failure::stdout)?;
-    Ok(if finding.solved { Exit::Done } else { Exit::Unsolved })
+    let mut check = |entry: Entry| {
+        let verdict = args.route.verdict(&entry.level?, &text)?;
+        let finding = Finding::new(None, entry.position, verdict);
+        finding.print(out, None, args.json).and_then(|()| out.flush()).map_err(Failure::stdout)?;
+        Ok(if finding.solved { Exit::Done } else { Exit::Unsolved })
+    };
+    let levels = selection.level_count();
+    if levels == 1 || !text.has_levels() {
+        return check(input::only_entry(selection)?);
+    }
+    let has_route =
+        |it: &Entry| it.level.as_ref().map_or(true, |it| !text.stored_for(it).is_empty());
+    let exits =
+        selection.entries().filter(has_route).map(|it| check(it).unwrap_or_else(Failure::report));
+    let (exits, origin) = (Vec::from_iter(exits), args.route.origin());
+    let none =
+        || Failure::bad_input(format!("{origin}: it holds no route for any of these boards"));
+    let exit = exits.iter().copied().max().ok_or_else(none)?;
+    let solved = exits.iter().filter(|&&exit| exit == Exit::Done).count();
+    terminal::note(format_args!("{origin} solves {solved} of the {levels} levels"));
+    Ok(exit)
 }
 
 /// The check of stored routes, and its counts so far.

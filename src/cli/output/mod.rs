@@ -18,6 +18,7 @@ mod tests;
 mod turn;
 
 pub use file::{OutputFile, Shown, target};
+pub use levels::board_key;
 pub use series::{Series, expand};
 pub use table::TableOutput;
 pub use turn::{Interrupt, Turn};

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use sokolean::system::Stopwatch;
 use sokolean::{Collection, Entry, Selection};
 
 use super::existing;
@@ -38,7 +39,9 @@ pub struct Output {
     /// The file held levels before the run, and they are not the run's own.
     held_others: bool,
     is_unsaved: bool,
-    next_save: Instant,
+    /// When the last save began, and how long after that the next is due.
+    saved: Stopwatch,
+    rest: Duration,
     /// An upper estimate of the memory that a save takes.
     pub memory: u64,
 }
@@ -90,7 +93,8 @@ impl Output {
             sink,
             held_others: old.is_some() && !is_source,
             is_unsaved: false,
-            next_save: Instant::now(),
+            saved: Stopwatch::start(),
+            rest: Duration::ZERO,
             memory: 2 * reading + (Index::BYTES + GAIN_BYTES) * indexed as u64,
         };
         output.may_replace().map(|()| output)
@@ -138,12 +142,12 @@ impl Output {
 
     /// [Saves](Self::save), unless the last save was too short a time ago.
     pub fn save_if_due(&mut self) -> Result<(), Failure> {
-        let start = Instant::now();
-        if start < self.next_save {
+        if self.saved.elapsed() < self.rest {
             return Ok(());
         }
+        self.saved = Stopwatch::start();
         let saved = self.save();
-        self.next_save = start + SAVE_EVERY.max(REST_FACTOR * start.elapsed());
+        self.rest = SAVE_EVERY.max(REST_FACTOR * self.saved.elapsed());
         saved
     }
 

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use sokolean::{Entry, Objective, StoredRoute};
 
 use crate::cli::args::route;
+use crate::cli::report::fate::cost;
 use crate::cli::report::{Record, Status};
 
 const PROOFS: [(Objective, &str); 4] = [
@@ -120,16 +121,6 @@ fn drop_false_claims(routes: &mut [StoredRoute], played: &[Played]) {
                 route.title = Some(bare);
             }
         }
-    }
-}
-
-/// What the objective makes least.
-fn cost(objective: Objective, (moves, pushes): (usize, usize)) -> (usize, usize) {
-    match objective {
-        Objective::Pushes => (pushes, 0),
-        Objective::MovesPushes => (moves, pushes),
-        Objective::PushesMoves => (pushes, moves),
-        _ => (moves, 0),
     }
 }
 

@@ -5,7 +5,9 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use sokolean::system::Stopwatch;
 
 use crate::cli::system::{Exit, Failure, signals, terminal};
 
@@ -46,7 +48,7 @@ pub struct Turn(Option<(File, PathBuf)>);
 impl Turn {
     /// `target` is the file itself, and no link to it.
     pub fn wait_for(target: &Path, interrupt: Interrupt) -> Result<Self, Failure> {
-        let (start, mut has_told) = (Instant::now(), false);
+        let (start, mut has_told) = (Stopwatch::start(), false);
         while start.elapsed() < PATIENCE {
             if let Some(turn) = Self::if_free(target) {
                 return Ok(turn);

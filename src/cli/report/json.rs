@@ -43,9 +43,9 @@ pub struct Record {
     pub route: Option<String>,
     pub moves: Option<usize>,
     pub pushes: Option<usize>,
-    /// Only from `optimize`.
-    #[serde(flatten)]
-    pub initial: Option<Initial>,
+    /// The counts of the user's best route.
+    pub initial_moves: Option<usize>,
+    pub initial_pushes: Option<usize>,
     pub lower_bound: Option<u32>,
     pub reason: Option<String>,
     pub cause: Option<&'static str>,
@@ -100,13 +100,6 @@ impl From<&sokolean::RankFigures> for Rank {
     }
 }
 
-/// The counts of the route that the optimizer began with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Initial {
-    pub initial_moves: Option<usize>,
-    pub initial_pushes: Option<usize>,
-}
-
 fn path_as_text<S: Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
     path.as_ref().map(|path| path.to_string_lossy()).serialize(out)
 }
@@ -133,15 +126,30 @@ impl Record {
         Self { route: route.map(Route::to_string), moves, pushes, ..self }
     }
 
+    pub fn with_initial(self, counts: Option<(usize, usize)>) -> Self {
+        let (initial_moves, initial_pushes) = counts.unzip();
+        Self { initial_moves, initial_pushes, ..self }
+    }
+
     pub fn with_reason(self, reason: impl fmt::Display) -> Self {
         Self { reason: Some(reason.to_string()), ..self }
+    }
+
+    /// The moves and pushes of its route.
+    pub fn counts(&self) -> Option<(usize, usize)> {
+        self.moves.zip(self.pushes)
+    }
+
+    /// Those of the user's best route.
+    pub fn initial(&self) -> Option<(usize, usize)> {
+        self.initial_moves.zip(self.initial_pushes)
     }
 
     /// What is known of the best route, in words.
     pub fn describe_route(&self) -> String {
         let unit = units::cost_unit(self.objective);
         let second = self.objective.name().split_once('/').map(|(_, second)| second);
-        let route = match (self.status, self.moves.zip(self.pushes)) {
+        let route = match (self.status, self.counts()) {
             (Status::Unsolvable | Status::Invalid, _) => return "no route".to_owned(),
             (_, Some((moves, pushes))) => {
                 format!("a route of {}", units::moves_and_pushes(moves, pushes))
@@ -202,5 +210,6 @@ impl From<&Report> for Record {
             ..Self::new(report.position, report.title.as_deref(), status, report.objective)
         }
         .with_route(report.route.as_ref())
+        .with_initial(report.initial)
     }
 }

@@ -5,7 +5,6 @@ use sokolean::{
 };
 
 use super::json::{Record, Status, seconds};
-use super::known::Known;
 use crate::cli::system::{Exit, Failure, Shortfall};
 
 pub struct Outcome {
@@ -15,8 +14,6 @@ pub struct Outcome {
     pub error: Option<String>,
     /// The limit that stopped its search.
     pub limit: Option<Limit>,
-    /// The route that it began with.
-    pub known: Option<Known>,
 }
 
 impl From<Record> for Outcome {
@@ -27,7 +24,7 @@ impl From<Record> for Outcome {
             Status::Invalid => Exit::BadInput,
             Status::Stopped | Status::Running => Exit::Stopped,
         };
-        Self { record, exit, error: None, limit: None, known: None }
+        Self { record, exit, error: None, limit: None }
     }
 }
 
@@ -82,16 +79,7 @@ impl<'a> Context<'a> {
 
     pub fn searched(&self, entry: &Entry, result: Result<Report, SearchError>) -> Outcome {
         match result {
-            // The search may have begun for the same level at another place, or in another file.
-            Ok(report) => {
-                let record = Record {
-                    file: self.file().map(str::to_owned),
-                    level: entry.position,
-                    title: entry.title.clone(),
-                    ..(&report).into()
-                };
-                Outcome { limit: report.limit, ..record.into() }
-            }
+            Ok(report) => Outcome { limit: report.limit, ..self.record(entry, &report).into() },
             Err(SearchError::Memory { needed, .. }) => {
                 self.too_large(entry, "level", Shortfall(needed + self.reserved))
             }
@@ -104,6 +92,12 @@ impl<'a> Context<'a> {
                 Outcome { exit, error: message, ..record.into() }
             }
         }
+    }
+
+    /// The search may have begun for the same level at another place, or in another file.
+    pub fn record(&self, entry: &Entry, report: &Report) -> Record {
+        let (file, title) = (self.file().map(str::to_owned), entry.title.clone());
+        Record { file, level: entry.position, title, ..report.into() }
     }
 
     /// How the search of a level stands now.

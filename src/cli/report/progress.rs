@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use console::{Term, truncate_str};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use sokolean::Progress;
 use sokolean::system::{self, Stopwatch};
 
 use super::forecast;
+use super::live::Live;
 use super::outcome::Context;
 use crate::cli::args::files;
 use crate::cli::system::{terminal, units};
@@ -16,9 +18,13 @@ const FIRST_DRAW: Duration = Duration::from_millis(300);
 /// A log gets its first line then. The gaps double from there, up to the longest.
 const FIRST_LINE: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(300);
+/// A line that is due waits this long for news of a search.
+const LOG_PATIENCE: Duration = Duration::from_secs(1);
 /// A search gets a warning about the disk only after this long, alone or among several levels.
 const SHORT_SEARCH: Duration = Duration::from_secs(5);
 const LONG_SEARCH: Duration = Duration::from_secs(60);
+/// A collection's table is drawn at most this often.
+const DRAW_EVERY: Duration = Duration::from_millis(200);
 /// The rate is the mean over about this long.
 const RATE_SPAN: Duration = Duration::from_secs(3);
 
@@ -28,8 +34,10 @@ pub struct Meter {
     bar: Option<ProgressBar>,
     next_line: Duration,
     levels: usize,
-    done: usize,
-    is_searching: bool,
+    pub done: usize,
+    /// A collection's table, on a terminal.
+    pub live: Option<Live>,
+    next_draw: Duration,
     /// Where the current search stood when its rate was last taken.
     mark: Option<Progress>,
     rate: Option<u64>,
@@ -45,7 +53,8 @@ impl Meter {
             next_line: FIRST_LINE,
             levels,
             done: 0,
-            is_searching: false,
+            live: None,
+            next_draw: FIRST_DRAW,
             mark: None,
             rate: None,
             has_warned: false,
@@ -61,25 +70,40 @@ impl Meter {
         self.on_terminal || self.next_line > FIRST_LINE
     }
 
-    pub fn level_done(&mut self) {
-        self.done += 1;
-        (self.is_searching, self.mark, self.rate) = (false, None, None);
-        self.has_warned = false;
+    /// Forgets a search that has ended.
+    pub fn end_search(&mut self) {
+        (self.mark, self.rate) = (None, None);
+        self.has_warned &= self.levels > 1;
     }
 
-    /// Shows how many levels are done, unless it is showing a level's search.
+    /// Shows how a collection stands. A log gets its lines from the searches while there are any.
     pub fn show_levels(&mut self) {
-        if !self.is_searching {
-            self.show(String::new(), None);
+        let elapsed = self.elapsed();
+        if !self.on_terminal && elapsed >= self.next_line + LOG_PATIENCE {
+            self.log(self.count());
+        } else if self.on_terminal && (elapsed >= self.next_draw || self.bar.is_none()) {
+            self.next_draw = elapsed + DRAW_EVERY;
+            let ram = system::resident().map(|bytes| format!(", RAM {}", units::size(bytes)));
+            let foot = format!(
+                "{}{}, {}",
+                self.count(),
+                ram.unwrap_or_default(),
+                units::duration(elapsed)
+            );
+            self.draw(self.live.as_ref().map(Live::text).unwrap_or_default() + &foot);
         }
+    }
+
+    fn count(&self) -> String {
+        let [done, levels] = [self.done, self.levels].map(|count| units::count(count as u64));
+        format!("{done} of {levels} levels done")
     }
 
     /// Shows how the search of the level at `position` stands.
     pub fn show_search(&mut self, position: usize, context: Context, now: &Progress) {
-        self.is_searching = true;
         let mut parts = Vec::new();
         if self.levels > 1 {
-            parts.push(files::label(context.file(), position));
+            parts.push(format!("{}; {}", self.count(), files::label(context.file(), position)));
         }
         let unit = units::cost_unit(context.objective);
         parts.extend(match (now.lower_bound, now.best) {
@@ -104,7 +128,13 @@ impl Meter {
                 files::label(Some(context.name), position)
             ));
         }
-        self.show(parts.join(", "), now.forecast.as_ref().map(forecast::describe));
+        let (text, forecast) = (parts.join(", "), now.forecast.as_ref().map(forecast::describe));
+        if !self.on_terminal {
+            self.log(text + &forecast.map(|words| format!("; {words}")).unwrap_or_default());
+        } else if self.live.is_none() {
+            // The forecast has a line of its own, where it is not cut off.
+            self.draw(format!("{text}\n{}", forecast.unwrap_or_default()));
+        }
     }
 
     /// Takes the display off the terminal, so that something else can be printed.
@@ -115,8 +145,9 @@ impl Meter {
     }
 
     fn rate(&mut self, now: &Progress) -> Option<u64> {
-        // A resumed search says nothing of its earlier runs until it has read its checkpoint.
-        if now.states_expanded == 0 {
+        // A resumed search says nothing of its earlier runs until it has read its checkpoint. Those
+        // of a collection come mixed.
+        if now.states_expanded == 0 || self.levels > 1 {
             return None;
         }
         let mark = self.mark.get_or_insert_with(|| now.clone());
@@ -129,22 +160,21 @@ impl Meter {
         self.rate.or(rate)
     }
 
-    /// On a terminal the forecast has a line of its own, where it is not cut off.
-    fn show(&mut self, text: String, forecast: Option<String>) {
-        let (elapsed, levels, done) = (self.elapsed(), self.levels, self.done);
-        if self.on_terminal && elapsed >= FIRST_DRAW {
-            let bar = self.bar.get_or_insert_with(|| new_bar(levels, done, elapsed));
-            bar.set_position(done as u64);
-            bar.set_prefix(forecast.unwrap_or_default());
-            bar.set_message(text);
-        } else if !self.on_terminal && elapsed >= self.next_line {
+    fn log(&mut self, line: String) {
+        let elapsed = self.elapsed();
+        if elapsed >= self.next_line {
             self.next_line = elapsed + elapsed.min(LONGEST_GAP);
-            let text = text + &forecast.map(|words| format!("; {words}")).unwrap_or_default();
-            match (levels, text.as_str()) {
-                (1, _) => terminal::note(text),
-                (_, "") => terminal::note(format_args!("{done} of {levels} levels done")),
-                _ => terminal::note(format_args!("{done} of {levels} levels done; {text}")),
-            }
+            terminal::note(line);
+        }
+    }
+
+    fn draw(&mut self, text: String) {
+        if self.elapsed() >= FIRST_DRAW {
+            let width = Term::stderr().size().1.into();
+            let lines = Vec::from_iter(text.split('\n').map(|line| truncate_str(line, width, "")));
+            let style = || ProgressStyle::with_template("{msg}").expect("the template is valid");
+            let bar = self.bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style()));
+            bar.set_message(lines.join("\n"));
         }
     }
 }
@@ -153,18 +183,4 @@ impl Drop for Meter {
     fn drop(&mut self) {
         self.clear();
     }
-}
-
-fn new_bar(levels: usize, done: usize, elapsed: Duration) -> ProgressBar {
-    let template = match levels {
-        1 => "{wide_msg}\n{prefix}",
-        _ => {
-            "[{bar:40}] {human_pos} of {human_len} levels, {elapsed_precise}\n{wide_msg}\n{prefix}"
-        }
-    };
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    ProgressBar::new(levels as u64)
-        .with_style(style.progress_chars("=> "))
-        .with_position(done as u64)
-        .with_elapsed(elapsed)
 }

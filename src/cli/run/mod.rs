@@ -8,7 +8,8 @@ pub mod searcher;
 pub mod stream;
 pub mod table;
 
+pub use collection::Collection;
 pub use find::FindArgs;
 pub use one_level::OneLevel;
-pub use results::{Results, Tally};
+pub use results::Results;
 pub use searcher::{MpiArg, Searcher, Task};

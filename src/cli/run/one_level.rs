@@ -4,7 +4,7 @@ use sokolean::{Entry, Options};
 
 use super::results::Results;
 use super::searcher::{Searcher, Task};
-use crate::cli::report::{Advice, Context, Known, Outcome, Status};
+use crate::cli::report::{Advice, Context, Status};
 use crate::cli::system::Exit;
 
 pub struct OneLevel<'a> {
@@ -27,8 +27,8 @@ impl OneLevel<'_> {
         }
         let mut show = |now: &_| results.meter.show_search(entry.position, context, now);
         let result = searcher.search(task, &options, &mut show);
-        let known = options.route.as_ref().map(|route| Known::new(origin, route));
-        let mut outcome = Outcome { known, ..context.searched(entry, result) };
+        let mut outcome = context.searched(entry, result);
+        results.origin = origin;
         outcome.record.ranks = searcher.figures.clone();
         results.add(entry, &outcome);
         let exit = results.finish();

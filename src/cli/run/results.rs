@@ -1,14 +1,14 @@
 //! Giving results: a line for each level on standard output, the `-o` file, and a summary.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 
+use console::Term;
 use sokolean::{Entry, Limit, Selection};
 
 use crate::cli::args::{RunArgs, files, route};
 use crate::cli::output::Series;
-use crate::cli::report::{Fate, Meter, Outcome, Record, Status, analysis, forecast};
+use crate::cli::report::live::Live;
+use crate::cli::report::{Fate, Meter, Outcome, Record, Status, Table, Totals, analysis, forecast};
 use crate::cli::system::memory::LEAST_MEMORY;
 use crate::cli::system::{Budget, Exit, Failure, os, signals, terminal, units};
 
@@ -18,42 +18,14 @@ const ROUTE_SHARE: u64 = 64;
 const MOVE_BYTES: u64 = 32;
 const SAVING_SHARE: u64 = 6;
 
-/// How many levels ended in each way.
-pub struct Tally<K = Status>(BTreeMap<K, u64>);
-
-impl<K> Default for Tally<K> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<K: Ord> Tally<K> {
-    pub fn add(&mut self, status: K) {
-        *self.0.entry(status).or_default() += 1;
-    }
-
-    pub fn total(&self) -> u64 {
-        self.0.values().sum()
-    }
-
-    pub fn has(&self, status: K) -> bool {
-        self.0.contains_key(&status)
-    }
-}
-
-impl<K: Display> Display for Tally<K> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = self.0.iter().map(|(status, &n)| format!("{} {status}", units::count(n)));
-        f.write_str(&parts.collect::<Vec<_>>().join(", "))
-    }
-}
-
 /// The results of a run, level by level. A write that fails spoils no other, and is told at the end.
 pub struct Results {
     pub meter: Meter,
-    pub tally: Tally,
-    /// What became of the routes that the levels began with.
-    fates: Tally<Fate>,
+    pub totals: Totals,
+    /// A word for where the user's routes came from.
+    pub origin: &'static str,
+    /// On a terminal, a collection's results are rows of this.
+    table: Option<Table>,
     json: bool,
     analyzes: bool,
     several: bool,
@@ -93,8 +65,9 @@ impl Results {
     fn with(args: &RunArgs, levels: usize, output: Option<Series>) -> Self {
         Self {
             meter: Meter::new(levels),
-            tally: Tally::default(),
-            fates: Tally::default(),
+            totals: Totals::default(),
+            origin: "stored",
+            table: None,
             json: args.json,
             analyzes: args.analyze,
             several: levels > 1,
@@ -112,6 +85,14 @@ impl Results {
     /// Gives each level a row of fields, even if there is only one.
     pub fn in_rows(self) -> Self {
         Self { several: true, ..self }
+    }
+
+    /// The same for the levels of these files. A terminal gets their table in place of their routes.
+    pub fn in_table(mut self, files: &[Selection]) -> Self {
+        let table = |screen: Term| screen.is_term().then(|| Table::new(files, screen));
+        self.meter.live = table(Term::stderr()).map(Live::new);
+        self.table = table(Term::stdout()).filter(|_| !self.json && !self.analyzes);
+        self.in_rows()
     }
 
     pub fn for_judge(self, for_judge: bool) -> Self {
@@ -177,9 +158,14 @@ impl Results {
         let excused =
             self.for_judge && (*exit == Exit::Unsolved || is_late && record.route.is_some());
         self.exit = self.exit.max(if excused { Exit::Done } else { *exit });
-        self.tally.add(record.status);
-        self.meter.level_done();
         self.print(entry, record, outcome).expect("writing to memory cannot fail");
+        match (&mut self.meter.live, self.totals.levels() as usize) {
+            (Some(live), index) if self.table.is_some() => live.remove(index),
+            (Some(live), index) => live.set(index, record, false),
+            (None, _) => {}
+        }
+        self.totals.add(record);
+        self.meter.end_search();
         if let Some(error) = error {
             self.meter.clear();
             terminal::error(error);
@@ -187,7 +173,7 @@ impl Results {
             self.flush();
             self.explain(record);
         }
-        self.compare(outcome);
+        self.compare(record);
         for broken in route::broken_solutions(entry) {
             self.meter.clear();
             let place = files::label(record.file.as_deref(), record.level);
@@ -201,12 +187,11 @@ impl Results {
         }
     }
 
-    /// Says what became of the route that the level began with: among several, only if it is beaten.
-    fn compare(&mut self, Outcome { record, known, .. }: &Outcome) {
-        let Some((known, fate)) = known.and_then(|it| Some((it, it.fate(record)?))) else { return };
-        self.fates.add(fate);
-        if let Some(text) = known.describe(record).filter(|_| !self.several || fate == Fate::Beaten)
-        {
+    /// Says what became of the user's route: among several, only if it is beaten and no table tells.
+    fn compare(&mut self, record: &Record) {
+        let is_news =
+            !self.several || self.table.is_none() && Fate::of(record) == Some(Fate::Beaten);
+        if let Some(text) = is_news.then(|| Fate::describe(record, self.origin)).flatten() {
             self.meter.clear();
             let place = files::label(record.file.as_deref(), record.level);
             terminal::note(if self.several { format!("{place}: {text}") } else { text });
@@ -247,7 +232,7 @@ impl Results {
         if self.output.is_none() {
             return Exit::Done;
         }
-        terminal::warn("standard output was closed, so the file named with -o is not written");
+        terminal::warn("standard output was closed, so the file named with -o is not finished");
         failed.unwrap_or(Exit::Done).max(Exit::Stopped)
     }
 
@@ -255,13 +240,10 @@ impl Results {
     pub fn finish(mut self) -> Exit {
         self.flush();
         self.meter.clear();
-        if self.several && self.tally.total() > 0 && !self.pipe_is_closed() {
-            let time = units::duration(self.meter.elapsed());
-            let levels = units::count(self.tally.total());
-            let noun = if self.tally.total() == 1 { "level" } else { "levels" };
-            terminal::note(format_args!("{levels} {noun}: {}, in {time}", self.tally));
-            if self.fates.total() > 0 {
-                terminal::note(format_args!("their stored routes: {}", self.fates));
+        if self.several && self.totals.levels() > 0 && !self.pipe_is_closed() {
+            terminal::note(self.totals.describe(&units::duration(self.meter.elapsed())));
+            if self.table.is_some() && self.output.is_none() {
+                terminal::note("for the routes, add -o FILE.sok, or send the output to a file");
             }
         }
         // A hang-up takes the terminal with it, and the run is still one that a signal stopped.
@@ -293,6 +275,15 @@ impl Results {
             return terminal::json_line(&mut self.lines, record);
         } else if self.analyzes {
             return analysis::write(&mut self.lines, entry, record, io::stdout().is_terminal());
+        }
+        if let Some(table) = &self.table {
+            let headings = (self.totals.levels() == 0).then(|| table.headings() + "\n");
+            return writeln!(
+                self.lines,
+                "{}{}",
+                headings.unwrap_or_default(),
+                table.row(record, false)
+            );
         }
         let is_course_map = entry.level.as_ref().is_ok_and(|level| level.is_course_map());
         let answer = match &record.route {

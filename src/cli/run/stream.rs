@@ -11,7 +11,7 @@ use sokolean::{Entry, Options, Paragraph, ReadError, Stream, batch};
 
 use super::results::Results;
 use crate::cli::args::{RunArgs, input};
-use crate::cli::report::{Context, Known, Outcome};
+use crate::cli::report::Context;
 use crate::cli::system::{Budget, Exit, Failure, signals};
 
 /// How often a wait for input looks for a signal.
@@ -68,10 +68,9 @@ fn answer(
             let mut options = options.clone();
             (options.position, options.memory) = (entry.position, budget.for_search());
             options.route = batch::route_to_beat(entry, &options);
-            let known = options.route.as_ref().map(|route| Known::new("stored", route));
             let mut show = |now: &_| results.meter.show_search(entry.position, context, now);
             let result = sokolean::solve(level, &options, &mut show, signals::stop_flag());
-            Outcome { known, ..context.searched(entry, result) }
+            context.searched(entry, result)
         }
     };
     results.add(entry, &outcome);

@@ -1,27 +1,27 @@
 //! `sokolean status`.
 
+mod compare;
 mod table;
-mod totals;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use console::Term;
 use sokolean::system::Space;
 use sokolean::{Objective, Saved, batch};
 
 use crate::cli::args::work_dir;
-use crate::cli::report::{Advice, Record, Status, forecast};
+use crate::cli::report::{Advice, Record, Status, Stored, Table, forecast};
 use crate::cli::system::terminal::{self, safe};
 use crate::cli::system::{Exit, Failure, units};
-use totals::Totals;
 
 const EXAMPLES: &str = "\
 Examples:
   sokolean status                 Every search in the default location
   sokolean status night           One search, and how its bound has risen
-  sokolean status night1 night2   A row for each, to compare them
-  sokolean status all --json      Each level of a collection";
+  sokolean status all             A collection: each level's record, best route and bound
+  sokolean status night1 night2   Side by side, and collections level by level";
 
 /// How many rises of the bound are shown.
 const HISTORY_ROWS: usize = 12;
@@ -46,6 +46,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         [] => work_dir::each_default(|dir| page.summary(dir))?,
         [dir] => page.directory(dir)?,
         dirs if args.json => work_dir::each(dirs, |dir| page.directory(dir))?,
+        dirs if dirs.iter().all(|dir| batch::is_in(dir)) => compare::print(dirs, &mut page.out)?,
         dirs => table::print(dirs, &mut page.out)?,
     };
     page.out.flush().map_err(Failure::stdout)?;
@@ -114,33 +115,25 @@ impl<W: Write> Page<W> {
         Ok(())
     }
 
-    /// Shows a collection: its totals and, `in_full`, each search that has begun and not ended.
+    /// Shows a collection: its totals and, `in_full`, its table.
     fn collection(&mut self, dir: &Path, in_full: bool) -> Result<Exit, Failure> {
-        let saved = batch::status(dir)?;
-        if !self.json {
-            writeln!(self.out, "{}", safe(&dir.to_string_lossy())).map_err(Failure::stdout)?;
-        }
+        let (stored, out) = (Stored::open(dir)?, &mut self.out);
+        let table = Table::new(stored.saved.selections(), Term::stdout());
+        let mut headings = Some(table.headings() + "\n");
         // In the default location, a level with a folder of its own is listed by itself.
-        let totals =
-            Totals::of(dir, &saved, |record, folder| match (self.json, in_full, folder) {
-                (true, true, _) | (true, _, None) => terminal::json_line(&mut self.out, record),
-                (false, true, Some(folder)) if record.is_open() => {
-                    writeln!(
-                        self.out,
-                        "  {}\n    in {}",
-                        summary(record),
-                        safe(&folder.to_string_lossy())
-                    )
-                }
-                _ => Ok(()),
-            })?;
+        let summary = stored.read(|_, record, has_folder| match (self.json, in_full) {
+            (true, _) if in_full || !has_folder => terminal::json_line(out, record),
+            (false, true) => {
+                let row = table.row(record, stored.saved.is_running());
+                writeln!(out, "{}{row}", headings.take().unwrap_or_default())
+            }
+            _ => Ok(()),
+        })?;
         if !self.json {
-            let (name, state, counts) = (safe(&totals.name), totals.state, &totals.counts);
-            let go_on = totals.go_on.as_ref().map(|it| format!("  to go on: {}\n", safe(it)));
-            write!(self.out, "  {name}, {state}: {counts}\n{}", go_on.unwrap_or_default())
-                .map_err(Failure::stdout)?;
+            let gap = if in_full { "\n" } else { "" };
+            write!(out, "{gap}{}", summary.describe()).map_err(Failure::stdout)?;
         }
-        Ok(totals.exit)
+        Ok(summary.exit)
     }
 }
 
@@ -163,10 +156,9 @@ fn disk_warning(dir: &Path, saved: &Saved) -> Option<String> {
 
 fn summary(record: &Record) -> String {
     let time = units::duration(record.elapsed());
-    let file = record.file.as_ref().map(|file| format!("{}: ", safe(file))).unwrap_or_default();
     let ahead = record.forecast.as_ref().map(|it| format!("; {}", forecast::describe(it)));
     let (status, known) = (record.status, record.describe_route());
-    format!("{file}level {}, {status}: {known}; {time}{}", record.name(), ahead.unwrap_or_default())
+    format!("level {}, {status}: {known}; {time}{}", record.name(), ahead.unwrap_or_default())
 }
 
 /// The first rise, the last few, and some evenly between.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use sokolean::batch;
 use tabwriter::TabWriter;
 
-use super::totals::Totals;
 use crate::cli::args::work_dir;
-use crate::cli::report::{Advice, Record, Status, forecast};
+use crate::cli::report::table::{bound, counts};
+use crate::cli::report::{Advice, Record, Status, Stored, forecast};
 use crate::cli::system::terminal::safe;
 use crate::cli::system::{Exit, Failure, units};
 
@@ -54,18 +54,17 @@ fn write(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
 fn search(dir: &Path) -> Result<Row, Failure> {
     let saved = work_dir::saved(dir)?;
     let record = Record::from(&saved.report);
-    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".to_owned());
     let cells = [
         dir.display().to_string(),
         clipped(&record.name()),
         record.objective.name().to_owned(),
         record.status.to_string(),
-        or_dash(record.lower_bound.map(|bound| bound.to_string())),
-        or_dash(record.moves.zip(record.pushes).map(|(moves, pushes)| format!("{moves}/{pushes}"))),
+        bound(&record),
+        counts(record.counts()),
         units::rough(record.states_expanded),
         units::duration(record.elapsed()),
         units::size(saved.disk_bytes),
-        or_dash(record.forecast.as_ref().map(forecast::brief)),
+        record.forecast.as_ref().map_or("-".to_owned(), forecast::brief),
     ];
     Ok(Row {
         cells,
@@ -75,26 +74,15 @@ fn search(dir: &Path) -> Result<Row, Failure> {
 
 /// The last cell has the counts of its levels, since a collection has no one forecast.
 fn collection(dir: &Path) -> Result<(Row, Exit), Failure> {
-    let saved = batch::status(dir)?;
-    let totals = Totals::of(dir, &saved, |_, _| Ok(()))?;
-    let cells = [
-        dir.display().to_string(),
-        clipped(&totals.name),
-        saved.objective().name().to_owned(),
-        totals.state.to_owned(),
-        "-".to_owned(),
-        "-".to_owned(),
-        units::rough(totals.states_expanded),
-        units::duration(totals.elapsed),
-        "-".to_owned(),
-        format!("({})", totals.counts),
-    ];
-    Ok((Row { cells, go_on: totals.go_on }, totals.exit))
+    let summary = Stored::open(dir)?.read(|_, _, _| Ok(()))?;
+    let ([dir, file, objective, state], dash) = (summary.head.clone(), || "-".to_owned());
+    let (states, time) = (units::rough(summary.totals.states_expanded), summary.totals.time());
+    let counts = format!("({})", summary.totals.counts());
+    let cells =
+        [dir, clipped(&file), objective, state, dash(), dash(), states, time, dash(), counts];
+    Ok((Row { cells, go_on: summary.go_on }, summary.exit))
 }
 
 fn clipped(text: &str) -> String {
-    if text.chars().count() <= LONGEST_NAME {
-        return text.to_owned();
-    }
-    text.chars().take(LONGEST_NAME - 1).chain(['…']).collect()
+    console::truncate_str(text, LONGEST_NAME, "…").into_owned()
 }

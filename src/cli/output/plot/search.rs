@@ -1,50 +1,31 @@
 //! The plot of a search: its bound, its best route and its disk against time, with the forecast.
 
-use std::io::{self, Write};
 use std::path::Path;
 
-use plotters::coord::Shift;
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use sokolean::{Forecast, Moment, Saved};
 
-use super::{OutputFile, existing};
+use super::{Area, BEST, BOUND, Chart, DISK, Drawn, GREY, chart, legend, time_unit};
 use crate::cli::report::{Record, forecast};
-use crate::cli::system::{Failure, terminal, units};
+use crate::cli::system::{Failure, units};
 
-const SIZE: (u32, u32) = (900, 640);
-const FONT: &str = "sans-serif";
-/// These stay apart for colour-blind readers.
-const BOUND: RGBColor = RGBColor(0, 114, 178);
-const BEST: RGBColor = RGBColor(213, 94, 0);
-const DISK: RGBColor = RGBColor(0, 158, 115);
-const GREY: RGBColor = RGBColor(90, 90, 90);
 /// The time axis ends at this many times the time spent, so that a far forecast leaves the past legible.
 /// It ends at the second if the forecast's range would not show anyway.
 const FURTHEST: f64 = 4.0;
 const NEAREST: f64 = 1.25;
 /// The costs of this first share of the time do not set the scale: they would flatten all the rest.
 const OPENING: f64 = 0.002;
-const LONGEST_TITLE: usize = 60;
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
-type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 type Point = (f64, f64);
 
-pub fn is_plot(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
-}
-
 pub fn write(saved: &Saved, path: &Path) -> Result<(), Failure> {
-    existing::refuse_levels(path, false)?;
-    let failed = |error| Failure::write(path, error);
-    let mut svg = String::new();
-    let drawn = Plot::new(saved).draw(&SVGBackend::with_string(&mut svg, SIZE).into_drawing_area());
-    drawn.map_err(|error| failed(io::Error::other(error)))?;
-    let mut file = OutputFile::create(path)?;
-    file.write_all(svg.as_bytes()).map_err(failed)?;
-    file.commit_or_keep(Ok(()))
+    let (plot, record) = (Plot::new(saved), Record::from(&saved.report));
+    let title = record.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
+    let time = units::duration(record.elapsed());
+    let standing = format!("{} after {time}: {}", record.status, record.describe_route());
+    let ahead = record.forecast.as_ref().map(|it| format!("forecast: {}", forecast::describe(it)));
+    let headings = [format!("Level {}{title}", record.level), standing, ahead.unwrap_or_default()];
+    super::write(path, headings, |upper, lower| plot.costs(upper).and_then(|()| plot.disk(lower)))
 }
 
 struct Plot<'a> {
@@ -67,37 +48,8 @@ impl<'a> Plot<'a> {
             if shows { (now + latest.as_secs_f64()).min(FURTHEST * now) } else { NEAREST * now }
         });
         let end = last * 1.02;
-        let units = [("days", 86_400.0), ("hours", 3600.0), ("minutes", 60.0)];
-        let unit = units.into_iter().find(|unit| end >= 3.0 * unit.1).unwrap_or(("seconds", 1.0));
+        let unit = time_unit(end);
         Self { saved, record, unit, now: now / unit.1, end: end / unit.1 }
-    }
-
-    fn draw(&self, page: &Area) -> Drawn {
-        page.fill(&WHITE)?;
-        let (head, charts) = page.split_vertically(92);
-        let (upper, lower) = charts.split_vertically(320);
-        self.headings(&head)?;
-        self.costs(&upper)?;
-        self.disk(&lower)?;
-        page.present()
-    }
-
-    fn headings(&self, area: &Area) -> Drawn {
-        let record = &self.record;
-        // XML cannot hold these two, nor the controls that `safe` replaces.
-        let title = record.title.as_deref().map(|title| {
-            let title = terminal::safe(title).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-            format!(": {}", String::from_iter(title.chars().take(LONGEST_TITLE)))
-        });
-        let title = format!("Level {}{}", record.level, title.unwrap_or_default());
-        area.draw_text(&title, &(FONT, 26).into(), (24, 14))?;
-        let time = units::duration(record.elapsed());
-        let standing = format!("{} after {time}: {}", record.status, record.describe_route());
-        let ahead =
-            record.forecast.as_ref().map(|it| format!("forecast: {}", forecast::describe(it)));
-        let style = (FONT, 18).into_font().color(&GREY);
-        let mut lines = [Some(standing), ahead].into_iter().flatten().zip([46, 68]);
-        lines.try_for_each(|(line, top)| area.draw_text(&line, &style, (24, top)))
     }
 
     fn costs(&self, area: &Area) -> Drawn {
@@ -113,7 +65,7 @@ impl<'a> Plot<'a> {
         let margin = ((most - least) * 0.08).max(2.0);
         let (low, high) = ((least - margin).max(0.0), most + margin);
         let unit = units::cost_unit(self.record.objective.first());
-        let mut chart = self.chart(area, low, high, unit, 0)?;
+        let mut chart = chart(area, (0.0..self.end, self.unit.0, 4), (low..high, unit, 0))?;
         self.band(&mut chart, true)?;
         for (points, colour, label) in
             [(routes, BEST, "best route"), (bounds, BOUND, "lower bound")]
@@ -130,9 +82,7 @@ impl<'a> Plot<'a> {
                 )?;
             }
         }
-        let mut legend = chart.configure_series_labels();
-        legend.position(SeriesLabelPosition::LowerRight).label_font((FONT, 16));
-        legend.background_style(WHITE.mix(0.85)).border_style(GREY.mix(0.4)).draw()
+        legend(&mut chart, SeriesLabelPosition::LowerRight)
     }
 
     fn disk(&self, area: &Area) -> Drawn {
@@ -152,7 +102,8 @@ impl<'a> Plot<'a> {
             .map(|it| (it.0, 2_f64.powi(it.1)));
         let (name, scale) =
             scales.into_iter().find(|it| most >= 3.0 * it.1).unwrap_or(("disk, KiB", 1024.0));
-        let mut chart = self.chart(area, 0.0, most / scale * 1.08, name, 1)?;
+        let mut chart =
+            chart(area, (0.0..self.end, self.unit.0, 4), (0.0..most / scale * 1.08, name, 1))?;
         self.band(&mut chart, false)?;
         let sizes =
             self.saved.timeline.iter().map(|it| (self.time(it), it.disk_bytes as f64 / scale));
@@ -164,39 +115,6 @@ impl<'a> Plot<'a> {
             chart.draw_series(DashedLineSeries::new(line, 6, 5, DISK.stroke_width(2)))?;
         }
         Ok(())
-    }
-
-    /// Axes from `low` to `high`, whose labels have at most this many decimals.
-    fn chart<'b, 'c>(
-        &self,
-        area: &'b Area<'c>,
-        low: f64,
-        high: f64,
-        name: &str,
-        decimals: i32,
-    ) -> Drawn<Chart<'b, 'c>> {
-        let mut chart = ChartBuilder::on(area)
-            .margin(10)
-            .margin_right(28)
-            .x_label_area_size(44)
-            .y_label_area_size(72)
-            .build_cartesian_2d(0.0..self.end, low..high)?;
-        let label = |value: f64, decimals| {
-            let rounded = (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals);
-            if (rounded - value).abs() < 1e-9 { rounded.to_string() } else { String::new() }
-        };
-        chart
-            .configure_mesh()
-            .max_light_lines(0)
-            .bold_line_style(GREY.mix(0.15))
-            .y_labels(7)
-            .x_label_formatter(&|&time| label(time, 4))
-            .y_label_formatter(&|&value| label(value, decimals))
-            .x_desc(self.unit.0)
-            .y_desc(name)
-            .label_style((FONT, 16))
-            .draw()?;
-        Ok(chart)
     }
 
     /// Shades the time in which the proof should end, as far as the axis goes.

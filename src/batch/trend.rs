@@ -1,0 +1,133 @@
+//! Which level's turn comes next, and how long it lasts. Every constant of the rounds is here.
+//!
+//! Each turn doubles a level's time, so that little of it is lost to stopping and going on. A level's
+//! *promise* is what that turn is likely to bring, counted in proofs. Its turn is due in the round whose
+//! number is the logarithm of time over promise, so the levels' times stay in proportion to their promise.
+//! Only the level's own past counts, so a later run goes on as this one would have.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::standing::cost;
+use crate::Report;
+
+/// The seconds of a first turn.
+const FIRST_TURN: f32 = 1.0;
+/// How many rounds it takes for the time to double.
+const ROUNDS_TO_DOUBLE: f32 = 2.0;
+/// The promise of any level, so that none starves.
+const LEAST: f32 = 0.1;
+/// That of a level with no route.
+const NO_ROUTE: f32 = 0.5;
+/// That of a route which has lately lost all its length, were that possible.
+const SHORTENING: f32 = 8.0;
+/// A proof that is so many doublings of the time away has half the promise of one that is at hand.
+const HALF_WAY: f32 = 2.5;
+/// So many marks are kept, each at least this many times later than the one before.
+const MARKS: usize = 5;
+const MARK_STEP: f32 = 1.5;
+
+/// The seconds spent, the lower bound and the cost of the best route.
+type Mark = (f32, Option<u32>, Option<u32>);
+
+/// How a level has lately got on. The journal holds it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Trend(Vec<Mark>);
+
+impl Trend {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The seconds of all its turns.
+    pub fn spent(&self) -> f32 {
+        self.0.last().map_or(0.0, |mark| mark.0)
+    }
+
+    /// The last mark is always the latest. It is replaced until it is a step after the one before.
+    pub fn note(&mut self, seconds: f32, lower_bound: Option<u32>, best: Option<u32>) {
+        if let [.., before, last] = self.0[..]
+            && last.0 < MARK_STEP * before.0
+        {
+            self.0.pop();
+        } else if self.0.len() >= MARKS {
+            self.0.remove(0);
+        }
+        self.0.push((seconds, lower_bound, best));
+    }
+
+    /// Notes how the level stands after so many seconds, or after the report's own if they are more.
+    pub fn note_report(&mut self, seconds: f32, report: &Report) {
+        let seconds = seconds.max(report.elapsed.as_secs_f32());
+        if seconds > 0.0 {
+            self.note(seconds, report.lower_bound, cost(report));
+        }
+    }
+
+    /// The length of its next turn.
+    pub fn turn(&self) -> Duration {
+        Duration::try_from_secs_f32(self.spent().max(FIRST_TURN)).unwrap_or(Duration::MAX)
+    }
+
+    /// The round of its next turn. A level that has had none comes before all that have.
+    pub fn round(&self) -> u8 {
+        let Some(promise) = self.promise() else { return 1 };
+        let time = (self.spent() + self.turn().as_secs_f32()) / FIRST_TURN;
+        (ROUNDS_TO_DOUBLE * (time / promise).log2()).clamp(2.0, 200.0) as u8
+    }
+
+    fn promise(&self) -> Option<f32> {
+        let (&(now, bound, best), marks) = (self.0.last()?, || self.0.iter());
+        let Some(best) = best else { return Some(LEAST + NO_ROUTE) };
+        let doublings = |since: f32| (now / since).log2().max(1.0);
+        let (since, longer) = marks().find_map(|mark| Some((mark.0, mark.2?)))?;
+        let gain = longer.saturating_sub(best) as f32 / best.max(1) as f32 / doublings(since);
+        let proof = marks().find_map(|mark| Some((mark.0, mark.1.filter(|&it| it > 0)?)));
+        let proof = proof.zip(bound).map_or(0.0, |((since, lower), bound)| {
+            // A bound that has stood still may be about to rise.
+            let rise = (bound.saturating_sub(lower) as f32 + 0.5) / doublings(since);
+            let distance = best.saturating_sub(bound) as f32 / rise;
+            1.0 / (1.0 + (distance / HALF_WAY).powi(3))
+        });
+        Some(LEAST + (SHORTENING * gain).min(NO_ROUTE) + proof)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A level's bound and route after so many doublings of its time.
+    type Level = fn(f32) -> (f32, Option<f32>);
+
+    /// The seconds that each level has after an hour of turns, taken in the order of their rounds.
+    fn shares(levels: &[Level]) -> Vec<f32> {
+        let mut trends = vec![Trend::default(); levels.len()];
+        while trends.iter().map(Trend::spent).sum::<f32>() < 3600.0 {
+            let due = trends.iter_mut().zip(levels).min_by_key(|(trend, _)| trend.round());
+            let (trend, level) = due.unwrap();
+            let (spent, turn) = (trend.spent(), trend.turn().as_secs_f32());
+            for seconds in (1..=5).map(|step| spent + turn * step as f32 / 5.0) {
+                let (bound, best) = level(seconds.log2());
+                trend.note(seconds, Some(bound as u32), best.map(|best| best as u32));
+            }
+        }
+        trends.iter().map(Trend::spent).collect()
+    }
+
+    #[test]
+    fn the_time_goes_to_near_proofs_shrinking_routes_and_missing_ones_and_no_level_starves() {
+        let stale = |doublings| (200.0 + doublings, Some(400.0));
+        let others: [Level; 3] = [
+            |doublings| (200.0 + 5.0 * doublings, Some(262.0)),
+            |doublings| (200.0, Some(900.0 - 40.0 * doublings)),
+            |_| (200.0, None),
+        ];
+        for other in others {
+            let seconds = shares(&[stale, other, stale]);
+            assert!(seconds[1] >= 2.0 * seconds[0].max(seconds[2]), "{seconds:?}");
+            assert!(seconds[0].min(seconds[2]) >= 60.0, "{seconds:?}");
+        }
+    }
+}
