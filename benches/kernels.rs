@@ -112,13 +112,10 @@ fn square_sets(terrain: &Terrain, states: &[State]) {
     });
 }
 
-/// Evaluates every successor of each state, by the first bounds and by those of a longer search.
+/// Evaluates every successor of each state, by the first bounds and with patterns too.
 fn bounds(terrain: &Terrain, states: &[State]) {
     let first = BoundConfig::initial(terrain, true);
-    let samples = states.iter().step_by(STATES / 8).cloned().collect();
-    let mut grown = BoundConfig { patterns: 2, ..first.clone() };
-    (grown.bounds.round_trip.samples, grown.bounds.round_trip.rounds) = (samples, 400);
-    grown.bounds.pattern_database.size = 1;
+    let grown = BoundConfig { patterns: 2, ..first.clone() };
     let (mut mover, mut pushes) = (terrain.mover(), Vec::new());
     let mut pushes_of = |state: &State| {
         mover.place(&state.boxes);
@@ -126,7 +123,7 @@ fn bounds(terrain: &Terrain, states: &[State]) {
         pushes.iter().map(|reach| reach.push).collect::<Vec<_>>()
     };
     let steps: Vec<_> = states.iter().map(|state| (state, pushes_of(state))).collect();
-    for (name, config) in [("first bounds", first), ("grown bounds", grown)] {
+    for (name, config) in [("first bounds", first), ("with patterns", grown)] {
         let limits = BuildLimits::alone(1 << 28, &|| true);
         let bounds = Bounds::new(terrain, &config, limits).unwrap();
         let mut evaluator = Evaluator::new(&bounds);

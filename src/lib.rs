@@ -13,7 +13,6 @@ mod cpu;
 #[allow(missing_docs, reason = "only `internals` makes it public")]
 mod deadlock;
 mod engine;
-
 mod format;
 mod game;
 mod level;
@@ -30,7 +29,6 @@ mod route;
 mod schedule;
 mod search;
 mod session;
-mod slices;
 mod store;
 mod table;
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::list::{BoundSettings, Listed, for_each_bound};
+use super::list::{Choices, Listed, for_each_bound};
 use super::lower_bound::LowerBound;
-use crate::board::{State, Terrain};
+use crate::board::Terrain;
 
 /// Many times the ways to fill the goals that a backward search starts from.
 const MOST_PLAUSIBLE_ENDINGS: u64 = 1 << 12;
@@ -27,7 +27,7 @@ pub struct BoundConfig {
     #[serde(rename = "vets")]
     pub rechecks: [bool; 2],
     #[serde(flatten)]
-    pub bounds: BoundSettings,
+    pub bounds: Choices,
 }
 
 pub(super) fn is_sound<B: LowerBound>(terrain: &Terrain) -> bool {
@@ -37,27 +37,26 @@ pub(super) fn is_sound<B: LowerBound>(terrain: &Terrain) -> bool {
 impl BoundConfig {
     /// The cheap bounds that a search begins with.
     pub fn initial(terrain: &Terrain, bidirectional: bool) -> Self {
-        let mut bounds = BoundSettings::default();
-        for_each_bound!(B => if is_sound::<B>(terrain) {
-            *B::settings_mut(&mut bounds) = B::initial(terrain);
+        let mut bounds = Choices::default();
+        for_each_bound!(B => if is_sound::<B>(terrain) && B::due(terrain) == Some(0) {
+            *B::choice(&mut bounds) = Some(true);
         });
         Self { cheap_rules: true, bidirectional, bounds, ..Self::default() }
     }
 
-    /// Whether a search of this terrain could have chosen it.
-    pub fn is_plausible(&self, terrain: &Terrain) -> bool {
-        let boxes = terrain.board.boxes().len();
-        let plausible = for_each_bound!(B => {
-            let settings = B::settings(&self.bounds);
-            B::is_plausible(settings, terrain) && (is_sound::<B>(terrain) || !B::is_wanted(settings))
-        });
-        (terrain.board.endings() <= MOST_PLAUSIBLE_ENDINGS || !self.bidirectional)
-            && self.patterns <= boxes
-            && !plausible.contains(&false)
+    /// Whether there is nothing to evaluate, as in a plain search.
+    pub fn is_empty(&self) -> bool {
+        let chosen = for_each_bound!(B => *B::choice(&mut { self.bounds }));
+        !self.cheap_rules && self.patterns == 0 && !chosen.contains(&Some(true))
     }
 
-    /// The states that bounds are tuned for.
-    pub fn samples(&self) -> impl Iterator<Item = &State> {
-        for_each_bound!(B => B::samples(B::settings(&self.bounds))).into_iter().flatten()
+    /// Whether a search of this terrain could have chosen it.
+    pub fn is_plausible(&self, terrain: &Terrain) -> bool {
+        let is_unsound = for_each_bound!(B => {
+            *B::choice(&mut { self.bounds }) == Some(true) && !is_sound::<B>(terrain)
+        });
+        (terrain.board.endings() <= MOST_PLAUSIBLE_ENDINGS || !self.bidirectional)
+            && self.patterns <= terrain.board.boxes().len()
+            && !is_unsound.contains(&true)
     }
 }

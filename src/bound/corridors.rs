@@ -6,20 +6,11 @@
 //! A step crosses no more bridges than it costs, and gets work done only in the room where it ends,
 //! so the bound is consistent. Backward, the work is what must have been done.
 
-use serde::{Deserialize, Serialize};
-
 use super::lower_bound::{Cursor, Estimates, Inputs, LowerBound};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Cost, Metric, Mover, Square, Terrain};
 
 const NOWHERE: u16 = u16::MAX;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    #[serde(rename = "corridors")]
-    pub wanted: bool,
-}
 
 pub struct Corridors {
     /// Each square's room. Room 0 holds the start, and a room's parent has a lower number.
@@ -107,43 +98,30 @@ impl Corridors {
 }
 
 impl LowerBound for Corridors {
-    const NAME: &'static str = "corridors";
     const METRICS: &'static [Metric] = &[Metric::Moves];
-    type Settings = Settings;
     type Cursor<'a> = Crossings<'a>;
 
-    fn is_wanted(settings: &Settings) -> bool {
-        settings.wanted
+    /// It is slow to evaluate, so it is used only where corridors make up much of the floor.
+    fn due(terrain: &Terrain) -> Option<u64> {
+        (2 * terrain.board.sides().bridges().len() >= terrain.board.floor()).then_some(0)
     }
 
-    /// Its few bytes for each square are within the program's share of the memory.
-    fn peak_bytes(_: &Settings, _: &Inputs) -> u64 {
-        0
-    }
-
-    fn build(_: &Settings, inputs: &Inputs) -> Option<Self> {
+    fn build(inputs: Inputs) -> Option<Self> {
         Self::new(inputs.terrain, inputs.bidirectional)
     }
 
+    /// Its few bytes for each square are within the program's share of the memory.
     fn bytes(&self) -> u64 {
         0
     }
 
-    /// `Bounds::fingerprint` covers the settings, and nothing else varies.
-    fn fingerprint(&self, _: &mut crc32fast::Hasher) {}
-
-    fn cursor(&self, _: &Terrain) -> Crossings<'_> {
-        Crossings { corridors: self, marks: Vec::new() }
-    }
-
-    /// It is slow to evaluate, so it is used only where corridors make up much of the floor.
-    fn initial(terrain: &Terrain) -> Settings {
-        Settings { wanted: 2 * terrain.board.sides().bridges().len() >= terrain.board.floor() }
-    }
-
-    fn overhead(&self, terrain: &Terrain) -> Option<f64> {
+    fn overhead(&self, terrain: &Terrain) -> f64 {
         let steps = terrain.board.sides().bridges().len() + terrain.board.boxes().len();
-        Some(0.3 + steps as f64 / 100.0)
+        0.3 + steps as f64 / 100.0
+    }
+
+    fn cursor(&self) -> Crossings<'_> {
+        Crossings { corridors: self, marks: Vec::new() }
     }
 }
 

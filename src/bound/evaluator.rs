@@ -65,7 +65,7 @@ impl<'a> Evaluator<'a> {
             (&bounds.terrain().board, bounds.config(), bounds.patterns());
         Self {
             board,
-            is_empty: bounds.is_empty(),
+            is_empty: config.is_empty(),
             bidirectional: config.bidirectional,
             deadlocks: Detector::new(Sources { board, cheap_rules: config.cheap_rules, patterns }),
             patterns,

@@ -15,7 +15,10 @@ const MOST_HARM: f64 = 2.0;
 /// How a search stands.
 #[derive(Clone, Copy)]
 pub struct Forecast<'a> {
+    /// Its work so far, and the estimated nanoseconds of that.
     pub work: u64,
+    pub effort: u64,
+    pub lower_bound: u32,
     /// By what share the work grows when the proved bound rises by one.
     pub slope: f64,
     /// States typical of those that it expands in each direction.

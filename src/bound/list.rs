@@ -3,14 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::lower_bound::{Cursor, Estimates, LowerBound};
-use crate::board::{Cost, Mover, Square, Stance, Terrain};
+use crate::board::{Cost, Mover, Square, Stance};
 
-/// Where a bound's tables and settings are kept.
+/// Where a bound's tables are kept, and whether it is chosen.
 pub trait Listed: LowerBound {
     fn tables(tables: &Tables) -> &Option<Self>;
     fn tables_mut(tables: &mut Tables) -> &mut Option<Self>;
-    fn settings(config: &BoundSettings) -> &Self::Settings;
-    fn settings_mut(config: &mut BoundSettings) -> &mut Self::Settings;
+    fn choice(choices: &mut Choices) -> &mut Option<bool>;
 }
 
 macro_rules! lower_bounds {
@@ -20,9 +19,10 @@ macro_rules! lower_bounds {
             $($module: Option<super::$module::$bound>,)*
         }
 
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        pub struct BoundSettings {
-            $(#[serde(flatten)] pub $module: <super::$module::$bound as LowerBound>::Settings,)*
+        /// Whether each bound is in use, or `None` until it has been tried.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Choices {
+            $(pub $module: Option<bool>,)*
         }
 
         $(impl Listed for super::$module::$bound {
@@ -34,12 +34,8 @@ macro_rules! lower_bounds {
                 &mut tables.$module
             }
 
-            fn settings(config: &BoundSettings) -> &Self::Settings {
-                &config.$module
-            }
-
-            fn settings_mut(config: &mut BoundSettings) -> &mut Self::Settings {
-                &mut config.$module
+            fn choice(choices: &mut Choices) -> &mut Option<bool> {
+                &mut choices.$module
             }
         })*
 
@@ -49,8 +45,8 @@ macro_rules! lower_bounds {
         }
 
         impl<'a> Cursors<'a> {
-            pub fn new(tables: &'a Tables, terrain: &Terrain) -> Self {
-                Self { $($module: tables.$module.as_ref().map(|bound| bound.cursor(terrain)),)* }
+            pub fn new(tables: &'a Tables) -> Self {
+                Self { $($module: tables.$module.as_ref().map(LowerBound::cursor),)* }
             }
         }
 
@@ -101,12 +97,10 @@ macro_rules! lower_bounds {
     };
 }
 
-// From the cheapest to the dearest. Short memory goes to the first, and the last grows first.
+// Short memory goes to the first.
 lower_bounds! {
     matching::Matching,
     corridors::Corridors,
     tour::Tour,
-    round_trip::RoundTrip,
-    pattern_database::PatternDatabase,
-    occupancy::Occupancy,
+    potential::Potential,
 }

@@ -2,20 +2,13 @@
 //!
 //! A push changes one box's distances by at most one, so the least total falls by at most one.
 
-use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
 
 use super::lower_bound::{Cursor, Estimates, Inputs, LowerBound};
-use super::relaxed::Relaxed;
+use crate::board::SearchDirection::Forward;
 use crate::board::{
     Assignment, Cost, Costs, Metric, Mover, SearchDirection, Square, Stance, Terrain,
 };
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    #[serde(rename = "matching")]
-    pub wanted: bool,
-}
 
 pub struct Matching {
     /// For each direction that is searched.
@@ -32,67 +25,65 @@ struct Distances {
 
 impl Distances {
     fn new(terrain: &Terrain, direction: SearchDirection) -> Self {
-        let relaxed = Relaxed::new(terrain, direction);
-        let mut costs = Costs::new(relaxed.stances(), relaxed.targets.len());
-        let (flat, mut longest) = (vec![0; terrain.board.floor()], 0);
-        for target in 0..relaxed.targets.len() {
-            let distances =
-                Stance::first(relaxed.stances()).zip(relaxed.charges(&flat, 1, [(target, 0)]));
-            for (stance, distance) in distances.filter(|entry| entry.1 != Relaxed::UNREACHED) {
-                costs.set(stance, target, distance as u16);
-                longest = longest.max(distance);
+        let (board, sides) = (&terrain.board, terrain.board.sides());
+        let (targets, ends) = if direction == Forward {
+            (board.goals(), &terrain.ends[..])
+        } else {
+            (board.boxes(), terrain.symmetry.starts())
+        };
+        let mut earlier = vec![Vec::new(); sides.count(board.live())];
+        for (before, after) in board.pushes().map(|push| board.stances_of(push)) {
+            let (from, to) = if direction == Forward { (before, after) } else { (after, before) };
+            earlier[to].push(from);
+        }
+        let (mut costs, mut longest) = (Costs::new(earlier.len(), targets.len()), 0);
+        for (target, &square) in targets.iter().enumerate() {
+            let ends = ends.iter().filter(|&&end| end != square);
+            let mut pending = VecDeque::from_iter(ends.map(|&end| (sides.stance(square, end), 0)));
+            let mut is_reached = vec![false; earlier.len()];
+            while let Some((stance, pushes)) = pending.pop_front() {
+                if !std::mem::replace(&mut is_reached[stance], true) {
+                    costs.set(stance, target, pushes);
+                    longest = longest.max(i32::from(pushes));
+                    pending.extend(earlier[stance].iter().map(|&from| (from, pushes + 1)));
+                }
             }
         }
-        let never = (longest * terrain.board.boxes().len() as i32 + 1).max(Costs::NEVER.into());
-        Self { costs, never }
+        Self { costs, never: (longest * board.boxes().len() as i32 + 1).max(Costs::NEVER.into()) }
     }
-}
-
-fn directions(inputs: &Inputs) -> &'static [SearchDirection] {
-    &SearchDirection::BOTH[..1 + usize::from(inputs.bidirectional)]
 }
 
 impl LowerBound for Matching {
-    const NAME: &'static str = "matching";
     const METRICS: &'static [Metric] = &[Metric::Moves, Metric::Pushes];
-    type Settings = Settings;
     type Cursor<'a> = Assignments<'a>;
 
-    fn is_wanted(settings: &Settings) -> bool {
-        settings.wanted
+    /// With spare goals each assignment is solved afresh, which is too slow for many boxes.
+    fn due(terrain: &Terrain) -> Option<u64> {
+        (!terrain.board.has_spare_goals() || terrain.board.boxes().len() <= 64).then_some(0)
     }
 
-    fn peak_bytes(_: &Settings, inputs: &Inputs) -> u64 {
-        let board = &inputs.terrain.board;
+    fn build(Inputs { terrain, bidirectional, memory }: Inputs) -> Option<Self> {
+        let (board, directions) = (&terrain.board, &SearchDirection::BOTH[..=bidirectional.into()]);
         let targets = [board.goals().len(), board.boxes().len()];
         let bytes = |&direction: &SearchDirection| {
-            Costs::bytes(board.sides().count(board.live()), targets[direction])
+            Costs::bytes(board.sides().count(board.live()), targets[direction]) as u64
         };
-        directions(inputs).iter().map(bytes).sum::<usize>() as u64
-    }
-
-    fn build(settings: &Settings, inputs: &Inputs) -> Option<Self> {
-        let distances = |&direction| Distances::new(inputs.terrain, direction);
-        let distances = directions(inputs).iter().map(distances).collect();
-        Some(Self { distances, bytes: Self::peak_bytes(settings, inputs) })
+        let bytes = Some(directions.iter().map(bytes).sum()).filter(|&bytes| bytes <= memory)?;
+        let distances = directions.iter().map(|&direction| Distances::new(terrain, direction));
+        Some(Self { distances: distances.collect(), bytes })
     }
 
     fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    /// `Bounds::fingerprint` covers the settings, and nothing else varies.
-    fn fingerprint(&self, _: &mut crc32fast::Hasher) {}
-
-    fn cursor(&self, _: &Terrain) -> Assignments<'_> {
-        let assignments = self.distances.iter().map(|own| (Assignment::new(&own.costs), own.never));
-        Assignments { assignments: assignments.collect(), totals: [Cost::ZERO; 2] }
+    fn overhead(&self, _: &Terrain) -> f64 {
+        0.3
     }
 
-    /// With spare goals each assignment is solved afresh, which is too slow for many boxes.
-    fn initial(terrain: &Terrain) -> Settings {
-        let (boxes, goals) = (terrain.board.boxes().len(), terrain.board.goals().len());
-        Settings { wanted: boxes == goals || boxes <= 64 }
+    fn cursor(&self) -> Assignments<'_> {
+        let assignments = self.distances.iter().map(|own| (Assignment::new(&own.costs), own.never));
+        Assignments { assignments: assignments.collect(), totals: [Cost::ZERO; 2] }
     }
 }
 

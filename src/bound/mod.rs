@@ -10,26 +10,19 @@ mod evaluator;
 mod forecast;
 mod list;
 mod lower_bound;
-mod policy;
+pub mod policy;
 #[cfg(test)]
 mod tests;
 
 // The bounds.
 mod corridors;
 mod matching;
-mod occupancy;
-mod pattern_database;
-mod round_trip;
+mod potential;
 mod tour;
-
-// What they are computed with.
-mod relaxed;
-mod retrograde;
-mod tune;
 
 pub use bounds::Bounds;
 pub use config::BoundConfig;
 pub use evaluator::Evaluator;
 pub use forecast::Forecast;
 pub use lower_bound::Estimates;
-pub use policy::grow;
+pub use potential::{Tuner, Unfinished};

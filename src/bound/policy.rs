@@ -8,9 +8,8 @@ use super::config::is_sound;
 use super::evaluator::Evaluator;
 use super::forecast::Forecast;
 use super::list::{Listed, for_each_bound};
-use super::lower_bound::{Growth, LowerBound, Trial};
-use super::matching::Matching;
-use super::round_trip::RoundTrip;
+use super::lower_bound::LowerBound;
+use super::potential::{Order, Potential, Tuner, Unfinished};
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{State, Terrain, binomial};
 use crate::build_limits::BuildLimits;
@@ -20,135 +19,79 @@ use crate::deadlock::Patterns;
 const PATTERN_COST: f64 = 1.3;
 /// The share of that which does not shrink with more ranks.
 const UNDIVIDED: f64 = 0.25;
+/// The most effort for a tuning, for each unit that the engine has spent.
+const TUNING: f64 = 2.0;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
-/// After a gain this large the samples are no longer typical, so nothing more is tuned for them.
-const LEAP: f64 = 2.0;
 /// The share of states that must hold a pattern to pay for checking each for one.
 const RECHECKING: f64 = 0.1;
-/// The share that the matching adds to the time for each state.
-const MATCHING_OVERHEAD: f64 = 0.3;
 
-/// What came of a growth.
-#[derive(Clone, Copy, Default)]
-pub struct Grown {
-    /// Roughly the logarithm of how many times less work the new tables leave.
-    pub gain: f64,
-    /// The work that building them was worth.
-    pub work: u64,
-}
-
-/// Builds what the search can now afford. If the build is given up, the bounds must not be used again.
-/// A team finds the patterns together, and each member builds its own bounds.
-pub fn grow(bounds: &mut Bounds, forecast: Forecast, limits: BuildLimits) -> Grown {
+/// The first half of a growth: seeks the patterns that the search can now afford, and begins a tuning if it
+/// can afford that too. Returns the work that the patterns were worth. No state's bounds change.
+///
+/// A team finds the patterns together, and each member has its own tuning.
+pub fn begin(
+    bounds: &mut Bounds,
+    forecast: Forecast,
+    unfinished: Option<Unfinished>,
+    limits: BuildLimits,
+) -> (u64, Option<Tuner>) {
     let terrain = bounds.terrain();
     let sizes = limits.team.gather(Some(affordable_patterns(bounds, forecast, limits)));
     let mut sizes = sizes.into_iter().flat_map(|mut all| all.swap_remove(0));
     let built = sizes.find(|&size| bounds.build_patterns(size, u64::MAX, limits));
-    let mut work = built.map_or(0, |size| pattern_work(terrain, size, limits) as u64);
-    let alive = SearchDirection::BOTH
-        .map(|direction| choose_recheck(bounds, forecast.samples[direction], direction));
-    // The bounds are measured on other states than they are tuned for.
-    let halves = alive
-        .each_ref()
-        .map(|samples| samples.split_at(RoundTrip::sample_count(terrain).min(samples.len() / 2)));
-    let samples = halves.map(|half| half.0);
-    let mut growth =
-        Growth { terrain, work: forecast.work, slope: forecast.slope, samples, rebucketing: false };
-    let forecast = Forecast { samples: halves.map(|half| half.1), ..forecast };
+    let work = built.map_or(0, |size| pattern_work(terrain, size, limits) as u64);
+    let alive = SearchDirection::BOTH.map(|direction| {
+        let samples = forecast.samples[direction];
+        choose_recheck(bounds, &samples[..samples.len() / 4 * 3], direction)
+    });
+    // Where the work grows slowly with the bound, a better bound saves little.
+    let promise = (forecast.slope * terrain.board.floor() as f64 / 20.).clamp(0.25, 1.0);
+    let order = Order {
+        terrain,
+        patterns: bounds.patterns(),
+        former: bounds.get(),
+        samples: alive.each_ref().map(Vec::as_slice),
+        length: forecast.lower_bound,
+        effort: (forecast.effort as f64 * TUNING * promise) as u64,
+        memory: limits.memory.saturating_sub(bounds.bytes()),
+    };
+    let tune = || unfinished.and_then(|it| Tuner::resume(order, it)).or_else(|| Tuner::new(order));
+    (work, is_sound::<Potential>(terrain).then(tune).flatten())
+}
 
+/// The second half: tries the tuning's result and the bounds that are due, and drops those that do not pay.
+/// Returns roughly the logarithm of how many times less work that leaves.
+pub fn end(bounds: &mut Bounds, tuner: Option<Tuner>, forecast: Forecast, memory: u64) -> f64 {
+    // The bounds are measured on other states than they are tuned for.
+    let samples = forecast.samples.map(|samples| &samples[samples.len() / 4 * 3..]);
+    let (terrain, forecast) = (bounds.terrain(), Forecast { samples, ..forecast });
     let before = forecast.strength(bounds);
-    type Grow = fn(&mut Bounds, &Growth, Forecast, BuildLimits, &mut u64) -> bool;
-    for grow in for_each_bound!(B => grow_bound::<B> as Grow).into_iter().rev() {
-        let has_grown = grow(bounds, &growth, forecast, limits, &mut work);
-        growth.rebucketing |= has_grown;
-        if has_grown && forecast.gain(&forecast.strength(bounds), &before) > LEAP {
-            break;
+    if let Some(potential) = tuner.and_then(|tuner| tuner.finish(terrain)) {
+        let old = bounds.replace(Some(potential));
+        let gain = forecast.gain(&forecast.strength(bounds), &before);
+        if gain > REBUCKETING {
+            for_each_bound!(B => review::<B>(bounds, forecast));
+        } else {
+            bounds.replace(old);
         }
-    }
-    if !growth.rebucketing || !(limits.go_on)() {
-        return Grown { gain: 0.0, work };
     }
     for_each_bound!(B => {
-        review::<B>(bounds, forecast);
-        review_matching_beside::<B>(bounds, forecast);
-    });
-    Grown { gain: forecast.gain(&forecast.strength(bounds), &before), work }
-}
-
-/// Tries a bound's first proposal that fits. Returns whether it is now in use.
-fn grow_bound<B: Listed>(
-    bounds: &mut Bounds,
-    growth: &Growth,
-    forecast: Forecast,
-    limits: BuildLimits,
-    work: &mut u64,
-) -> bool {
-    let in_use = for_each_bound!(Other => bounds.get::<Other>().map(|_| Other::NAME));
-    if !is_sound::<B>(growth.terrain) || B::YIELDS_TO.is_some() && in_use.contains(&B::YIELDS_TO) {
-        return false;
-    }
-    for proposal in B::proposals(bounds.settings::<B>(), growth) {
-        let freed = bounds.get::<B>().filter(|_| B::TRIAL != Trial::AgainstOld).map_or(0, B::bytes);
-        let peak = bounds.peak_bytes::<B>(&proposal, limits);
-        if (bounds.bytes() - freed).saturating_add(peak) > limits.memory {
-            continue;
-        }
-        *work += B::work(&proposal, growth.terrain);
-        if B::TRIAL == Trial::AgainstOld {
-            let least_gain = if growth.rebucketing { 0.0 } else { REBUCKETING };
-            return replace_if_better::<B>(bounds, &proposal, least_gain, forecast, limits);
-        }
-        if bounds.build::<B>(&proposal, limits) {
-            if B::TRIAL == Trial::AtOnce {
+            let is_due = B::due(terrain).is_some_and(|due| due <= forecast.work);
+    if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(memory) {
                 review::<B>(bounds, forecast);
             }
-            return bounds.get::<B>().is_some();
-        }
-    }
-    false
-}
-
-fn replace_if_better<B: Listed>(
-    bounds: &mut Bounds,
-    proposal: &B::Settings,
-    least_gain: f64,
-    forecast: Forecast,
-    limits: BuildLimits,
-) -> bool {
-    let (weak, old) = (forecast.strength(bounds), bounds.remove::<B>());
-    let is_built = bounds.rebuild::<B>(&old, proposal, limits);
-    let gain = if is_built { forecast.gain(&forecast.strength(bounds), &weak) } else { 0.0 };
-    if gain > least_gain {
-        bounds.note_gain::<B>(gain);
-    } else {
-        bounds.restore(old);
-        bounds.note_rejection::<B>(proposal);
-    }
-    gain > least_gain
+        });
+    forecast.gain(&forecast.strength(bounds), &before)
 }
 
 /// Drops a bound if it saves less time than it takes.
 fn review<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
-    if let Some(overhead) = bounds.get::<B>().and_then(|bound| bound.overhead(bounds.terrain())) {
-        drop_unless_it_pays::<B>(bounds, overhead, forecast);
-    }
-}
-
-/// The matching stays unless another bound does its job.
-fn review_matching_beside<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
-    if B::COVERS_MATCHING && bounds.get::<B>().is_some() && bounds.get::<Matching>().is_some() {
-        drop_unless_it_pays::<Matching>(bounds, MATCHING_OVERHEAD, forecast);
-    }
-}
-
-fn drop_unless_it_pays<B: Listed>(bounds: &mut Bounds, overhead: f64, forecast: Forecast) {
-    let (strong, settings) = (forecast.strength(bounds), bounds.settings::<B>().clone());
-    let removed = bounds.remove::<B>();
-    if forecast.gain(&strong, &forecast.strength(bounds)) > overhead.ln_1p() {
-        bounds.restore(removed);
-    } else {
-        bounds.note_rejection::<B>(&settings);
+    if let Some(overhead) = bounds.get::<B>().map(|bound| bound.overhead(bounds.terrain())) {
+        let (strong, removed) = (forecast.strength(bounds), bounds.replace::<B>(None));
+        if forecast.gain(&strong, &forecast.strength(bounds)) > overhead.ln_1p() {
+            bounds.replace(removed);
+        }
     }
 }
 

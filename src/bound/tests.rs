@@ -1,24 +1,19 @@
 //! Each bound and each deadlock rule, edge by edge, against exhaustive search on random levels.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 
-use super::corridors::{self, Corridors};
-use super::list::{Listed, for_each_bound};
-use super::lower_bound::{Growth, LowerBound};
-use super::matching::{self, Matching};
-use super::pattern_database::{self, PatternDatabase};
-use super::round_trip::{self, RoundTrip};
-use super::tour::{self, Tour};
+use super::list::{Choices, Listed, for_each_bound};
+use super::matching::Matching;
+use super::potential::{Order, Potential, Tuner};
 use super::{BoundConfig, Bounds, Evaluator};
 use crate::board::Metric::{self, Moves, Pushes};
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::{Board, Cost, Push, Ranks, Square, State, Terrain};
+use crate::board::{Board, Cost, Push, Square, State, Terrain};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
 use crate::testing::{Drawn, Space, for_all, levels};
 
-const LIMITS: BuildLimits = BuildLimits::alone(1 << 26, &|| true);
+pub(super) const LIMITS: BuildLimits = BuildLimits::alone(1 << 26, &|| true);
 
 /// Calls `check` for random levels, with the exhaustive search's states in the board's numbers.
 pub(super) fn for_levels(
@@ -58,21 +53,22 @@ fn push_between(board: &Board, before: &State, after: &State) -> Push {
     }
 }
 
-type Configure<'a> = dyn Fn(&Terrain, &[Option<State>]) -> BoundConfig + 'a;
+type Configure<'a> = dyn Fn(&mut Bounds, &[Option<State>]) + 'a;
+
+pub(super) fn no_bounds(terrain: &Terrain) -> Bounds<'_> {
+    let config = BoundConfig { cheap_rules: true, bidirectional: true, ..BoundConfig::default() };
+    Bounds::new(terrain, &config, LIMITS).unwrap()
+}
 
 /// A bound that is consistent along every move of every route, and 0 at its end, is admissible.
 /// Each move is evaluated from scratch, from its other end in both directions, and in every image.
 /// Returns the sum of its values in each direction.
-fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2] {
+pub(super) fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2] {
     let mut informed = [0, 0];
     for_levels(metric, cases, |terrain, space, states, context| {
         let (board, costs) = (&terrain.board, space.costs_to_finish(metric == Moves));
-        let bounds = Bounds::new(
-            terrain,
-            &BoundConfig { cheap_rules: true, bidirectional: true, ..config(terrain, states) },
-            LIMITS,
-        )
-        .unwrap();
+        let mut bounds = no_bounds(terrain);
+        config(&mut bounds, states);
         let (mut evaluator, mut mover) = (Evaluator::new(&bounds), terrain.mover());
         let mut of = |state: &State| {
             mover.place(&state.boxes);
@@ -160,105 +156,72 @@ fn check_consistency(metric: Metric, cases: u32, config: &Configure) -> [u32; 2]
     informed
 }
 
-pub(super) fn is_consistent(metric: Metric, config: impl Fn(&[Option<State>]) -> BoundConfig) {
-    let informed = check_consistency(metric, 500, &|_, states| config(states));
+pub(super) fn is_consistent(metric: Metric, config: impl Fn(&mut Bounds, &[Option<State>])) {
+    let informed = check_consistency(metric, 500, &config);
     assert!(informed[0] > 1000 && informed[1] > 1000, "the bound says too little: {informed:?}");
 }
 
-/// A configuration with one bound.
-pub(super) fn only<B: Listed>(settings: B::Settings) -> BoundConfig {
-    let mut config = BoundConfig::default();
-    *B::settings_mut(&mut config.bounds) = settings;
-    config
+pub(super) fn add_patterns(bounds: &mut Bounds, size: usize) {
+    if (2..=Patterns::MAX_SIZE).contains(&size) {
+        assert!(bounds.build_patterns(size, u64::MAX, LIMITS));
+    }
 }
 
-fn with_matching() -> BoundConfig {
-    only::<Matching>(matching::Settings { wanted: true })
+/// Lends the order for a tuning of this effort, for some of the states.
+pub(super) fn with_order<R>(
+    bounds: &Bounds,
+    states: &[Option<State>],
+    effort: u64,
+    then: impl FnOnce(Order) -> R,
+) -> R {
+    let samples =
+        [5, 7].map(|step| Vec::from_iter(states.iter().flatten().step_by(step).take(8).cloned()));
+    then(Order {
+        terrain: bounds.terrain(),
+        patterns: bounds.patterns(),
+        former: bounds.get(),
+        samples: samples.each_ref().map(Vec::as_slice),
+        length: 20,
+        effort,
+        memory: LIMITS.memory,
+    })
 }
 
-fn with_database(size: usize) -> BoundConfig {
-    only::<PatternDatabase>(pattern_database::Settings { size, rejected: 0 })
+/// Replaces the potential by a tuning of this effort, of which it makes only some.
+pub(super) fn tune(bounds: &mut Bounds, states: &[Option<State>], effort: u64, made: u64) {
+    if let Some(mut tuner) = with_order(bounds, states, effort, Tuner::new) {
+        tuner.advance(made, &|| true);
+        bounds.replace::<Potential>(tuner.finish(bounds.terrain()));
+    }
 }
 
-pub(super) fn some_states(states: &[Option<State>], step: usize) -> Vec<State> {
-    states.iter().flatten().step_by(step).take(8).cloned().collect()
-}
-
-/// A new bound is tested here as soon as it is listed, with the settings that a long search gets.
+/// A new bound is tested here as soon as it is listed.
 #[test]
 fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
     fn check<B: Listed>() {
-        println!("checking the {} bound", B::NAME);
         for &metric in B::METRICS {
-            let informed = check_consistency(metric, 150, &|terrain, states| {
-                let (samples, initial) = (some_states(states, 5), B::initial(terrain));
-                let growth = Growth {
-                    terrain,
-                    work: 1 << 20,
-                    slope: 0.5,
-                    samples: [&samples; 2],
-                    rebucketing: true,
-                };
-                only::<B>(B::proposals(&initial, &growth).into_iter().next().unwrap_or(initial))
+            println!("checking {} for {metric:?}", std::any::type_name::<B>());
+            is_consistent(metric, |bounds, states| {
+                if !bounds.build::<B>(LIMITS.memory) && B::due(bounds.terrain()).is_none() {
+                    tune(bounds, states, 2_000_000, u64::MAX);
+                }
             });
-            assert!(informed[0] > 0, "the {} bound is never built, or is always zero", B::NAME);
         }
     }
     for_each_bound!(B => check::<B>());
 }
 
 #[test]
-fn matching_is_consistent() {
-    for metric in [Moves, Pushes] {
-        is_consistent(metric, |_| with_matching());
-    }
-}
-
-#[test]
-fn round_trip_is_consistent_however_roughly_it_is_tuned() {
-    for rounds in [9, 150] {
-        is_consistent(Moves, |states| {
-            only::<RoundTrip>(round_trip::Settings {
-                samples: some_states(states, 7),
-                backward_samples: if rounds == 9 { Vec::new() } else { some_states(states, 11) },
-                rounds,
-                tuned_at: 0,
-            })
-        });
-    }
-}
-
-#[test]
-fn corridors_are_consistent() {
-    is_consistent(Moves, |_| only::<Corridors>(corridors::Settings { wanted: true }));
-}
-
-#[test]
-fn tours_are_consistent() {
-    is_consistent(Moves, |_| only::<Tour>(tour::Settings { wanted: Some(true) }));
-}
-
-#[test]
-fn pattern_databases_are_consistent() {
-    for size in 1..=Ranks::MAX {
-        let large_enough = Cell::new(0);
-        is_consistent(Moves, |states| {
-            let boxes = states[0].as_ref().unwrap().boxes.len();
-            large_enough.update(|count| count + usize::from(boxes >= size));
-            BoundConfig {
-                patterns: if size % 2 == 0 { 0 } else { 2 },
-                ..with_database(size.min(boxes))
-            }
-        });
-        assert!(large_enough.get() >= 10, "{large_enough:?} levels have {size} boxes");
-    }
-}
-
-#[test]
 fn patterns_spare_every_route() {
-    let size = |states: &[Option<State>]| states[0].as_ref().unwrap().boxes.len();
-    is_consistent(Moves, |states| BoundConfig { patterns: size(states), ..with_matching() });
-    is_consistent(Pushes, |states| BoundConfig { patterns: size(states) - 1, ..with_matching() });
+    for (metric, spared) in [(Moves, 0), (Pushes, 1)] {
+        is_consistent(metric, |bounds, _| {
+            bounds.build::<Matching>(LIMITS.memory);
+            add_patterns(
+                bounds,
+                (bounds.terrain().board.boxes().len() - spared).min(Patterns::MAX_SIZE),
+            );
+        });
+    }
 }
 
 /// A stored search is rebucketed only if the fingerprint changes, so it must whenever a value does.
@@ -266,69 +229,53 @@ fn patterns_spare_every_route() {
 fn equal_fingerprints_mean_equal_bounds() {
     let (mut alike, mut unlike) = (0, 0);
     for_levels(Moves, 60, |terrain, _, states, context| {
-        let tuned = |step, rounds| {
-            only::<RoundTrip>(round_trip::Settings {
-                samples: some_states(states, step),
-                rounds,
-                ..Default::default()
-            })
-        };
-        let configs = [
-            BoundConfig::default(),
-            with_matching(),
-            BoundConfig { patterns: 2, ..with_matching() },
-            only::<Corridors>(corridors::Settings { wanted: true }),
-            only::<Tour>(tour::Settings { wanted: Some(true) }),
-            tuned(7, 9),
-            tuned(7, 90),
-            tuned(3, 90),
-            with_database(1),
-            with_database(terrain.board.boxes().len().min(2)),
+        let mut configs: Vec<Box<Configure>> = vec![
+            Box::new(|_, _| {}),
+            Box::new(|bounds, states| tune(bounds, states, 2_000_000, 100_000)),
+            Box::new(|bounds, states| tune(bounds, states, 2_000_000, 200_000)),
+            Box::new(|bounds, states| tune(bounds, states, 9_000_000, 200_000)),
         ];
+        for_each_bound!(B => configs.push(Box::new(|bounds, _| _ = bounds.build::<B>(LIMITS.memory))));
         let (mut seen, mut mover) = (HashMap::new(), terrain.mover());
-        for (config, bidirectional) in
-            configs.iter().flat_map(|config| [(config, true), (config, false)])
-        {
-            let config = BoundConfig { bidirectional, ..config.clone() };
-            let bounds = Bounds::new(terrain, &config, LIMITS).unwrap();
-            let again = Bounds::new(terrain, bounds.config(), LIMITS).unwrap();
-            assert_eq!(again.fingerprint(), bounds.fingerprint(), "{config:?}: {context}");
+        for (at, config) in configs.iter().enumerate() {
+            let [mut bounds, mut again] = [terrain; 2].map(no_bounds);
+            config(&mut bounds, states);
+            config(&mut again, states);
+            assert_eq!(again.fingerprint(), bounds.fingerprint(), "{at}: {context}");
             let mut evaluator = Evaluator::new(&bounds);
             let values = Vec::from_iter(states.iter().flatten().take(300).map(|state| {
                 mover.place(&state.boxes);
                 evaluator.of(&mover, state.player)
             }));
             if let Some(earlier) = seen.insert(bounds.fingerprint(), values.clone()) {
-                assert!(earlier == values, "{config:?}: {context}");
+                assert!(earlier == values, "{at}: {context}");
                 alike += 1;
             } else {
                 unlike += 1;
             }
         }
     });
-    assert!(alike > 50 && unlike > 500, "{alike} alike and {unlike} unlike");
+    assert!(alike > 50 && unlike > 200, "{alike} alike and {unlike} unlike");
 }
 
-/// Were it to change, the first release's work directories would be rebucketed on resuming.
 #[test]
-fn a_stored_configuration_keeps_its_names_and_its_fingerprint() {
+fn a_stored_configuration_keeps_the_bounds_that_are_left() {
     let stored = serde_json::json!({
         "freeze": true, "both_ends": true, "matching": true, "corridors": false, "tour": true,
-        "samples": [], "rounds": 0, "backward_samples": [], "subsets": 2, "patterns": 0,
-        "pattern_room": 0, "vets": [true, false], "subsets_tried": 1, "tuned_at": 77,
+        "samples": [], "rounds": 0, "backward_samples": [], "subsets": 2, "patterns": 3,
+        "pattern_room": 99, "vets": [true, false], "subsets_tried": 1, "tuned_at": 77,
     });
-    let level = "#######\n#@$ . #\n# $ . #\n#     #\n#######".parse().unwrap();
-    let terrain = Terrain::new(Board::new(&level).unwrap(), Moves, true);
     let bounds =
-        Bounds::new(&terrain, &serde_json::from_value(stored.clone()).unwrap(), LIMITS).unwrap();
-    let written = serde_json::to_value(bounds.config()).unwrap();
-    stored
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(name, value)| assert_eq!(&written[name], value, "{name}"));
-    // Python's `zlib.crc32(b"\1\1\0\2tour", 1)`.
-    assert_eq!(bounds.fingerprint(), 0xf200_a1c8);
+        Choices { matching: Some(true), corridors: Some(false), tour: Some(true), potential: None };
+    let expected = BoundConfig {
+        cheap_rules: true,
+        bidirectional: true,
+        patterns: 3,
+        pattern_room: 99,
+        rechecks: [true, false],
+        bounds,
+    };
+    assert_eq!(serde_json::from_value::<BoundConfig>(stored).unwrap(), expected);
 }
 
 /// With patterns as large as the level, every push that loses it is known, and still seen after a walk.
@@ -374,27 +321,15 @@ fn patterns_of_every_box_find_every_deadlock() {
     assert!(found > 1000, "only {found} deadlocks");
 }
 
-/// A load that builds anything anew is given up, so the dear tables must really come from the bytes.
 #[test]
-fn stored_tables_load_without_being_built() {
+fn stored_tables_load_as_they_were() {
     for_levels(Moves, 40, |terrain, _, states, _| {
-        let (samples, mut config) = (some_states(states, 5), BoundConfig::initial(terrain, true));
-        let growth = Growth {
-            terrain,
-            work: 1 << 18,
-            slope: 0.5,
-            samples: [&samples; 2],
-            rebucketing: true,
-        };
-        for_each_bound!(B => {
-            let settings = B::settings_mut(&mut config.bounds);
-            B::proposals(settings, &growth).into_iter().take(1).for_each(|next| *settings = next);
-        });
-        config.patterns = terrain.board.boxes().len().min(3);
-        let (built, mut bytes) = (Bounds::new(terrain, &config, LIMITS).unwrap(), Vec::new());
+        let (mut built, mut bytes) = (no_bounds(terrain), Vec::new());
+        built.build::<Matching>(LIMITS.memory);
+        add_patterns(&mut built, terrain.board.boxes().len().min(3));
+        tune(&mut built, states, 20_000_000, 500_000);
         built.store(&mut bytes).unwrap();
-        let never = BuildLimits { go_on: &|| false, ..LIMITS };
-        let loaded = Bounds::load(terrain, built.config(), never, &mut &bytes[..]).unwrap();
+        let loaded = Bounds::load(terrain, built.config(), &mut &bytes[..]).unwrap();
         assert_eq!((loaded.fingerprint(), loaded.bytes()), (built.fingerprint(), built.bytes()));
         let (mut evaluators, mut mover) = ([&built, &loaded].map(Evaluator::new), terrain.mover());
         for state in states.iter().flatten().take(300) {

@@ -8,9 +8,7 @@
 //!
 //! It knows what the other bounds do not: that boxes far apart must all be walked to.
 
-use serde::{Deserialize, Serialize};
-
-use super::lower_bound::{Cursor, Estimates, Growth, Inputs, LowerBound};
+use super::lower_bound::{Cursor, Estimates, Inputs, LowerBound};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Cost, Metric, Mover, Square, Terrain};
 
@@ -19,14 +17,6 @@ const STOPS: usize = 16;
 
 /// A length for each stop. It saturates, which keeps the bound consistent.
 type Lengths = [u16; STOPS];
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    /// `None` until it has been tried.
-    #[serde(rename = "tour")]
-    pub wanted: Option<bool>,
-}
 
 pub struct Tour {
     tables: [Table; 2],
@@ -144,50 +134,29 @@ impl Table {
 }
 
 impl LowerBound for Tour {
-    const NAME: &'static str = "tour";
     const METRICS: &'static [Metric] = &[Metric::Moves];
-    type Settings = Settings;
     type Cursor<'a> = &'a Self;
 
-    fn is_wanted(settings: &Settings) -> bool {
-        settings.wanted == Some(true)
+    fn due(terrain: &Terrain) -> Option<u64> {
+        Table::bytes(&terrain.board).map(|bytes| bytes / 16 + 20_000)
     }
 
-    fn peak_bytes(_: &Settings, inputs: &Inputs) -> u64 {
-        Table::bytes(&inputs.terrain.board).unwrap_or(u64::MAX)
-    }
-
-    fn build(_: &Settings, inputs: &Inputs) -> Option<Self> {
-        let bytes = Table::bytes(&inputs.terrain.board)?;
-        Some(Self {
-            tables: SearchDirection::BOTH.map(|direction| Table::new(inputs.terrain, direction)),
-            bytes,
-        })
+    fn build(Inputs { terrain, memory, .. }: Inputs) -> Option<Self> {
+        let bytes = Table::bytes(&terrain.board).filter(|&bytes| bytes <= memory)?;
+        let tables = SearchDirection::BOTH.map(|direction| Table::new(terrain, direction));
+        Some(Self { tables, bytes })
     }
 
     fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    fn cursor(&self, _: &Terrain) -> &Self {
+    fn overhead(&self, _: &Terrain) -> f64 {
+        0.2
+    }
+
+    fn cursor(&self) -> &Self {
         self
-    }
-
-    /// It is tried once, when it is cheap beside the search.
-    fn proposals(current: &Settings, growth: &Growth) -> Vec<Settings> {
-        let affordable = Table::bytes(&growth.terrain.board)
-            .is_some_and(|bytes| bytes / 16 + 20_000 <= growth.work);
-        Vec::from_iter(
-            (current.wanted.is_none() && affordable).then_some(Settings { wanted: Some(true) }),
-        )
-    }
-
-    fn weaker(_: &Settings) -> Settings {
-        Settings { wanted: Some(false) }
-    }
-
-    fn overhead(&self, _: &Terrain) -> Option<f64> {
-        Some(0.2)
     }
 }
 

@@ -56,6 +56,8 @@ pub struct Setup {
     pub aspiring: Aspiring,
     /// How many times over the work counts towards stronger tables.
     pub haste: u64,
+    /// The most effort that counts towards a tuning.
+    pub most_effort: u64,
     /// The work at which tables first grow. Before that, rebucketing costs more than they save.
     pub first_growth: u64,
     /// Whether to start threads at once, and not only when that pays.
@@ -127,6 +129,7 @@ impl Setup {
             dijkstra: true,
             aspiring: Aspiring { first_work: 100_000, growth: 2.3 },
             haste: 1,
+            most_effort: u64::MAX,
             first_growth: 20_000,
             eager_threads: false,
         })

@@ -27,11 +27,10 @@ fn are_counts(counts: &[u64]) -> bool {
 
 /// The part of a record that is impossible on any board, if there is one.
 pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
-    let Record { bound_config, turns, lower_bound, parts, agenda, .. } = record;
+    let Record { turns, lower_bound, parts, agenda, .. } = record;
     let may_have_parts = !record.finished && (record.objective != Objective::Any || record.plain);
     let fits_route = |best| *lower_bound == best || *lower_bound < best && !record.finished;
     let counted = are_counts(&[record.states_expanded, record.states_stored, record.millis])
-        && are_counts(&[bound_config.bounds.round_trip.tuned_at])
         && turns.counts().all(|count| count <= MOST_COUNTED);
     let credits = agenda.sides.values().map(|side| side.credit).chain([agenda.credit]);
     let efforts = Vec::from_iter(credits.map(i64::unsigned_abs).chain([agenda.age]));
@@ -78,11 +77,14 @@ pub fn misfit(stored: &Record, fresh: &Record, terrain: Option<&Terrain>) -> Opt
         return Some("list of squares");
     };
     let Record { bound_config: config, turns, .. } = stored;
-    let sampled =
+    let mut samples =
         SearchDirection::BOTH.into_iter().flat_map(|direction| turns.samples(direction).states());
-    let mut samples = config.samples().chain(sampled);
-    let tables =
-        if stored.plain { *config == fresh.bound_config } else { config.is_plausible(terrain) };
+
+    let tables = if stored.plain {
+        config.is_empty() && !config.bidirectional
+    } else {
+        config.is_plausible(terrain)
+    };
     first_fault([
         ("choice of tables", tables),
         ("sample of states", samples.all(|state| is_state(state, &terrain.board))),

@@ -28,7 +28,7 @@ use crate::parallel;
 use crate::record::Record;
 use crate::report::Progress;
 use crate::search::{Findings, NO_ROUTE, SideSearch, Start, Turn};
-use shares::{ALL, EASY_AGE, Line, SEARCHES, Standing, THREADS_AGE, TURN_SHARE, TURNS};
+use shares::{ALL, EASY_AGE, FIRST, Line, SEARCHES, Standing, THREADS_AGE, TURN_SHARE, TURNS};
 
 /// How a turn has left the search.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -45,6 +45,8 @@ pub enum Turned {
 struct Side<'a> {
     line: &'static Line,
     search: Option<Box<dyn SideSearch + 'a>>,
+    /// Whether it was started with all the memory.
+    is_alone: bool,
     is_promising: bool,
     is_over: bool,
 }
@@ -72,7 +74,8 @@ impl<'a> Schedule<'a> {
         let (geometry, go_on) = (&OnceLock::new(), &|| control.check().is_ok());
         let is_allowed =
             |line: &&Line| if line.name == "dijkstra" { setup.dijkstra } else { setup.sides };
-        let side = |line| Side { line, search: None, is_promising: true, is_over: false };
+        let side =
+            |line| Side { line, search: None, is_alone: false, is_promising: true, is_over: false };
         let sides = SEARCHES.iter().filter(is_allowed).map(side).collect();
         let runner = Runner::new(control, progress);
         drive(&mut Schedule { problem, aim, runner, sides, routes, geometry, go_on })
@@ -102,6 +105,7 @@ impl<'a> Schedule<'a> {
         Standing {
             aim: self.aim,
             metric: self.problem.terrain.metric,
+            boxes: self.problem.terrain.board.boxes().len(),
             age: agenda.age.saturating_mul(self.problem.setup.haste),
             staleness: 1.0 - agenda.gained_at as f64 / agenda.age.max(1) as f64,
             has_route: ledger.has_route(),
@@ -120,10 +124,13 @@ impl<'a> Schedule<'a> {
         let counts_routes = record.counts_routes();
         for side in &mut self.sides {
             let share = (side.line.time)(&Standing { is_promising: side.is_promising, ..standing });
+            let is_alone = share == ALL || self.aim != Aim::Proof;
+            if std::mem::replace(&mut side.is_alone, is_alone) != is_alone {
+                side.search = None;
+            }
             if share == 0.0 || side.is_over || shares.contains(&ALL) {
                 side.search = None;
             } else if side.search.is_none() {
-                let is_alone = share == ALL || self.aim != Aim::Proof;
                 let account = record.agenda.sides.entry(side.line.name.to_owned()).or_default();
                 side.search = (side.line.start)(Start {
                     terrain,
@@ -165,12 +172,13 @@ impl<'a> Schedule<'a> {
             ceiling: Ledger::new(problem, record).ceiling(),
             best: best.as_ref().map(|route| route.text()),
         };
+        let is_taken = shares.iter().any(|&share| share >= FIRST);
         let (mut due, mut turned) = (Vec::new(), Turned::Idle);
-        for (side, share) in self.sides.iter_mut().zip(shares).filter(|(_, share)| *share > 0.0) {
+        let may_run = |share: f64| if is_taken { share >= FIRST } else { share > 0.0 };
+        for (side, share) in self.sides.iter_mut().zip(shares).filter(|it| may_run(it.1)) {
             let account = record.agenda.sides.entry(side.line.name.to_owned()).or_default();
-            account.credit +=
-                (effort * if share == ALL { TURN_SHARE as f64 } else { share }) as i64;
-            turned = turned.max(if share == ALL { Turned::Taken } else { Turned::Busy });
+            account.credit += (effort * if is_taken { TURN_SHARE as f64 } else { share }) as i64;
+            turned = if is_taken { Turned::Taken } else { Turned::Busy };
             due.extend((account.credit > 0).then_some((side, account.credit as u64)));
         }
         let advance = |(side, effort): &mut (&mut Side, u64)| {

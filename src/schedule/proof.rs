@@ -1,6 +1,6 @@
 //! The turns of a proof: the side searches, the engine, and the growth of its tables.
 
-use super::shares::effort_of_work;
+use super::shares::effort;
 use super::tables::Tables;
 use super::{Aim, Schedule, Turned, age};
 use crate::control::{Break, Flow};
@@ -31,7 +31,7 @@ pub fn prove(
                 record.note_halt(halt);
                 schedule.sides.clear();
                 schedule.runner.run(|| engine.checkpoint(record))?;
-                tables.iter_mut().try_for_each(|tables| tables.save(engine, record))?;
+                tables.iter_mut().try_for_each(|tables| tables.save(engine, record, true))?;
             }
             let (ranks, states) = (problem.ranks(), engine.states());
             ranks.count(|figures| figures.states_stored = states);
@@ -41,12 +41,6 @@ pub fn prove(
             outcome
         })
     })
-}
-
-/// What some of the engine's work takes, on each rank.
-fn effort(problem: Problem, work: u64) -> u64 {
-    let each = effort_of_work(problem.terrain.metric, problem.terrain.board.boxes().len());
-    problem.per_rank(work.saturating_mul(each).min(1 << 60))
 }
 
 fn take_turns<'a>(
@@ -75,18 +69,21 @@ fn take_turns<'a>(
         let until = before + (credit << 10).div_ceil(effort(problem, 1 << 10).max(1));
         let stop = schedule.runner.run(|| {
             engine.pause(record)?;
-            (credit > 0).then(|| engine.advance(record, &tables.bounds, until)).transpose()
+            (credit > 0 && !tables.is_growing())
+                .then(|| engine.advance(record, &tables.bounds, until))
+                .transpose()
         });
         let mut spent = effort(problem, record.turns.work() - before);
         match stop? {
             Some(Stop::Proved) => return tables.check(record),
-            Some(Stop::TablesDue) => {
-                spent += (tables.grow(schedule, engine, record)? * effort(problem, 1 << 10)) >> 10
-            }
+            Some(Stop::TablesDue) => spent += tables.begin_growth(schedule, engine, record)?,
             _ => {}
+        }
+        if tables.is_growing() {
+            spent += tables.grow(schedule, engine, record, credit.saturating_sub(spent))?;
         }
         record.agenda.credit -= spent as i64;
         age(record, spent);
-        tables.save(engine, record)?;
+        tables.save(engine, record, false)?;
     }
 }

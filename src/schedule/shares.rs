@@ -1,6 +1,7 @@
 //! Who gets how much of the time and of the memory. Every constant of the schedule is here.
 
 use crate::board::Metric::{self, Moves, Pushes};
+use crate::engine::Problem;
 use crate::search::{self, Starter};
 
 /// Effort is in estimated nanoseconds.
@@ -12,6 +13,10 @@ pub const TURNS: (u64, u64) = (MILLISECOND / 20, 100 * MILLISECOND);
 pub const THREADS_AGE: u64 = 4 * MILLISECOND;
 /// Up to this age a level counts as easy, and only the searches that need little memory run.
 pub const EASY_AGE: u64 = 60 * MILLISECOND;
+/// With so many boxes, the probe may need all the memory to follow its bound.
+const MANY_BOXES: usize = 64;
+/// A share that makes the others wait.
+pub const FIRST: f64 = f64::MAX;
 /// A share that leaves nothing to the others: no time, and no memory.
 pub const ALL: f64 = f64::INFINITY;
 
@@ -48,6 +53,7 @@ pub enum Aim {
 pub struct Standing {
     pub aim: Aim,
     pub metric: Metric,
+    pub boxes: usize,
     pub age: u64,
     /// The share of that age which has passed since the best route was found.
     pub staleness: f64,
@@ -84,9 +90,10 @@ fn dijkstra(now: &Standing) -> f64 {
     when(now.aim == Aim::Proof && !now.has_buckets && now.rank.1 == 1, ALL)
 }
 
+/// It is promising for about as many steps as following an exact bound to its end would take.
 fn probe(now: &Standing) -> f64 {
-    let promising = if now.age < EASY_AGE { 4.0 } else { 1.0 };
-    when(now.seeks_bounds(), if now.is_promising { promising } else { 0.01 })
+    let first = if now.boxes >= MANY_BOXES && !now.has_buckets { ALL } else { FIRST };
+    when(now.seeks_bounds(), if now.is_promising { first } else { 0.01 })
 }
 
 fn beam(now: &Standing) -> f64 {
@@ -120,7 +127,9 @@ fn optimizer(now: &Standing) -> f64 {
     when(now.has_route && now.age > EASY_AGE, share * patience * now.on_every_other_rank(1))
 }
 
-/// The effort of one unit of the engine's work.
-pub fn effort_of_work(metric: Metric, boxes: usize) -> u64 {
-    if metric == Moves { 60 + 8 * boxes as u64 } else { 90 + 28 * boxes as u64 }
+/// What some of the engine's work takes, on each rank.
+pub fn effort(problem: Problem, work: u64) -> u64 {
+    let boxes = problem.terrain.board.boxes().len() as u64;
+    let each = if problem.terrain.metric == Moves { 60 + 8 * boxes } else { 90 + 28 * boxes };
+    problem.per_rank(work.saturating_mul(each).min(1 << 60))
 }

@@ -1,24 +1,26 @@
-//! The tables of a search, kept in its work directory so that a short run need not build them again.
+//! The tables of a search, and a tuning in progress, kept in its work directory so that the next run need not
+//! build them again.
 //!
 //! ```text
-//! key: u32 | bytes that the tables hold in RAM: u64 | the tables | CRC-32 of all before: u32
+//! key: u32 | bytes that it holds in RAM: u64 | the tables or the tuning | CRC-32 of all before: u32
 //! ```
 //!
-//! No checkpoint depends on this file, so it is never synced. One that is missing, torn or for other
+//! No checkpoint depends on these files, so they are never synced. One that is missing, torn or for other
 //! tables is passed over.
 
-use std::io::Write;
+use std::io::{self, Read, Write};
 
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::board::Terrain;
-use crate::bound::{BoundConfig, Bounds};
+use crate::bound::{BoundConfig, Bounds, Tuner, Unfinished};
 use crate::build_limits::BuildLimits;
 use crate::store::checked_file::Appender;
 use crate::store::{Directory, Name, Result, checked_file};
+use crate::table::snapshot::take;
 
 /// Raise it with any change to what a table holds, or to how it is laid out.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The tables may take this share of the room that is left on the disk.
 const ROOM_SHARE: u64 = 8;
 /// The checksum of any bytes that end with their own.
@@ -34,6 +36,44 @@ fn key(terrain: &Terrain, config: &BoundConfig) -> u32 {
     crc.finalize()
 }
 
+/// What the file holds, if it has this key and fits in the memory.
+fn open(dir: &Directory, name: Name, key: u32, memory: u64) -> Option<impl Read> {
+    let (mut file, checksum) = checked_file::open(&dir.file(name), 1 << 16).ok()?;
+    let is_usable = checksum.crc == RESIDUE
+        && u32::read_from_io(&mut file).ok()? == key
+        && u64::read_from_io(&mut file).ok()? <= memory;
+    is_usable.then_some(file)
+}
+
+pub fn remove(dir: &mut Directory, name: Name) -> Result<()> {
+    let found = dir.files()?.into_iter().find(|file| file.0 == name);
+    found.map_or(Ok(()), |(name, bytes)| dir.remove(name, bytes))
+}
+
+/// Replaces a file, unless the disk is short.
+fn write(
+    dir: &mut Directory,
+    name: Name,
+    (key, bytes): (u32, u64),
+    store: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    remove(dir, name)?;
+    if bytes > dir.room() / ROOM_SHARE {
+        return Ok(());
+    }
+    let mut out = Appender::new(dir, name);
+    let is_whole = {
+        let mut buffered = io::BufWriter::with_capacity(1 << 16, &mut out);
+        buffered
+            .write_all(&[key.as_bytes(), bytes.as_bytes()].concat())
+            .and_then(|()| store(&mut buffered))
+            .and_then(|()| buffered.flush())
+            .is_ok()
+    };
+    let checksum = out.finish()?;
+    if is_whole { dir.append(name, &checksum.crc.to_le_bytes()) } else { Ok(()) }
+}
+
 /// The stored tables, if they are those of `config` and fit in the memory.
 pub fn load<'a>(
     dir: &Directory,
@@ -41,27 +81,43 @@ pub fn load<'a>(
     config: &BoundConfig,
     limits: BuildLimits,
 ) -> Option<Bounds<'a>> {
-    let (mut file, checksum) = checked_file::open(&dir.file(Name::Tables), 1 << 16).ok()?;
-    let is_usable = checksum.crc == RESIDUE
-        && u32::read_from_io(&mut file).ok()? == key(terrain, config)
-        && u64::read_from_io(&mut file).ok()? <= limits.memory;
-    is_usable.then(|| Bounds::load(terrain, config, limits, &mut file))?
+    Bounds::load(
+        terrain,
+        config,
+        &mut open(dir, Name::Tables, key(terrain, config), limits.memory)?,
+    )
 }
 
-/// Replaces the stored tables, unless the disk is short.
 pub fn save(dir: &mut Directory, terrain: &Terrain, bounds: &Bounds) -> Result<()> {
-    if let Some((name, bytes)) = dir.files()?.into_iter().find(|file| file.0 == Name::Tables) {
-        dir.remove(name, bytes)?;
-    }
-    if bounds.bytes() > dir.room() / ROOM_SHARE {
-        return Ok(());
-    }
-    let mut out = Appender::new(dir, Name::Tables);
-    let written = (out.write_all(key(terrain, bounds.config()).as_bytes()))
-        .and_then(|()| out.write_all(bounds.bytes().as_bytes()))
-        .and_then(|()| bounds.store(&mut out));
-    let checksum = out.finish()?;
-    written.map_or(Ok(()), |()| dir.append(Name::Tables, &checksum.crc.to_le_bytes()))
+    write(dir, Name::Tables, (key(terrain, bounds.config()), bounds.bytes()), |out| {
+        bounds.store(out)
+    })
+}
+
+/// The tuning that was stored beside these bounds.
+pub fn load_tuning(
+    dir: &Directory,
+    terrain: &Terrain,
+    bounds: &Bounds,
+    limits: BuildLimits,
+) -> Option<Unfinished> {
+    take(&mut open(
+        dir,
+        Name::Tuning,
+        key(terrain, bounds.config()) ^ bounds.fingerprint(),
+        limits.memory / 4,
+    )?)
+    .ok()
+}
+
+pub fn save_tuning(
+    dir: &mut Directory,
+    terrain: &Terrain,
+    bounds: &Bounds,
+    tuner: &Tuner,
+) -> Result<()> {
+    let key = key(terrain, bounds.config()) ^ bounds.fingerprint();
+    write(dir, Name::Tuning, (key, tuner.stored_bytes()), |out| tuner.store(out))
 }
 
 #[cfg(test)]

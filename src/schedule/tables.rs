@@ -1,21 +1,28 @@
 //! The bounds of a proof: building them, growing them, storing them, and keeping the ranks' the same.
 
+use std::time::Duration;
+
+use super::shares::effort;
 use super::{Schedule, table_file};
-use crate::board::{Metric, SearchDirection};
-use crate::bound::{self, BoundConfig, Bounds, Forecast};
+use crate::board::{Metric, SearchDirection, State};
+use crate::bound::{BoundConfig, Bounds, Forecast, Tuner, policy};
 use crate::build_limits::BuildLimits;
 use crate::control::{Break, Flow};
 use crate::engine::setup::Setup;
 use crate::engine::{Engine, Ledger, Problem};
 use crate::ranks::stream;
 use crate::record::Record;
-use crate::store::{Result, StoreError};
+use crate::store::{Name, Result, StoreError};
 
 pub struct Tables<'a> {
     problem: Problem<'a>,
     pub bounds: Bounds<'a>,
     /// Whether they are whole, and not yet in the work directory.
     is_unsaved: bool,
+    /// The growth in progress. The engine waits for it.
+    growth: Option<Option<Tuner>>,
+    /// When its tuning began or was last stored.
+    tuning_saved_at: Duration,
 }
 
 fn limits<'a>(schedule: &Schedule<'a>) -> BuildLimits<'a> {
@@ -40,6 +47,33 @@ fn build<R: Send>(
     paused.and(schedule.problem.check_all()).map(|()| built)
 }
 
+/// The search's samples, in another order on each rank.
+fn samples(problem: Problem, record: &Record) -> [Vec<State>; 2] {
+    SearchDirection::BOTH.map(|direction| {
+        let mut samples = Vec::from_iter(record.turns.samples(direction).states().cloned());
+        if problem.terrain.metric == Metric::Moves {
+            fastrand::Rng::with_seed(problem.ranks().rank() as u64).shuffle(&mut samples);
+        }
+        samples
+    })
+}
+
+/// A table takes as long on many ranks as on one, so it is weighed against one rank's work.
+fn forecast<'a>(
+    problem: Problem,
+    record: &mut Record,
+    samples: &'a [Vec<State>; 2],
+) -> Forecast<'a> {
+    let work = Ledger::new(problem, record).work();
+    Forecast {
+        work: problem.per_rank(work),
+        effort: effort(problem, work).min(problem.setup.most_effort),
+        lower_bound: record.lower_bound,
+        slope: record.turns.slope(),
+        samples: samples.each_ref().map(Vec::as_slice),
+    }
+}
+
 impl<'a> Tables<'a> {
     /// Loads or builds those that the record names, and gives them to the engine.
     pub fn open(
@@ -58,22 +92,38 @@ impl<'a> Tables<'a> {
             }
             stored => stored,
         };
-        let mut tables =
-            Self { problem, bounds: bounds.expect("only a halt gives the tables up"), is_unsaved };
+        let mut tables = Self {
+            problem,
+            bounds: bounds.expect("only a halt gives the tables up"),
+            is_unsaved,
+            growth: None,
+            tuning_saved_at: Duration::ZERO,
+        };
         tables.take_from(0, limits)?;
+        let is_changed = tables.bounds.fingerprint() != record.turns.fingerprint();
         schedule.runner.run(|| engine.adopt(record, &tables.bounds, None))?;
+        // What was tuned and not stored is tuned again, before any state is rebucketed without it.
+        if is_changed {
+            record.turns.due_mut().growth = 0;
+        }
+        if record.turns.has_begun() && Ledger::new(problem, record).are_tables_due() {
+            tables.begin_growth(schedule, engine, record)?;
+        }
         Ok(tables)
     }
 
-    /// Builds what the search has earned, and returns the work that this was worth. Each rank tunes the
-    /// bounds for other sample states, and all take the best.
-    pub fn grow(
+    pub fn is_growing(&self) -> bool {
+        self.growth.is_some()
+    }
+
+    /// Begins to build what the search has earned, and returns the effort so far.
+    pub fn begin_growth(
         &mut self,
         schedule: &mut Schedule,
         engine: &mut dyn Engine,
         record: &mut Record,
     ) -> Flow<u64> {
-        let (problem, ranks, mut limits) = (self.problem, self.problem.ranks(), limits(schedule));
+        let (problem, mut limits) = (self.problem, limits(schedule));
         let work = Ledger::new(problem, record).work();
         if work <= Setup::EASY_WORK {
             limits.memory = limits.memory.min(Setup::EASY_TABLES);
@@ -81,35 +131,70 @@ impl<'a> Tables<'a> {
             problem.give_up_if_easy()?;
             self.check(record)?;
         }
-        let [forward, backward] = SearchDirection::BOTH.map(|direction| {
-            let mut samples = Vec::from_iter(record.turns.samples(direction).states().cloned());
-            if !ranks.is_root() && problem.terrain.metric == Metric::Moves {
-                fastrand::Rng::with_seed(ranks.rank() as u64).shuffle(&mut samples);
-            }
-            samples
+        let samples = samples(problem, record);
+        let forecast = forecast(problem, record, &samples);
+        let unfinished = engine
+            .dir()
+            .and_then(|dir| table_file::load_tuning(dir, problem.terrain, &self.bounds, limits));
+        let begun = build(schedule, engine, record, || {
+            policy::begin(&mut self.bounds, forecast, unfinished, limits)
         });
-        // A table takes as long on many ranks as on one, so it is weighed against one rank's work.
-        let (slope, samples) = (record.turns.slope(), [&forward[..], &backward]);
-        let forecast = Forecast { work: problem.per_rank(work), slope, samples };
-        // A growth that is cut short leaves tables that must not be stored.
-        let was_unsaved = std::mem::take(&mut self.is_unsaved);
-        let grown =
-            build(schedule, engine, record, || bound::grow(&mut self.bounds, forecast, limits));
-        // It then comes first in the next run. If that too is too short for it, the search goes on
-        // with the tables that it has.
+        // One that is cut short comes first in the next run. If that too is too short for it, the search
+        // goes on with the tables that it has.
         let due = record.turns.due_mut();
-        due.growth_was_cut = grown.is_err() && !due.growth_was_cut;
-        if !due.growth_was_cut {
+        due.growth_was_cut = begun.is_err() && !due.growth_was_cut;
+        if begun.is_err() && !due.growth_was_cut {
             due.growth = 2 * work;
-            record.turns.age_samples();
         }
-        let all = ranks.all_gather(grown.map(|grown| (grown.gain, grown.work))?)?;
-        let best = (0..all.len())
-            .fold(0, |best, rank| if all[rank].0 > all[best].0 { rank } else { best });
+        let (work, tuner) = begun?;
+        self.tuning_saved_at = problem.control.elapsed();
+        self.is_unsaved |= *self.bounds.config() != record.bound_config;
+        (self.growth, record.bound_config) = (Some(tuner), self.bounds.config().clone());
+        Ok(effort(problem, work * problem.ranks().size() as u64 / problem.setup.haste))
+    }
+
+    /// Goes on with the growth, and returns the effort. Each rank tunes for other sample states, and at the
+    /// end all take the best.
+    pub fn grow(
+        &mut self,
+        schedule: &mut Schedule,
+        engine: &mut dyn Engine,
+        record: &mut Record,
+        effort: u64,
+    ) -> Flow<u64> {
+        let (problem, ranks, limits) = (self.problem, self.problem.ranks(), limits(schedule));
+        let advance = |tuner: &mut Tuner| {
+            (
+                tuner.advance(effort.saturating_mul(problem.setup.haste), limits.go_on),
+                !tuner.is_done(),
+            )
+        };
+        let tuner = self.growth.as_mut().and_then(Option::as_mut);
+        let all = ranks.all_gather(schedule.runner.run(|| tuner.map_or((0, false), advance)))?;
+        let spent = all.iter().map(|it| it.0).max().unwrap_or(0) / problem.setup.haste;
+        if all.iter().any(|it| it.1) {
+            return Ok(spent);
+        }
+        let (samples, tuner) = (samples(problem, record), self.growth.take().flatten());
+        let (forecast, before) = (forecast(problem, record, &samples), self.bounds.fingerprint());
+        // Bounds that only make up for a lost potential are no reason to begin again.
+        let was_tuned = self.bounds.config().bounds.potential == Some(true);
+        let gains = ranks.all_gather(
+            schedule.runner.run(|| policy::end(&mut self.bounds, tuner, forecast, limits.memory)),
+        )?;
+        let best = (0..gains.len())
+            .fold(0, |best, rank| if gains[rank] > gains[best] { rank } else { best });
         self.take_from(best, limits)?;
-        self.is_unsaved = was_unsaved || *self.bounds.config() != record.bound_config;
-        schedule.runner.run(|| engine.adopt(record, &self.bounds, Some(all[best].0)))?;
-        Ok(all[best].1 * ranks.size() as u64 / problem.setup.haste)
+        self.is_unsaved |=
+            self.bounds.fingerprint() != before || *self.bounds.config() != record.bound_config;
+        record.turns.due_mut().growth = 2 * Ledger::new(problem, record).work();
+        record.turns.age_samples();
+        if let Some(dir) = engine.dir().filter(|dir| dir.is_locked()) {
+            table_file::remove(dir, Name::Tuning)?;
+        }
+        let gain = if was_tuned { gains[best] } else { 0.0 };
+        schedule.runner.run(|| engine.adopt(record, &self.bounds, Some(gain)))?;
+        Ok(spent)
     }
 
     /// Fails if the bounds would have pruned the best route.
@@ -123,12 +208,27 @@ impl<'a> Tables<'a> {
         Ok(())
     }
 
-    /// Stores them, if they were dear and the search has begun to use its work directory.
-    pub fn save(&mut self, engine: &mut dyn Engine, record: &mut Record) -> Result<()> {
-        let is_due = self.is_unsaved && Ledger::new(self.problem, record).work() > Setup::EASY_WORK;
-        if let Some(dir) = engine.dir().filter(|dir| is_due && dir.is_locked()) {
-            self.is_unsaved = false;
-            table_file::save(dir, self.problem.terrain, &self.bounds)?;
+    /// Stores them, if they were dear and the search has begun to use its work directory. A tuning is stored
+    /// as often as a checkpoint, and at a halt.
+    pub fn save(
+        &mut self,
+        engine: &mut dyn Engine,
+        record: &mut Record,
+        is_halt: bool,
+    ) -> Result<()> {
+        let Problem { terrain, control, setup, .. } = self.problem;
+        let is_dear = Ledger::new(self.problem, record).work() > Setup::EASY_WORK;
+        let Some(dir) = engine.dir().filter(|dir| is_dear && dir.is_locked()) else {
+            return Ok(());
+        };
+        if std::mem::take(&mut self.is_unsaved) {
+            table_file::save(dir, terrain, &self.bounds)?;
+        }
+        if let Some(Some(tuner)) = &self.growth
+            && (is_halt || control.elapsed() - self.tuning_saved_at >= setup.checkpoint_every)
+        {
+            table_file::save_tuning(dir, terrain, &self.bounds, tuner)?;
+            self.tuning_saved_at = control.elapsed();
         }
         Ok(())
     }
@@ -155,8 +255,7 @@ impl<'a> Tables<'a> {
         let limits = BuildLimits::alone(limits.memory, &|| true);
         *bounds =
             Bounds::new(terrain, &BoundConfig::default(), limits).expect("it is not given up");
-        let loaded =
-            stream::receive(ranks, from, |input| Bounds::load(terrain, &config, limits, input))?;
+        let loaded = stream::receive(ranks, from, |input| Bounds::load(terrain, &config, input))?;
         *bounds = loaded.filter(has_them).ok_or_else(|| StoreError::Io {
             file: format!("rank {}", ranks.rank()).into(),
             cause: std::io::Error::other(format!("its tables differ from those of rank {from}")),

@@ -129,7 +129,8 @@ impl Probe<'_> {
             let root = Node { parent: 0, push: Push { from: board.player(), way: 0 }, cost: 0 };
             self.expand(root, board.wall(), found)?;
         }
-        while found.effort < turn.effort + 8 * step_effort && (self.go_on)() {
+        let mut until = turn.effort + found.effort;
+        while found.effort < until && (self.go_on)() {
             let tree = self.tree.as_mut().expect("it has begun");
             let Some(step) = tree.open.pop().filter(|it| i64::from(it.estimate) <= turn.ceiling)
             else {
@@ -154,6 +155,9 @@ impl Probe<'_> {
             });
             tree.taken += 1;
             found.is_promising = tree.taken < tree.enough;
+            if tree.taken == tree.enough {
+                until = 0;
+            }
             let Some(estimate) = answer.map(|ahead| cost.saturating_add(ahead)) else { continue };
             if estimate > step.estimate {
                 tree.open.push(Open { estimate, depth: Reverse(cost), ..step }, &mut tree.room)?;

@@ -327,7 +327,8 @@ impl Directory {
                 packs.binary_search_by_key(&name, |pack| Name::Pack(pack.0)).map(|at| packs[at].1);
             match (name, listed) {
                 (Name::Manifest | Name::Lock, _) => {}
-                (Name::Tables, _) if !packs.is_empty() || !self.parts()?.is_empty() => {}
+                (Name::Tables | Name::Tuning, _)
+                    if !packs.is_empty() || !self.parts()?.is_empty() => {}
                 (_, Err(_)) => self.remove(name, bytes)?,
                 (_, Ok(length)) if length < bytes => {
                     let file = self.file(name);

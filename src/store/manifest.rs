@@ -29,8 +29,9 @@ use super::error::{Result, StoreError};
 const MAGIC: &[u8; 8] = b"sokolean";
 /// All formats so far have one layout. From 2 on the head may hold an aspiration, and a release that
 /// ignored that would prove too much. From 3 on it may name a second measure, which an earlier release
-/// would take for damage, or list parts, which it would not see.
-const VERSION: u32 = 3;
+/// would take for damage, or list parts, which it would not see. From 4 on it lists the bounds in another
+/// way, which an earlier release would take for damage.
+const VERSION: u32 = 4;
 
 /// What every format begins with.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]

@@ -5,6 +5,7 @@
 pub enum Name {
     Pack(u32),
     Tables,
+    Tuning,
     Draft,
     Manifest,
     Lock,
@@ -15,6 +16,7 @@ impl Name {
         match self {
             Self::Pack(number) => format!("sokolean-{number:06}.pack"),
             Self::Tables => "sokolean.tables".to_owned(),
+            Self::Tuning => "sokolean.tuning".to_owned(),
             Self::Draft => "sokolean.manifest.new".to_owned(),
             Self::Manifest => "sokolean.manifest".to_owned(),
             Self::Lock => "sokolean.lock".to_owned(),
@@ -25,7 +27,7 @@ impl Name {
         let number = text
             .strip_prefix("sokolean-")
             .and_then(|rest| rest.strip_suffix(".pack")?.parse().ok());
-        [Self::Tables, Self::Draft, Self::Manifest, Self::Lock]
+        [Self::Tables, Self::Tuning, Self::Draft, Self::Manifest, Self::Lock]
             .into_iter()
             .chain(number.map(Self::Pack))
             .find(|name| name.text() == text)

@@ -10,7 +10,7 @@ pub fn put(value: &impl Serialize, to: &mut impl Write) -> postcard::Result<()> 
 }
 
 pub fn take<T: DeserializeOwned>(from: &mut impl Read) -> postcard::Result<T> {
-    postcard::from_io((from, &mut [])).map(|(value, _)| value)
+    postcard::from_io((from, &mut [0; size_of::<f64>()])).map(|(value, _)| value)
 }
 
 /// A vector with its capacity, which an allowance of memory has paid for.

@@ -49,12 +49,17 @@ fn each_impossible_part_is_named() {
         ("/schedule/window/from", json!(i64::MIN), "turn"),
         ("/schedule/window/work", json!(1_u64 << 40), "turn"),
         ("/numbering/1", json!(8), "list of squares"),
-        ("/recipe/rounds", json!(u64::MAX), "choice of tables"),
-        ("/recipe/subsets", json!(99), "choice of tables"),
         ("/recipe/patterns", json!(99), "choice of tables"),
-        ("/objective", json!("pushes"), "choice of tables"),
-        ("/recipe/samples/1/player", json!(4000), "sample of states"),
-        ("/recipe/samples/1/boxes", json!([1, 1, 2, 3]), "sample of states"),
+        (
+            "/schedule/samples/0",
+            json!([[1, { "boxes": [1, 1, 2, 3], "player": 0 }]]),
+            "sample of states",
+        ),
+        (
+            "/schedule/samples/0",
+            json!([[1, { "boxes": [0, 1, 2, 3], "player": 4000 }]]),
+            "sample of states",
+        ),
         ("/schedule/samples/0", json!([[1, { "boxes": [], "player": 0 }]]), "sample of states"),
         ("/schedule/meeting", meeting(10, 1), "meeting"),
         ("/schedule/meeting", meeting(4, u64::MAX), "meeting"),
@@ -63,9 +68,8 @@ fn each_impossible_part_is_named() {
     }
     let pruning = ("/recipe/freeze", json!(true));
     assert_damaged(resume_with("v1-plain", pruning, None), "choice of tables");
-    for walks in [("/recipe/subsets", json!(1)), ("/recipe/corridors", json!(true))] {
-        assert_damaged(resume_with("v1-pushes", walks, None), "choice of tables");
-    }
+    let walks = ("/recipe/corridors", json!(true));
+    assert_damaged(resume_with("v1-pushes", walks, None), "choice of tables");
 }
 
 #[test]

@@ -111,7 +111,9 @@ mod tests {
         let go_on = &|| asked.fetch_add(1, Relaxed) < checks;
         let limits = BuildLimits { memory: u64::MAX, team, go_on };
         let (both, mut bytes) = (find_patterns(terrain, size, room, limits)?, Vec::new());
-        both.iter().for_each(|patterns: &Patterns| patterns.store(&mut bytes).unwrap());
+        both.iter().for_each(|patterns: &Patterns| {
+            crate::table::snapshot::put(patterns, &mut bytes).unwrap()
+        });
         Some(bytes)
     }
 

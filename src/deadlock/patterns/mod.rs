@@ -8,11 +8,10 @@
 mod division;
 mod search;
 
-use std::io::{self, Read, Write};
+use serde::{Deserialize, Serialize};
 
 use super::rule::{DeadlockRule, Sources, Successor};
 use crate::board::{Board, Push, Ranks, Square};
-use crate::slices;
 
 pub use search::{find_patterns, search_bytes};
 
@@ -32,9 +31,11 @@ fn index(push: Push) -> usize {
 }
 
 /// The patterns of one direction. Those of a push lie side by side, a bit each, in *groups*.
+#[derive(Serialize, Deserialize)]
 pub struct Patterns {
     /// A group has a row for each live square, which marks the patterns with a box on it, and then
     /// two rows that count 4 less the pattern's other boxes.
+    #[serde(with = "crate::table::snapshot::reserved")]
     rows: Vec<[u64; WORDS]>,
     height: usize,
     first_group: Vec<u32>,
@@ -101,19 +102,6 @@ impl Patterns {
             }
         }
         found.into_iter().fold(0, |any, word| any | word) != 0
-    }
-
-    pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
-        slices::write(out, &self.rows)?;
-        slices::write(out, &self.first_group)
-    }
-
-    pub fn load(board: &Board, from: &mut dyn Read) -> Option<Self> {
-        Some(Self {
-            rows: slices::read(from)?,
-            height: board.live() + 2,
-            first_group: slices::read(from)?,
-        })
     }
 
     pub fn bytes(&self) -> usize {

@@ -35,7 +35,7 @@ const NARROWING: f64 = 0.65;
 const LEAST_SHARE: f64 = 0.6;
 /// Patterns are sought in the stage that has this many states for each set of their boxes.
 const PATIENCE: u64 = 3;
-/// With so few boxes the pattern database is nearly exact, and wins unless the level has few states.
+/// With so few boxes the potential is soon nearly exact, and wins unless the level has few states.
 const FEW_BOXES: usize = Patterns::MAX_SIZE + 1;
 const FEW_STATES: u64 = 10_000_000;
 /// The effort of one state, beside what its boxes add.

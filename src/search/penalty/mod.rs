@@ -83,7 +83,7 @@ impl SideSearch for Penalties<'_> {
         let found = self.meter.findings();
         Findings {
             is_over: self.states.is_none(),
-            is_promising: found.at_least >= turn.lower_bound,
+            is_promising: found.at_least == 0 || found.at_least >= turn.lower_bound,
             ..found
         }
     }

@@ -3,7 +3,6 @@
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-use postcard::Error::{DeserializeBadEncoding, SerializeBufferFull};
 use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Metric, Terrain, binomial};
@@ -60,17 +59,11 @@ impl CommonPatterns {
     }
 
     pub fn save(&self, to: &mut impl Write) -> postcard::Result<()> {
-        put(self, to)?;
-        let mut tables = self.tables.iter().flat_map(|tables| tables.iter());
-        tables.try_for_each(|table| table.store(to)).map_err(|_| SerializeBufferFull)
+        put(&(self, self.tables.as_deref()), to)
     }
 
-    pub fn load(board: &Board, from: &mut impl Read) -> postcard::Result<Self> {
-        let mut loaded: Self = take(from)?;
-        if loaded.size > 0 {
-            let mut table = || Patterns::load(board, from).ok_or(DeserializeBadEncoding);
-            loaded.tables = Some(Arc::new([table()?, table()?]));
-        }
-        Ok(loaded)
+    pub fn load(from: &mut impl Read) -> postcard::Result<Self> {
+        let (loaded, tables): (Self, Option<_>) = take(from)?;
+        Ok(Self { tables: tables.map(Arc::new), ..loaded })
     }
 }

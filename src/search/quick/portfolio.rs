@@ -26,7 +26,7 @@ const JOIN: u64 = 3_000_000;
 /// The states that a member gets in the first round, and in the longest.
 pub const ROUNDS: (u64, u64) = (250, 20_000);
 /// Raise it with any change to a type in a snapshot, or to how moves are listed and ranked.
-const SNAPSHOT_VERSION: u32 = 3;
+const SNAPSHOT_VERSION: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Round {
@@ -181,7 +181,7 @@ impl<'a> Portfolio<'a> {
             return Ok(());
         }
         let (round, count) = take(from)?;
-        let patterns = CommonPatterns::load(self.geometry.board, from)?;
+        let patterns = CommonPatterns::load(from)?;
         let read_member = |index| {
             let (mut member, until) = (Member::new(self.geometry, index, self.rules), take(from)?);
             member.load(from).map(|()| (member, until))

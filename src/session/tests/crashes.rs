@@ -9,6 +9,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::*;
+
 use crate::report::Status;
 use crate::session::saved::status;
 use crate::store::RealDisk;
@@ -147,9 +148,12 @@ fn go_on(
 fn resume_after_a_crash_at_every_change() {
     let level: Level = LEVEL.parse().unwrap();
     let optimum = Space::of(&level).costs_to_finish(true)[0];
-    for (plain, haste) in [(true, 1), (false, 30)] {
+    for (plain, haste, most_effort) in [(true, 1, 0), (false, 30, 0), (false, 30, u64::MAX)] {
         let options = Options { plain, threads: 1, ..Options::default() };
-        let (unbroken, wrecks) = wrecks(&level, &options, |setup| setup.haste = haste);
+        let change = |setup: &mut Setup| {
+            (setup.sides, setup.haste, setup.most_effort) = (false, haste, most_effort)
+        };
+        let (unbroken, wrecks) = wrecks(&level, &options, change);
         let mut recorded = (0, Some(0));
         for (at, wreck) in wrecks.iter().enumerate() {
             let dir = restore(wreck);
@@ -161,20 +165,20 @@ fn resume_after_a_crash_at_every_change() {
                 );
                 recorded = (saved.report.states_expanded, saved.report.lower_bound);
             }
-            let report = go_on(&level, &options, dir.path(), |setup| {
-                (setup.sides, setup.haste) = (false, haste)
-            })
-            .unwrap();
+            let report = go_on(&level, &options, dir.path(), change).unwrap();
             assert_eq!(
                 (report.status, report.lower_bound),
                 (Status::Optimal, optimum),
                 "wreck {at}"
             );
-            assert_eq!(
-                (report.states_expanded, report.route),
-                (unbroken.states_expanded, unbroken.route.clone()),
-                "wreck {at}"
-            );
+            // A potential that was not stored is tuned anew, for other samples.
+            if most_effort == 0 {
+                assert_eq!(
+                    (report.states_expanded, report.route),
+                    (unbroken.states_expanded, unbroken.route.clone()),
+                    "wreck {at}"
+                );
+            }
             assert!(
                 fs::read_dir(dir.path()).unwrap().count() <= 2,
                 "wreck {at} keeps more than a manifest and a lock"

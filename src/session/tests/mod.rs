@@ -50,6 +50,7 @@ fn solve_with(
         setup.dijkstra = false;
         change(setup);
         if setup.haste > 1 {
+            setup.most_effort = setup.most_effort.min(16_000_000);
             setup.first_growth = 600;
         }
     }

@@ -52,7 +52,7 @@ fn bounds_are_checked_along_the_best_route() {
     let session = Session::new(&level, &Options::default(), &control).unwrap();
     let terrain = &session.plan.as_ref().unwrap().0;
     let mut config = session.record.bound_config.clone();
-    config.bounds.tour.wanted = Some(true);
+    config.bounds.tour = Some(true);
     let bounds = Bounds::new(terrain, &config, BuildLimits::alone(1 << 26, GO_ON)).unwrap();
     let mut steps = terrain.board.steps("llLrdR");
     assert!(terrain.metric == Metric::Moves && steps.len() == 2 && bounds.admit(&steps));

@@ -1,0 +1,123 @@
+//! The potential, edge by edge against exhaustive search, however well or badly it is tuned.
+
+use std::cell::{Cell, RefCell};
+
+use super::moves::Move;
+use super::program::{Program, Vector};
+use super::region::Region;
+use super::{Potential, Tuner, choice, exact};
+use crate::board::Metric::Moves;
+use crate::board::{Board, Terrain};
+use crate::bound::Evaluator;
+use crate::bound::lower_bound::LowerBound;
+use crate::bound::tests::{
+    add_patterns, check_consistency, for_levels, no_bounds, tune, with_order,
+};
+use crate::parallel::Pool;
+use crate::table::snapshot::take;
+
+#[test]
+fn it_is_consistent_after_a_few_iterations_and_after_several_tunings() {
+    // Levels with regions: all, those with symmetry, and those with spare goals.
+    let counts = Cell::new([0; 3]);
+    for made in [300_000, u64::MAX] {
+        check_consistency(Moves, 200, &|bounds, states| {
+            let terrain = bounds.terrain();
+            add_patterns(bounds, terrain.board.boxes().len().min(3));
+            [8_000_000, 24_000_000]
+                .into_iter()
+                .for_each(|effort| tune(bounds, states, effort, made));
+            if bounds.get::<Potential>().is_some_and(|it| !it.terms.regions.is_empty()) {
+                let kinds =
+                    [true, terrain.symmetry.images().len() > 1, terrain.board.has_spare_goals()];
+                counts
+                    .update(|counts| std::array::from_fn(|at| counts[at] + usize::from(kinds[at])));
+            }
+        });
+    }
+    assert!(counts.get().iter().all(|&count| count >= 20), "{counts:?}");
+}
+
+#[test]
+fn it_is_consistent_whatever_the_duals_are() {
+    let rng = RefCell::new(fastrand::Rng::with_seed(25));
+    let informed = check_consistency(Moves, 500, &|bounds, _| {
+        let (terrain, board, mut rng) =
+            (bounds.terrain(), &bounds.terrain().board, rng.borrow_mut());
+        let activity = Vec::from_iter(board.live_squares().map(|_| rng.f32()));
+        let shape = (rng.usize(1..20), rng.usize(1..=board.live().min(5)));
+        let regions = choice::regions(terrain, &activity, &[], shape);
+        let regions = regions.into_iter().map(|squares| Region::new(terrain, None, squares));
+        let program = Program::new(terrain, regions.collect(), &[]);
+        let (mut duals, scale) =
+            (program.origin(terrain), rng.choice([0.5, 3.0, 1e3, 1e12]).unwrap());
+        let mut noise = || (rng.f32() - 0.5) * scale;
+        duals.terms.iter_mut().for_each(|dual| *dual = noise());
+        duals.tolls.iter_mut().flat_map(|it| &mut it.0).for_each(|dual| *dual += noise() / 8.0);
+        let transfers = |_| {
+            Vec::from_iter(
+                program.places.iter().map(|_| Vector(std::array::from_fn(|_| noise() / 32.0))),
+            )
+        };
+        let transfers = Vec::from_iter(Move::all(board).map(transfers));
+        bounds.replace(exact::potential(terrain, &program, &duals, &transfers));
+    });
+    assert!(informed[0] > 100 && informed[1] > 100, "the bound says too little: {informed:?}");
+}
+
+/// Also when each turn begins from what the last one stored.
+#[test]
+fn regions_close_most_of_the_gap_at_the_start() {
+    let mut gaps = [0; 3];
+    for_levels(Moves, 150, |terrain, space, _, _| {
+        let Some(optimum) = space.costs_to_finish(true)[0] else { return };
+        let mut all = [terrain; 3].map(no_bounds);
+
+        let mut none = with_order(&all[0], &[], u64::MAX, |order| {
+            Tuner::new(super::Order {
+                memory: 64 * 3 * Move::all(&terrain.board).count() as u64,
+                ..order
+            })
+        })
+        .unwrap();
+        none.advance(u64::MAX, &|| true);
+        all[0].replace(none.finish(terrain));
+        tune(&mut all[1], &[], 30_000_000, u64::MAX);
+        let resumed = with_order(&all[2], &[], 30_000_000, |order| {
+            let mut tuner = Tuner::new(order).unwrap();
+            while !tuner.is_done() {
+                let mut bytes = Vec::new();
+                tuner.advance(3_000_000, &|| true);
+                tuner.store(&mut bytes).unwrap();
+                tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
+            }
+            tuner.finish(terrain)
+        });
+        all[2].replace(resumed);
+        let mut mover = terrain.mover();
+        mover.place(terrain.board.boxes());
+        for (gap, bounds) in gaps.iter_mut().zip(&all) {
+            *gap += optimum
+                - Evaluator::new(bounds).of(&mover, terrain.board.player()).unwrap()[0].get();
+        }
+    });
+    assert!(gaps[0] > 30 && 2 * gaps[1] < gaps[0] && 2 * gaps[2] < gaps[0], "{gaps:?}");
+}
+
+#[test]
+fn any_number_of_threads_tunes_the_same_potential() {
+    let level = crate::testing::routes::level(crate::testing::routes::DEPOT);
+    let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
+    let checksums = [1, 3].map(|threads| {
+        let mut bounds = no_bounds(terrain);
+        let step = Box::new(|| tune(&mut bounds, &[], 600_000_000, 60_000_000));
+        Pool::new(threads).unwrap().run(step, &mut || {});
+        let potential = bounds.get::<Potential>().unwrap();
+        assert!(
+            potential.lesson.size * Move::all(&terrain.board).count() > 8000,
+            "it has one strip"
+        );
+        potential.checksum()
+    });
+    assert_eq!(checksums[0], checksums[1]);
+}

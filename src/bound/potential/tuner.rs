@@ -1,0 +1,278 @@
+//! One tuning of the potential, which goes on in turns.
+
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+use super::moves::Move;
+use super::pdhg::Solver;
+use super::program::{Duals, LANES, Program};
+use super::region::{self, Region};
+use super::table::{DEAD, Lesson, PARTS, Potential};
+use super::{choice, exact};
+use crate::board::{Square, State, Terrain};
+use crate::build_limits::GoOn;
+use crate::deadlock::Patterns;
+use crate::parallel;
+use crate::table::snapshot::put;
+
+/// The weight of the samples in the objective, beside the start, and that of the last tuning's objective.
+const SAMPLED: f32 = 0.85;
+const KEPT: f32 = 0.65;
+/// The least iterations with the objective. Twice `POLISH` without it follow, to mend broken constraints.
+const AIMED: usize = 1000;
+const POLISH: usize = 100;
+
+/// What a tuning is to do.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    pub terrain: &'a Terrain,
+    pub patterns: Option<&'a [Patterns; 2]>,
+    /// It begins from this one.
+    pub former: Option<&'a Potential>,
+    /// Typical states of each direction.
+    pub samples: [&'a [State]; 2],
+    /// Roughly the cost of a route.
+    pub length: u32,
+    /// The estimated nanoseconds, and the bytes, that it may take.
+    pub effort: u64,
+    pub memory: u64,
+}
+
+/// What a tuning consists of, and how far it has come.
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    regions: Vec<Vec<Square>>,
+    lesson: Lesson,
+    bytes: u64,
+    /// The iterations from one restart to the next, those before the objective is dropped, and those made.
+    epoch: usize,
+    aimed: usize,
+    done: usize,
+}
+
+/// A tuning that was cut short. It lacks the shares, which are most of its bytes and soon come back.
+#[derive(Deserialize)]
+pub struct Unfinished(Plan, Duals);
+
+pub struct Tuner {
+    plan: Plan,
+    program: Program,
+    solver: Solver,
+    /// The iteration of the last restart.
+    restarted: usize,
+}
+
+/// The numbers that a program's time and memory follow from.
+#[derive(Clone, Copy)]
+struct Extent {
+    rows: usize,
+    arcs: usize,
+    blocks: usize,
+    size: usize,
+}
+
+impl Extent {
+    /// Of one iteration, in which so many arcs have flow.
+    fn effort(self, busy: usize) -> u64 {
+        let (Self { rows, arcs, blocks, size }, width) = (self, self.blocks << self.size);
+        let vector = if arcs * width < 1 << 17 { 6 } else { 9 };
+        let each = 18 + (35 + 14 * size) * blocks + vector * width;
+        (busy * each + arcs.saturating_sub(busy) * each / 16 + rows * (6 + vector * width / 2))
+            as u64
+    }
+
+    fn bytes(self) -> u64 {
+        let (Self { rows, arcs, blocks, size }, width) = (self, self.blocks << self.size);
+        64 * (arcs * (width * 3 / 2 + blocks * (3 * size + 2) + 3) + rows * 7 * width) as u64
+    }
+}
+
+impl Order<'_> {
+    /// The objective: high at the start and at the forward samples, and low at the backward ones.
+    fn aims(&self) -> Vec<(State, f32)> {
+        let mut aims = self.former.map_or(Vec::new(), |former| former.lesson.aims.clone());
+        let fresh = if aims.is_empty() { 1.0 } else { 1.0 - KEPT };
+        aims.iter_mut().for_each(|aim| aim.1 *= KEPT);
+        aims.retain(|aim| aim.1.abs() > 1e-4);
+        for (states, weight) in self.samples.into_iter().zip([SAMPLED * fresh, -SAMPLED * fresh]) {
+            aims.extend(states.iter().map(|state| (state.clone(), weight / states.len() as f32)));
+        }
+        let rest = if self.samples[0].is_empty() { 1.0 } else { 1.0 - SAMPLED };
+        aims.push((self.terrain.start(), rest * fresh));
+        aims
+    }
+
+    /// Blocks and sizes of regions, in the order in which ever longer searches take them.
+    fn ladder(&self, activity: &[f32]) -> impl Iterator<Item = (usize, usize)> {
+        let active: f32 = activity.iter().map(|it| ((it - choice::QUIET) * 4.0).min(1.0)).sum();
+        let blocks = move |size: usize, more: f32| {
+            let covers = more * (0.6 + 0.45 * size as f32);
+            ((covers * active / (size * LANES) as f32).round() as usize).clamp(1, 12)
+        };
+        let sizes = 2..=region::MOST_SQUARES.min(self.terrain.board.live() - 1);
+        let covering =
+            sizes.flat_map(move |size| [1.0, 1.5].map(|more| (blocks(size, more), size)));
+        (1..blocks(2, 1.0)).map(|blocks| (blocks, 2)).chain(covering)
+    }
+}
+
+impl Tuner {
+    /// `None` if the effort or the memory is too little for it.
+    pub fn new(order: Order) -> Option<Self> {
+        let (terrain, board) = (order.terrain, &order.terrain.board);
+        // News travels one move in each iteration, so a long route needs a long epoch.
+        let epoch = (order.length as usize * 7 / 10).clamp(150, 1000);
+        let aimed = epoch * AIMED.div_ceil(epoch).max(3);
+        let (arcs, rows) = (Move::all(board).count(), board.floor());
+        let busy = order
+            .former
+            .map_or(arcs / 2, |it| it.lesson.flows.iter().filter(|&&flow| flow > 0.0).count());
+        let extent = |(blocks, size)| Extent { rows, arcs, blocks, size };
+        let fits = |&shape: &(usize, usize)| {
+            (aimed + POLISH) as u64 * extent(shape).effort(busy) <= order.effort
+                && extent(shape).bytes() <= order.memory
+        };
+        let start = |shape: (usize, usize), regions, former: Option<&Potential>, aimed| {
+            let flows = former.map_or(Vec::new(), |former| former.lesson.flows.clone());
+            let lesson = Lesson { aims: order.aims(), flows, size: shape.0 << shape.1 };
+            let plan =
+                Plan { regions, lesson, bytes: extent(shape).bytes(), epoch, aimed, done: 0 };
+            Self::start(order, plan, |program, duals| {
+                former.inspect(|former| inherit(terrain, program, duals, former));
+            })
+        };
+        if !fits(&(1, 2)) || board.live() < 3 {
+            return (order.former.is_none() && fits(&(0, 0)))
+                .then(|| start((0, 0), Vec::new(), None, aimed));
+        }
+        // Regions are chosen by a flow, so the first tuning has none.
+        let first = order.former.is_none().then(|| {
+            let mut first = start((0, 0), Vec::new(), None, 2 * epoch);
+            first.advance(u64::MAX, &|| true);
+            first.finish(terrain)
+        });
+        let former = order.former.or(first.as_ref().and_then(Option::as_ref))?;
+        let activity = choice::activity(board, &former.lesson.flows);
+        let (blocks, size) = order.ladder(&activity).filter(fits).last()?;
+        let seeds = &former.terms.regions[..];
+        let seeds = if seeds.iter().all(|it| it.len() <= size) { seeds } else { &[] };
+        (blocks << size >= former.lesson.size).then(|| {
+            let regions = choice::regions(terrain, &activity, seeds, (blocks * LANES, size));
+            start((blocks, size), regions, Some(former), aimed)
+        })
+    }
+
+    /// `None` if it no longer fits.
+    pub fn resume(order: Order, Unfinished(plan, stored): Unfinished) -> Option<Self> {
+        let recall = |_: &Program, duals: &mut Duals| {
+            duals.terms = stored.terms;
+            for (tolls, stored) in duals.tolls.iter_mut().zip(stored.tolls) {
+                tolls
+                    .0
+                    .iter_mut()
+                    .zip(stored.0)
+                    .filter(|it| !it.1.is_nan())
+                    .for_each(|it| *it.0 += it.1);
+            }
+        };
+        (plan.bytes <= order.memory).then(|| Self::start(order, plan, recall))
+    }
+
+    fn start(order: Order, plan: Plan, warm: impl FnOnce(&Program, &mut Duals)) -> Self {
+        let regions = parallel::map(&plan.regions, |it| {
+            Region::new(order.terrain, order.patterns, it.clone())
+        });
+        let program = Program::new(order.terrain, regions, &plan.lesson.aims);
+        let mut duals = program.origin(order.terrain);
+        warm(&program, &mut duals);
+        let strips = (program.rows() / 12).min(program.arcs.len() * program.width / 4000);
+        let solver =
+            Solver::new(&program, duals, &plan.lesson.flows, strips.clamp(1, parallel::threads()));
+        let mut tuner = Self { restarted: plan.done, plan, program, solver };
+        if tuner.plan.done >= tuner.plan.aimed {
+            tuner.drop_objective();
+        }
+        tuner
+    }
+
+    /// Writes an [`Unfinished`].
+    pub fn store(&self, mut out: &mut dyn Write) -> io::Result<()> {
+        put(&(&self.plan, &self.solver.duals), &mut out).map_err(io::Error::other)
+    }
+
+    pub fn stored_bytes(&self) -> u64 {
+        size_of_val(&self.solver.duals.tolls[..]) as u64
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.plan.done >= self.plan.aimed + 2 * POLISH
+    }
+
+    /// Works until it is done, or has spent this effort. Returns what it has spent.
+    pub fn advance(&mut self, most: u64, go_on: GoOn) -> u64 {
+        let (mut spent, Program { arcs, blocks, size, .. }) = (0, &self.program);
+        let extent = Extent {
+            rows: self.program.rows(),
+            arcs: arcs.len(),
+            blocks: blocks.len(),
+            size: *size,
+        };
+        while !self.is_done() && spent < most && go_on() {
+            let Plan { epoch, aimed, done, .. } = self.plan;
+            let left =
+                if done < aimed { epoch - done % epoch } else { POLISH - (done - aimed) % POLISH };
+            spent +=
+                extent.effort(self.solver.iterate(&self.program, done - self.restarted, left == 1));
+            self.plan.done += 1;
+            if left == 1 {
+                self.restarted = self.plan.done;
+            }
+            if left == 1 && done < aimed {
+                self.plan.lesson.flows = self.solver.flows(&self.program);
+            }
+            if self.plan.done == aimed {
+                self.drop_objective();
+            }
+        }
+        spent
+    }
+
+    fn drop_objective(&mut self) {
+        self.solver.drop_flows();
+        self.program.drop_objective();
+    }
+
+    /// `None` if it has found that the level has no route, which is then left to the search to prove.
+    pub fn finish(self, terrain: &Terrain) -> Option<Potential> {
+        let (transfers, duals) = (self.solver.transfers(&self.program), { self.solver }.duals);
+        let mut potential = exact::potential(terrain, &self.program, &duals, &transfers)?;
+        potential.lesson = self.plan.lesson;
+        Some(potential)
+    }
+}
+
+/// Adds a former potential to the duals. Each of its regions goes to one that holds it.
+fn inherit(terrain: &Terrain, program: &Program, duals: &mut Duals, former: &Potential) {
+    let (moves, former) = (|parts: i64| parts as f32 / PARTS as f32, &former.terms);
+    for player in terrain.board.squares() {
+        duals.terms[program.height(player)] = moves(former.heights[player]);
+    }
+    duals.terms[program.rows()..]
+        .iter_mut()
+        .zip(&former.charges)
+        .for_each(|(dual, &it)| *dual = moves(it));
+    for (old, squares) in former.regions.iter().enumerate() {
+        let holds =
+            |region: &region::Region| squares.iter().all(|square| region.squares.contains(square));
+        let Some(at) = program.regions.iter().position(holds) else { continue };
+        for filling in 0..1 << program.size {
+            let boxes = region::boxes(&program.regions[at].squares, filling);
+            let tolls = former.tolls(old, region::filling(squares, boxes));
+            for (player, &toll) in terrain.board.squares().zip(tolls).filter(|it| *it.1 != DEAD) {
+                let (vector, lane) = program.toll(at, filling, player);
+                duals.tolls[vector].0[lane] += moves(toll.into());
+            }
+        }
+    }
+}
