@@ -120,7 +120,9 @@ pub struct Fields {
 
 impl Fields {
     fn new(report: Report, options: &Options) -> Self {
-        let (route, initial) = (report.route.as_ref(), options.route.as_ref());
+        let given = options.route.as_ref().map(|route| (route.moves(), route.pushes()));
+        let (initial_moves, initial_pushes) = report.initial.or(given).unzip();
+        let route = report.route.as_ref();
         Self {
             level: report.position,
             status: match report.status {
@@ -133,8 +135,8 @@ impl Fields {
             route: route.map(Route::to_string),
             moves: route.map(Route::moves),
             pushes: route.map(Route::pushes),
-            initial_moves: initial.map(Route::moves),
-            initial_pushes: initial.map(Route::pushes),
+            initial_moves,
+            initial_pushes,
             lower_bound: report.lower_bound,
             cause: report.cause.map(|cause| cause.name()),
             squares: report.cause.map(|_| report.squares),

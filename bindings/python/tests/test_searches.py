@@ -22,11 +22,10 @@ def as_json(report):
 @pytest.mark.parametrize("objective", ["moves", "pushes"])
 @pytest.mark.parametrize("path", [ROOMS, FIXTURES / "design.xsb"])
 @pytest.mark.parametrize("name", ["solve", "analyze"])
-def test_a_report_holds_the_json_of_the_command(name, path, objective):
+def test_a_report_is_the_json_of_the_command(name, path, objective):
     reports = [getattr(sokolean, name)(it, objective=objective) for it in sokolean.read(path)]
     expected = command(name, path, "--objective", objective)
-    for report, record in zip(map(as_json, reports), expected, strict=True):
-        assert {field: report[field] for field in record} == record | {"seconds": 0}
+    assert [as_json(it) for it in reports] == [it | {"seconds": 0} for it in expected]
 
 
 def test_many_levels_come_in_order_from_an_endless_source():
@@ -54,6 +53,12 @@ def test_a_given_route_is_checked_and_shortened():
     assert (report.route, report.initial_moves, report.initial_pushes) == ("RRR", 7, 3)
     with pytest.raises(ValueError, match=r"step 2 \(up\) is illegal"):
         sokolean.solve(corridor(3), route="Ru")
+
+
+def test_a_stored_search_remembers_the_route_that_it_was_given(tmp_path):
+    sokolean.solve(corridor(3), route="RlrRlrR", work_dir=tmp_path)
+    report = sokolean.resume(tmp_path)
+    assert (report.moves, report.initial_moves, report.initial_pushes) == (3, 7, 3)
 
 
 @pytest.mark.parametrize(
