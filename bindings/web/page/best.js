@@ -65,7 +65,8 @@ export class Best {
   #recall() {
     try {
       const { routes, bounds, proved } = recall(this.#level.board);
-      const played = Object.values(routes).map((route) => playMoves(this.#level, route));
+      const news = Object.values(routes).filter((route) => !Object.values(this.routes).includes(route));
+      const played = news.map((route) => playMoves(this.#level, route));
       if (!played.every(({ isSolved }) => isSolved)) return;
       played.forEach(({ route }) => this.#take(route));
       for (const measure of MEASURES) this.#raise(measure, bounds[measure]);

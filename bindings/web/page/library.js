@@ -108,6 +108,8 @@ function serve() {
 }
 
 const workerUrl = URL.createObjectURL(new Blob([`${connect}\n(${serve})();`], { type: "text/javascript" }));
+/** It starts ahead of its search, which then need not wait for it. */
+let nextWorker = new Worker(workerUrl);
 
 /**
  * Searches in a worker. Its end gives back the search's memory.
@@ -118,7 +120,8 @@ const workerUrl = URL.createObjectURL(new Blob([`${connect}\n(${serve})();`], { 
  * @returns {Promise<Standing | undefined>}
  */
 export async function search(level, solve, signal, onProgress) {
-  const worker = new Worker(workerUrl);
+  const worker = nextWorker;
+  nextWorker = new Worker(workerUrl);
   try {
     return await new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => resolve(undefined));

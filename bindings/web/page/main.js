@@ -72,7 +72,7 @@ function setMode(next) {
   player.view = mode === "draw" ? "plain" : solving.faults?.length && mode === "watch" ? "folded" : "follows";
   if (mode === "draw") return drawing.enter(text.value, level);
   if (!level) return;
-  player.load({ ...level.scene, route: (mode === "watch" && solving.route) || "" });
+  player.load(level.scene, (mode === "watch" && solving.route) || "");
   $("watch-controls").classList.toggle("idle", !solving.route);
   $("watch-controls").querySelectorAll("input, select, button:not(#fit)").forEach((it) => it.toggleAttribute("disabled", !solving.route));
   if (mode === "hand") playing.enter(level);

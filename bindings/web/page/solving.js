@@ -91,10 +91,11 @@ export class Solving {
       if (standing) this.onNews("progress");
     };
     const timer = setInterval(note, 100);
+    const result = search(level, { objective, mebibytes: mebibytes(), route: this.route, findsFaults: true }, running.signal, note);
     note();
     this.onNews("start");
     try {
-      note(await search(level, { objective, mebibytes: mebibytes(), route: this.route, findsFaults: true }, running.signal, note));
+      note(await result);
     } catch (error) {
       if (this.#running === running) this.#failure = sentence(error);
     }

@@ -92,7 +92,7 @@ export class Board {
 
   /** @param {"follows" | "folded" | "plain"} view */
   resize(view) {
-    const [{ canvas }, [width, height], ratio] = [this, this.size, devicePixelRatio];
+    const [{ canvas, tile: before }, [width, height], ratio] = [this, this.size, devicePixelRatio];
     canvas.width = canvas.clientWidth * ratio;
     canvas.height = canvas.clientHeight * ratio;
     /** @param {number} strips */
@@ -106,7 +106,7 @@ export class Board {
     const across = Math.max(canvas.width / (width + 2), canvas.height / height);
     const tile = this.#follows ? clamp(across, 24 * ratio, 36 * ratio) : Math.min(fit(this.#strips), 88 * ratio);
     this.tile = tile >= 4 ? Math.floor(tile) : tile;
-    this.#sprites.clear();
+    if (this.tile !== before) this.#sprites.clear();
   }
 
   /** @param {number} square */

@@ -56,11 +56,12 @@ export class Player {
     return this.board.replay;
   }
 
-  /** Shows another level, at the start of its route. @param {Scene} scene */
-  load(scene) {
-    this.board = new Board(this.board.canvas, new Replay(scene));
-    speed.value = scene.route.length > 400 ? "16" : "8";
-    this.setRoute(scene.route);
+  /** Shows a level at the start of a route. @param {Scene} scene */
+  load(scene, route = scene.route) {
+    if (scene !== this.replay.scene) this.board = new Board(this.board.canvas, new Replay(scene));
+    // A route that follows another keeps the user's speed.
+    if (!this.replay.route) speed.value = route.length > 400 ? "16" : "8";
+    this.setRoute(route);
     this.go(0);
     this.resize();
   }

@@ -2,6 +2,7 @@
 
 /** A position along a route, which is legal and pushes with capitals. */
 export class Replay {
+  route = "";
   moves = 0;
   pushes = 0;
   /** How many boxes are on goals. */
@@ -10,7 +11,6 @@ export class Replay {
   /** @param {Scene} scene */
   constructor(scene) {
     this.scene = scene;
-    this.route = scene.route;
     this.player = scene.player;
     this.boxes = new Uint8Array(scene.width * scene.height);
     scene.boxes.forEach((square) => this.#setBox(square, 1));
