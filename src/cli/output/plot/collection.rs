@@ -54,7 +54,8 @@ fn draw(columns: &[Column], unit: &str, upper: &Area, lower: &Area) -> Drawn {
     };
     let costs = || columns.iter().flat_map(|it| [it.best, it.bound]).flatten();
     let (low, high) = (costs().fold(-1.0, f64::min), costs().fold(0.0, f64::max));
-    let heights = low - 0.08 * (high - low)..high + 0.08 * (high - low);
+    // The legend has the room below the lowest mark.
+    let heights = low - 0.55 * (high - low)..high + 0.08 * (high - low);
     let mut costs = chart(upper, across(), (heights, &format!("{unit}, % above the record"), 1))?;
     costs.draw_series(LineSeries::new([(across().0.start, 0.0), (across().0.end, 0.0)], GREY))?;
     let open = BOUND.mix(0.45).filled();
@@ -68,7 +69,7 @@ fn draw(columns: &[Column], unit: &str, upper: &Area, lower: &Area) -> Drawn {
         let series = costs.draw_series(dots)?.label(label);
         series.legend(move |(x, y)| Circle::new((x + 9, y), 3, colour.filled()));
     }
-    legend(&mut costs, SeriesLabelPosition::Coordinate(570, -88))?;
+    legend(&mut costs, SeriesLabelPosition::LowerRight)?;
 
     let longest = columns.iter().map(|it| it.seconds).fold(0.01, f64::max);
     let (name, scale) = time_unit(longest);
