@@ -72,7 +72,11 @@ fn the_command_that_goes_on_drops_the_cap_that_stopped_the_run() {
 #[test]
 fn a_plot_is_well_formed_whatever_the_title() {
     let user = User::with(&[format!("; <script>&\u{1b}\u{ffff}\n\n{ENDLESS}")]);
-    stop(&user, "levels.xsb", "w");
+    let job = user.start("solve levels.xsb --plain --checkpoint-every 50ms --work-dir w");
+    let has_bound = |it: &serde_json::Value| it["lower_bound"].as_u64() > Some(0);
+    eventually(|| user.run("status w --json").json().iter().any(has_bound).then_some(()));
+    job.signal("INT");
+    assert_eq!(job.wait().code, 3);
     user.expect(0, "export w -o night.svg");
     let svg = user.read("night.svg");
     assert_names(
