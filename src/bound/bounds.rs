@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::{BoundConfig, is_sound};
 use super::list::{Cursors, Listed, Tables, for_each_bound};
 use super::lower_bound::{Inputs, LowerBound};
-use super::potential::Potential;
+use super::potential::{Potential, Potentials};
 use crate::board::{SearchDirection, Terrain};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::{Patterns, find_patterns, search_bytes};
@@ -46,7 +46,7 @@ impl<'a> Bounds<'a> {
     /// Writes the tables that are dear to build.
     pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        put(&(self.patterns(), self.get::<Potential>()), &mut out).map_err(io::Error::other)?;
+        put(&(self.patterns(), self.get::<Potentials>()), &mut out).map_err(io::Error::other)?;
         out.flush()
     }
 
@@ -59,7 +59,7 @@ impl<'a> Bounds<'a> {
         let (patterns, potential) = take(&mut from).ok()?;
         let mut bounds = Self::cheap(terrain, config.clone(), u64::MAX);
         (bounds.config, bounds.patterns) = (config.clone(), Option::map(patterns, Arc::new));
-        *Potential::tables_mut(&mut bounds.tables) = potential;
+        *Potentials::tables_mut(&mut bounds.tables) = potential;
         Some(bounds)
     }
 
@@ -117,6 +117,22 @@ impl<'a> Bounds<'a> {
     pub(super) fn replace<B: Listed>(&mut self, tables: Option<B>) -> Option<B> {
         *self.choice::<B>() = Some(tables.is_some());
         std::mem::replace(B::tables_mut(&mut self.tables), tables)
+    }
+
+    /// The potential that the next tuning builds on.
+    pub(super) fn potential(&self) -> Option<&Potential> {
+        let all = &self.get::<Potentials>()?.0;
+        all.iter().rfind(|it| it.has_regions()).or(all.last())
+    }
+
+    pub(super) fn change_potentials<R>(
+        &mut self,
+        change: impl FnOnce(&mut Vec<Potential>) -> R,
+    ) -> R {
+        let mut all = self.replace::<Potentials>(None).unwrap_or_default();
+        let result = change(&mut all.0);
+        self.replace(Some(all).filter(|all| !all.0.is_empty()));
+        result
     }
 
     pub(super) fn set_recheck(&mut self, direction: SearchDirection, wanted: bool) {

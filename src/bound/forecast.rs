@@ -21,6 +21,8 @@ pub struct Forecast<'a> {
     pub lower_bound: u32,
     /// By what share the work grows when the proved bound rises by one.
     pub slope: f64,
+    /// Roughly the logarithm of how many times more work it needs.
+    pub distance: f64,
     /// States typical of those that it expands in each direction.
     pub samples: [&'a [State]; 2],
 }
@@ -29,6 +31,11 @@ pub struct Forecast<'a> {
 pub struct Strength([Vec<Option<f64>>; 2]);
 
 impl Forecast<'_> {
+    /// With the samples that nothing is tuned for, on which bounds are measured.
+    pub(super) fn held_out(self) -> Self {
+        Self { samples: self.samples.map(|samples| &samples[samples.len() / 4 * 3..]), ..self }
+    }
+
     pub(super) fn strength(&self, bounds: &Bounds) -> Strength {
         let (mut evaluator, mut mover) = (Evaluator::new(bounds), bounds.terrain().mover());
         Strength(SearchDirection::BOTH.map(|direction| {

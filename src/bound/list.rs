@@ -102,5 +102,5 @@ lower_bounds! {
     matching::Matching,
     corridors::Corridors,
     tour::Tour,
-    potential::Potential,
+    potential::Potentials,
 }

@@ -9,7 +9,7 @@ use super::evaluator::Evaluator;
 use super::forecast::Forecast;
 use super::list::{Listed, for_each_bound};
 use super::lower_bound::LowerBound;
-use super::potential::{Order, Potential, Tuner, Unfinished};
+use super::potential::{Order, Potential, Potentials, Tuner, Unfinished, occupancy};
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{State, Terrain, binomial};
 use crate::build_limits::BuildLimits;
@@ -21,10 +21,23 @@ const PATTERN_COST: f64 = 1.3;
 const UNDIVIDED: f64 = 0.25;
 /// The most effort for a tuning, for each unit that the engine has spent.
 const TUNING: f64 = 2.0;
+const QUICK_TUNING: f64 = 2.5;
+/// Those shares shrink where the slope times the floor is less than this, as on small cramped levels.
+const FULL_PROMISE: f64 = 20.0;
+/// After a quick tuning that gains this much, regions wait for the next growth.
+const GREAT_GAIN: f64 = 0.7;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
 /// The share of states that must hold a pattern to pay for checking each for one.
 const RECHECKING: f64 = 0.1;
+
+/// What a growth has in hand: a potential from the quick tuning, or else a tuning of regions.
+#[derive(Default)]
+pub struct Growth {
+    quick: Option<Potential>,
+    pub tuner: Option<Tuner>,
+    pub effort: u64,
+}
 
 /// The first half of a growth: seeks the patterns that the search can now afford, and begins a tuning if it
 /// can afford that too. Returns the work that the patterns were worth. No state's bounds change.
@@ -35,7 +48,7 @@ pub fn begin(
     forecast: Forecast,
     unfinished: Option<Unfinished>,
     limits: BuildLimits,
-) -> (u64, Option<Tuner>) {
+) -> (u64, Growth) {
     let terrain = bounds.terrain();
     let sizes = limits.team.gather(Some(affordable_patterns(bounds, forecast, limits)));
     let mut sizes = sizes.into_iter().flat_map(|mut all| all.swap_remove(0));
@@ -45,43 +58,97 @@ pub fn begin(
         let samples = forecast.samples[direction];
         choose_recheck(bounds, &samples[..samples.len() / 4 * 3], direction)
     });
-    // Where the work grows slowly with the bound, a better bound saves little.
-    let promise = (forecast.slope * terrain.board.floor() as f64 / 20.).clamp(0.25, 1.0);
-    let order = Order {
-        terrain,
+    let samples = alive.each_ref().map(Vec::as_slice);
+    let is_tuned = is_sound::<Potentials>(terrain);
+    (
+        work,
+        if is_tuned {
+            tune(bounds, samples, forecast, unfinished, limits)
+        } else {
+            Growth::default()
+        },
+    )
+}
+
+/// The quick tuning comes first, for as long as it gains much or no regions pay.
+fn tune(
+    bounds: &mut Bounds,
+    samples: [&[State]; 2],
+    forecast: Forecast,
+    unfinished: Option<Unfinished>,
+    limits: BuildLimits,
+) -> Growth {
+    // A better bound saves little where the work grows slowly with it, and near the end.
+    let promise =
+        (forecast.slope * bounds.terrain().board.floor() as f64 / FULL_PROMISE).clamp(0.25, 1.0);
+    let left = (forecast.distance.exp_m1() / 4.0).clamp(0.2, 1.0);
+    let effort = |share: f64| (forecast.effort as f64 * share * promise) as u64;
+    let mut growth = Growth::default();
+    if unfinished.is_none() && !bounds.potential().is_some_and(Potential::has_regions) {
+        let order = order(bounds, samples, forecast, effort(QUICK_TUNING * left.max(0.4)), limits);
+        if let Some((quick, effort)) = occupancy::tune(order) {
+            let (forecast, choice) = (forecast.held_out(), *bounds.choice::<Potentials>());
+            let gain = add_potential(bounds, quick, forecast);
+            let quick = bounds.change_potentials(Vec::pop).filter(|_| gain > REBUCKETING);
+            (*bounds.choice::<Potentials>(), growth) =
+                (choice, Growth { quick, tuner: None, effort });
+            if gain > GREAT_GAIN {
+                return growth;
+            }
+        }
+    }
+    let order = order(bounds, samples, forecast, effort(TUNING * left), limits);
+    let tuner = unfinished.and_then(|it| Tuner::resume(order, it)).or_else(|| Tuner::new(order));
+    Growth { tuner, ..growth }
+}
+
+fn order<'a>(
+    bounds: &'a Bounds,
+    samples: [&'a [State]; 2],
+    forecast: Forecast,
+    effort: u64,
+    limits: BuildLimits<'a>,
+) -> Order<'a> {
+    Order {
+        terrain: bounds.terrain(),
         patterns: bounds.patterns(),
-        former: bounds.get(),
-        samples: alive.each_ref().map(Vec::as_slice),
+        former: bounds.potential(),
+        samples,
         length: forecast.lower_bound,
-        effort: (forecast.effort as f64 * TUNING * promise) as u64,
+        effort,
         memory: limits.memory.saturating_sub(bounds.bytes()),
-    };
-    let tune = || unfinished.and_then(|it| Tuner::resume(order, it)).or_else(|| Tuner::new(order));
-    (work, is_sound::<Potential>(terrain).then(tune).flatten())
+        go_on: limits.go_on,
+    }
+}
+
+/// Returns its gain.
+fn add_potential(bounds: &mut Bounds, potential: Potential, forecast: Forecast) -> f64 {
+    let before = forecast.strength(bounds);
+    bounds.change_potentials(|all| all.push(potential));
+    forecast.gain(&forecast.strength(bounds), &before)
 }
 
 /// The second half: tries the tuning's result and the bounds that are due, and drops those that do not pay.
 /// Returns roughly the logarithm of how many times less work that leaves.
-pub fn end(bounds: &mut Bounds, tuner: Option<Tuner>, forecast: Forecast, memory: u64) -> f64 {
-    // The bounds are measured on other states than they are tuned for.
-    let samples = forecast.samples.map(|samples| &samples[samples.len() / 4 * 3..]);
-    let (terrain, forecast) = (bounds.terrain(), Forecast { samples, ..forecast });
+pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, memory: u64) -> f64 {
+    let (terrain, forecast) = (bounds.terrain(), forecast.held_out());
     let before = forecast.strength(bounds);
-    if let Some(potential) = tuner.and_then(|tuner| tuner.finish(terrain)) {
-        let old = bounds.replace(Some(potential));
-        let gain = forecast.gain(&forecast.strength(bounds), &before);
-        if gain > REBUCKETING {
+    for potential in
+        growth.quick.into_iter().chain(growth.tuner.and_then(|tuner| tuner.finish(terrain)))
+    {
+        if add_potential(bounds, potential, forecast) > REBUCKETING {
+            review_potentials(bounds, forecast);
             for_each_bound!(B => review::<B>(bounds, forecast));
         } else {
-            bounds.replace(old);
+            bounds.change_potentials(Vec::pop);
         }
     }
     for_each_bound!(B => {
-            let is_due = B::due(terrain).is_some_and(|due| due <= forecast.work);
-    if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(memory) {
-                review::<B>(bounds, forecast);
-            }
-        });
+        let is_due = B::due(terrain).is_some_and(|due| due <= forecast.work);
+        if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(memory) {
+            review::<B>(bounds, forecast);
+        }
+    });
     forecast.gain(&forecast.strength(bounds), &before)
 }
 
@@ -91,6 +158,19 @@ fn review<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
         let (strong, removed) = (forecast.strength(bounds), bounds.replace::<B>(None));
         if forecast.gain(&strong, &forecast.strength(bounds)) > overhead.ln_1p() {
             bounds.replace(removed);
+        }
+    }
+}
+
+/// The same for each potential before the last.
+fn review_potentials(bounds: &mut Bounds, forecast: Forecast) {
+    let mut at = 0;
+    while bounds.get::<Potentials>().is_some_and(|all| at + 1 < all.0.len()) {
+        let (strong, removed) =
+            (forecast.strength(bounds), bounds.change_potentials(|all| all.remove(at)));
+        if forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead() {
+            bounds.change_potentials(|all| all.insert(at, removed));
+            at += 1;
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::list::{Choices, Listed, for_each_bound};
 use super::matching::Matching;
-use super::potential::{Order, Potential, Tuner};
+use super::potential::{Order, Tuner};
 use super::{BoundConfig, Bounds, Evaluator};
 use crate::board::Metric::{self, Moves, Pushes};
 use crate::board::SearchDirection::{self, Backward, Forward};
@@ -179,19 +179,21 @@ pub(super) fn with_order<R>(
     then(Order {
         terrain: bounds.terrain(),
         patterns: bounds.patterns(),
-        former: bounds.get(),
+        former: bounds.potential(),
         samples: samples.each_ref().map(Vec::as_slice),
         length: 20,
         effort,
         memory: LIMITS.memory,
+        go_on: LIMITS.go_on,
     })
 }
 
-/// Replaces the potential by a tuning of this effort, of which it makes only some.
+/// Adds a potential from a tuning of this effort, of which it makes only some.
 pub(super) fn tune(bounds: &mut Bounds, states: &[Option<State>], effort: u64, made: u64) {
     if let Some(mut tuner) = with_order(bounds, states, effort, Tuner::new) {
         tuner.advance(made, &|| true);
-        bounds.replace::<Potential>(tuner.finish(bounds.terrain()));
+        let tuned = tuner.finish(bounds.terrain());
+        bounds.change_potentials(|all| all.extend(tuned));
     }
 }
 

@@ -216,6 +216,10 @@ impl<const N: usize> Engine for Keyed<'_, N> {
         };
         search.ledger.set_bound_config(bounds.config());
         rebucket::adopt(search, fingerprint, band_bits);
+        assert!(
+            gain.is_none() || search.ledger.record.sweep.is_none(),
+            "no bound grows during a sweep"
+        );
         if gain > Some(RESTART_GAIN) && search.ledger.work() >= RESTART_WORK {
             restart::under_new_bounds(search, bounds)?;
         }

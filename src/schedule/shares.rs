@@ -25,7 +25,8 @@ pub struct Line {
     /// Checkpoints keep its memo under this name.
     pub name: &'static str,
     pub start: Starter,
-    /// Its share of the side searches' memory. Those that can run at one time add up to 1 at most.
+    /// Its share of the side searches' memory. Those that can run at one time add up to 1 at most: the
+    /// beam never runs with the penalties, nor the quick search with the optimizer.
     pub memory: f64,
     /// Its time for each unit of the engine's. With none, it is dropped.
     pub time: fn(&Standing) -> f64,
@@ -86,8 +87,15 @@ fn when(condition: bool, share: f64) -> f64 {
     if condition { share } else { 0.0 }
 }
 
+/// The probe has the first turn, which ends a trivial level.
 fn dijkstra(now: &Standing) -> f64 {
-    when(now.aim == Aim::Proof && !now.has_buckets && now.rank.1 == 1, ALL)
+    when(
+        now.aim == Aim::Proof
+            && (now.age > 0 || now.is_tied)
+            && !now.has_buckets
+            && now.rank.1 == 1,
+        ALL,
+    )
 }
 
 /// It is promising for about as many steps as following an exact bound to its end would take.

@@ -20,7 +20,7 @@ pub struct Tables<'a> {
     /// Whether they are whole, and not yet in the work directory.
     is_unsaved: bool,
     /// The growth in progress. The engine waits for it.
-    growth: Option<Option<Tuner>>,
+    growth: Option<policy::Growth>,
     /// When its tuning began or was last stored.
     tuning_saved_at: Duration,
 }
@@ -64,12 +64,15 @@ fn forecast<'a>(
     record: &mut Record,
     samples: &'a [Vec<State>; 2],
 ) -> Forecast<'a> {
-    let work = Ledger::new(problem, record).work();
+    let ledger = Ledger::new(problem, record);
+    let (work, distance) =
+        (ledger.work(), if ledger.has_route() { ledger.distance() } else { f64::INFINITY });
     Forecast {
         work: problem.per_rank(work),
         effort: effort(problem, work).min(problem.setup.most_effort),
         lower_bound: record.lower_bound,
         slope: record.turns.slope(),
+        distance,
         samples: samples.each_ref().map(Vec::as_slice),
     }
 }
@@ -103,11 +106,9 @@ impl<'a> Tables<'a> {
         let is_changed = tables.bounds.fingerprint() != record.turns.fingerprint();
         schedule.runner.run(|| engine.adopt(record, &tables.bounds, None))?;
         // What was tuned and not stored is tuned again, before any state is rebucketed without it.
-        if is_changed {
-            record.turns.due_mut().growth = 0;
-        }
-        if record.turns.has_begun() && Ledger::new(problem, record).are_tables_due() {
+        if is_changed && record.turns.has_begun() && record.sweep.is_none() && !record.plain {
             tables.begin_growth(schedule, engine, record)?;
+            record.turns.due_mut().growth = 0;
         }
         Ok(tables)
     }
@@ -146,11 +147,13 @@ impl<'a> Tables<'a> {
         if begun.is_err() && !due.growth_was_cut {
             due.growth = 2 * work;
         }
-        let (work, tuner) = begun?;
+        let (work, growth) = begun?;
+        let spent = growth.effort / problem.setup.haste;
         self.tuning_saved_at = problem.control.elapsed();
         self.is_unsaved |= *self.bounds.config() != record.bound_config;
-        (self.growth, record.bound_config) = (Some(tuner), self.bounds.config().clone());
-        Ok(effort(problem, work * problem.ranks().size() as u64 / problem.setup.haste))
+        (self.growth, record.bound_config) = (Some(growth), self.bounds.config().clone());
+        let spent = problem.ranks().all_gather(spent)?.into_iter().max().unwrap_or(0);
+        Ok(spent + effort(problem, work * problem.ranks().size() as u64 / problem.setup.haste))
     }
 
     /// Goes on with the growth, and returns the effort. Each rank tunes for other sample states, and at the
@@ -169,18 +172,18 @@ impl<'a> Tables<'a> {
                 !tuner.is_done(),
             )
         };
-        let tuner = self.growth.as_mut().and_then(Option::as_mut);
+        let tuner = self.growth.as_mut().and_then(|growth| growth.tuner.as_mut());
         let all = ranks.all_gather(schedule.runner.run(|| tuner.map_or((0, false), advance)))?;
         let spent = all.iter().map(|it| it.0).max().unwrap_or(0) / problem.setup.haste;
         if all.iter().any(|it| it.1) {
             return Ok(spent);
         }
-        let (samples, tuner) = (samples(problem, record), self.growth.take().flatten());
+        let (samples, growth) = (samples(problem, record), self.growth.take().unwrap_or_default());
         let (forecast, before) = (forecast(problem, record, &samples), self.bounds.fingerprint());
         // Bounds that only make up for a lost potential are no reason to begin again.
         let was_tuned = self.bounds.config().bounds.potential == Some(true);
         let gains = ranks.all_gather(
-            schedule.runner.run(|| policy::end(&mut self.bounds, tuner, forecast, limits.memory)),
+            schedule.runner.run(|| policy::end(&mut self.bounds, growth, forecast, limits.memory)),
         )?;
         let best = (0..gains.len())
             .fold(0, |best, rank| if gains[rank] > gains[best] { rank } else { best });
@@ -224,7 +227,7 @@ impl<'a> Tables<'a> {
         if std::mem::take(&mut self.is_unsaved) {
             table_file::save(dir, terrain, &self.bounds)?;
         }
-        if let Some(Some(tuner)) = &self.growth
+        if let Some(tuner) = self.growth.as_ref().and_then(|growth| growth.tuner.as_ref())
             && (is_halt || control.elapsed() - self.tuning_saved_at >= setup.checkpoint_every)
         {
             table_file::save_tuning(dir, terrain, &self.bounds, tuner)?;

@@ -1,6 +1,6 @@
 //! The *side searches*: those in memory, which find routes and bounds beside the engine.
 //!
-//! One is a file here that implements [`SideSearch`], and a line in the table of
+//! One is a file, declared here, that implements [`SideSearch`], and a line in the table of
 //! [`schedule::shares`](crate::schedule::shares). It knows nothing of threads, ranks, files or clocks.
 //! It counts its memory with a [`Room`](crate::table::Room), and its time as *effort*: nanoseconds as
 //! estimated from sizes, so that every run repeats.

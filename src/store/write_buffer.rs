@@ -31,15 +31,10 @@ pub struct Pages<const N: usize> {
 impl<const N: usize> Pages<N> {
     const KEYS: usize = 32_usize.div_ceil(N);
 
-    /// The arena is reserved at once, but becomes resident only as it is used.
+    /// The arena is reserved with the first key, and becomes resident only as it is used.
     pub fn new(bytes: usize) -> Self {
         let limit = (bytes / (Self::KEYS * 8 * N + 4)).max(1);
-        Self {
-            keys: Vec::with_capacity(limit * Self::KEYS),
-            links: Vec::with_capacity(limit),
-            free: NO_PAGE,
-            limit,
-        }
+        Self { keys: Vec::new(), links: Vec::new(), free: NO_PAGE, limit }
     }
 
     /// Returns whether there was room.
@@ -59,6 +54,8 @@ impl<const N: usize> Pages<N> {
             if self.links.len() == self.limit {
                 return false;
             }
+            self.keys.reserve_exact(self.limit * Self::KEYS - self.keys.len());
+            self.links.reserve_exact(self.limit - self.links.len());
             self.free = self.links.len() as u32;
             self.links.push(NO_PAGE);
             self.keys.resize(self.keys.len() + Self::KEYS, [0; N]);

@@ -1,80 +1,87 @@
-//! Makes a consistent potential of any duals, in integers. The bound's soundness rests on this and on
-//! [`Region`] alone.
+//! Makes a consistent potential of any duals, in integers. The bound's soundness rests on this, on the last pass
+//! of a [repair](super::repair) and on [`Region`] alone.
 //!
-//! The duals are rounded. The most by which any move can then lower their sum becomes the *unit*, which
-//! counts as one move.
+//! The tolls are rounded and kept, and each move is charged with the most by which it can lower them.
 
 use super::moves::Move;
-use super::program::{Duals, LANES, Program, Vector};
+
 use super::region::{self, Region};
-use super::table::{DEAD, PARTS, Potential, Terms};
+use super::repair::Heading;
+use super::table::{DEAD, PARTS, Potential, Sums, Terms};
+use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Square, Terrain};
 
+/// A program's answer, in moves.
+pub struct Duals<'a> {
+    /// By the player's square, and by stance.
+    pub heights: Vec<f32>,
+    pub charges: Vec<f32>,
+    /// By region, filling and the player's square.
+    pub toll: &'a dyn Fn(usize, usize, Square) -> f32,
+    /// By move, region and place in it.
+    pub transfer: Option<&'a dyn Fn(usize, usize, usize) -> f32>,
+}
+
 /// `None` if the regions allow no route.
-pub fn potential(
-    terrain: &Terrain,
-    program: &Program,
-    duals: &Duals,
-    transfers: &[Vec<Vector>],
-) -> Option<Potential> {
+pub fn potential(terrain: &Terrain, regions: &[Region], duals: &Duals) -> Option<Potential> {
     let (board, images) = (&terrain.board, terrain.symmetry.images().len());
     let (parts, largest) = (PARTS / images as i64, (DEAD / 2 / images as i32) as f32);
     let round = |dual: f32| (dual * parts as f32).clamp(-largest, largest) as i32;
     let term = |dual: f32| i64::from((dual * (parts / 32) as f32) as i32) * 32;
     let mut terms = Terms {
-        regions: program.regions.iter().map(|region| region.squares.clone()).collect(),
-        heights: board.squares().map(|square| term(duals.terms[program.height(square)])).collect(),
-        charges: duals.terms[program.rows()..].iter().copied().map(term).collect(),
-        tolls: Vec::with_capacity((program.regions.len() << program.size) * board.floor()),
+        regions: regions.iter().map(|region| region.squares.clone()).collect(),
+        sums: [(); 2].map(|()| Sums { heights: vec![0; board.floor()], ..Sums::default() }),
+        tolls: Vec::with_capacity(regions.iter().map(|it| board.floor() << it.squares.len()).sum()),
     };
-    for (at, region) in program.regions.iter().enumerate() {
-        for filling in 0..1 << program.size {
+    for (at, region) in regions.iter().enumerate() {
+        for filling in 0..1 << region.squares.len() {
             terms.tolls.extend(board.squares().map(|player| {
-                let (vector, lane) = program.toll(at, filling, player);
-                if region.is_alive(filling, player) {
-                    round(duals.tolls[vector].0[lane])
-                } else {
-                    DEAD
+                match region.is_alive(filling, player) {
+                    false => DEAD,
+                    // These are looked up box by box.
+                    true if filling == 0 && region.squares.len() == 1 => 0,
+                    true => round((duals.toll)(at, filling, player)),
                 }
             }));
         }
     }
-    let falls = Move::all(board).zip(transfers).filter_map(|(step, transfers)| {
-        let transfer = |at: usize, place: usize| {
-            round(transfers[at / LANES * program.size + place].0[at % LANES]).into()
+    let moves = Vec::from_iter(Move::all(board).enumerate().filter_map(|(number, step)| {
+        let transfer = |at, place| {
+            duals.transfer.map_or(0, |transfer| round(transfer(number, at, place)).into())
         };
-        fall(terrain, &program.regions, &terms, step, transfer)
+        Some((step, fall(regions, &terms, step, transfer)?))
+    }));
+    let headings = SearchDirection::BOTH.map(|direction| Heading {
+        board,
+        direction,
+        moves: &moves,
+        ends: ends(terrain, &terms, direction),
     });
-    let unit = falls.max()?.max(parts);
-    let top = terrain.ends.iter().filter_map(|&end| highest_solved(terrain, &terms, end)).max()?;
-    terms.heights.iter_mut().for_each(|height| *height -= top);
-    Potential::new(
-        terrain,
-        if images == 1 { terms } else { sum_of_images(terrain, &terms) },
-        unit * images as i64,
-    )
+    for (at, sign) in [(0, 1), (1, -1)] {
+        let [heights, charges] = [&duals.heights, &duals.charges]
+            .map(|all| all.iter().map(|&dual| sign * term(dual)).collect());
+        terms.sums[at] =
+            headings[at].best_repair(Sums { heights, charges, unit: parts }, &headings[1 - at])?;
+    }
+    Potential::new(terrain, if images == 1 { terms } else { sum_of_images(terrain, &terms) })
 }
 
-/// The most by which a move can lower the potential. `None` if no route makes it.
+/// The most by which a move can lower the tolls. `None` if no route makes it.
 ///
 /// Each region takes its worst filling by itself. So that they cannot all do so, each is first given a transfer
 /// for each box in it, which is taken back at the end.
 fn fall(
-    terrain: &Terrain,
     regions: &[Region],
     terms: &Terms,
     step: Move,
     transfer: impl Fn(usize, usize) -> i64,
 ) -> Option<i64> {
-    let carried = step.push.map(|push| terrain.board.stances_of(push));
-    let carried = carried.map_or(0, |(before, after)| terms.charges[before] - terms.charges[after]);
-    let (mut sum, mut given) =
-        (terms.heights[step.tail] - terms.heights[step.head] + carried, Vec::new());
+    let (mut sum, mut given, mut transfers) = (0, Vec::new(), vec![0]);
     for (at, region) in regions.iter().enumerate() {
-        let mut transfers = vec![0];
+        transfers.truncate(1);
         for (place, &square) in region.squares.iter().enumerate() {
             let own = transfer(at, place);
-            given.push((square, own));
+            given.extend((own != 0).then_some((square, own)));
             (0..1 << place).for_each(|without| transfers.push(transfers[without] + own));
         }
         let fall = |before: usize, after: usize| {
@@ -97,51 +104,63 @@ fn fall(
     Some(sum - totals.map(|total| total.min(0)).sum::<i64>())
 }
 
-/// No solved board with the player on `end` has a higher potential.
-fn highest_solved(terrain: &Terrain, terms: &Terms, end: Square) -> Option<i64> {
-    let board = &terrain.board;
-    let goals = board.goals().iter().filter(|&&goal| goal != end);
-    let mut charges =
-        Vec::from_iter(goals.map(|&goal| terms.charges[board.sides().stance(goal, end)]));
-    charges.sort_unstable();
-    let tolls = terms.regions.iter().enumerate().map(|(at, region)| {
-        let solved =
-            (0..1 << region.len()).filter(|&filling| region::is_solved(terrain, region, filling));
-        solved
-            .map(|filling| terms.tolls(at, filling)[end])
-            .filter(|&toll| toll != DEAD)
-            .max()
-            .map(i64::from)
-    });
-    let charges: i64 = charges.iter().rev().take(board.boxes().len()).sum();
-    Some(terms.heights[end] + charges + tolls.sum::<Option<i64>>()?)
+/// Each square of the player at a direction's end, and the most that the tolls count there. Backward they count negative.
+fn ends(terrain: &Terrain, terms: &Terms, direction: SearchDirection) -> Vec<(Square, i64)> {
+    let toll = |at: usize, region: &[Square], end: Square| {
+        let toll =
+            |filling| Some(terms.tolls(at, filling)[end]).filter(|&it| it != DEAD).map(i64::from);
+        if direction == Forward {
+            (0..1 << region.len())
+                .filter(|&filling| region::is_solved(terrain, region, filling))
+                .filter_map(toll)
+                .max()
+        } else {
+            toll(region::filling(region, terrain.board.boxes().iter().copied())).map(|toll| -toll)
+        }
+    };
+    let ends = if direction == Forward { &terrain.ends } else { terrain.symmetry.starts() };
+    let tolls = |end| {
+        terms
+            .regions
+            .iter()
+            .enumerate()
+            .map(|(at, region)| toll(at, region, end))
+            .sum::<Option<i64>>()
+    };
+    ends.iter().filter_map(|&end| Some((end, tolls(end)?))).collect()
 }
 
 /// It is the same for all images of a state. They map routes to routes, so it is consistent too.
 fn sum_of_images(terrain: &Terrain, terms: &Terms) -> Terms {
     let (board, sides) = (&terrain.board, terrain.board.sides());
-    let (heights, charges) = (vec![0; terms.heights.len()], vec![0; terms.charges.len()]);
+    let blank = |sums: &Sums| Sums {
+        heights: vec![0; sums.heights.len()],
+        charges: vec![0; sums.charges.len()],
+        unit: 0,
+    };
     let mut sum = Terms {
         regions: terms.regions.clone(),
-        heights,
-        charges,
+        sums: terms.sums.each_ref().map(blank),
         tolls: vec![0; terms.tolls.len()],
     };
     for image in terrain.symmetry.images() {
-        board
-            .squares()
-            .for_each(|player| sum.heights[player] += terms.heights[image.square(player)]);
-        for square in board.live_squares() {
-            for stance in sides.stances(square) {
-                let is_side =
-                    |&it: &Square| it != board.wall() && sides.stance(square, it) == stance;
-                let player = board
-                    .around(square)
-                    .into_iter()
-                    .find(is_side)
-                    .expect("each part touches the box");
-                sum.charges[stance] +=
-                    terms.charges[sides.stance(image.square(square), image.square(player))];
+        for (sum, sums) in sum.sums.iter_mut().zip(&terms.sums) {
+            sum.unit += sums.unit;
+            board
+                .squares()
+                .for_each(|player| sum.heights[player] += sums.heights[image.square(player)]);
+            for square in board.live_squares() {
+                for stance in sides.stances(square) {
+                    let is_side =
+                        |&it: &Square| it != board.wall() && sides.stance(square, it) == stance;
+                    let player = board
+                        .around(square)
+                        .into_iter()
+                        .find(is_side)
+                        .expect("each part touches the box");
+                    sum.charges[stance] +=
+                        sums.charges[sides.stance(image.square(square), image.square(player))];
+                }
             }
         }
         let mut rows = sum.tolls.chunks_mut(board.floor());

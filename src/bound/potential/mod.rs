@@ -6,18 +6,20 @@
 //! the cost so far. In planning this is optimal cost partitioning over projections (Katz and Domshlak).
 //!
 //! A [`Tuner`] makes a [`choice`] of regions, and solves their [`program`] by [`pdhg`]. Its answer is made
-//! [`exact`], and becomes a [`table`].
+//! [`exact`] by a [`repair`], and becomes a [`table`].
 
 mod choice;
 mod exact;
 mod moves;
+pub mod occupancy;
 mod pdhg;
 mod program;
 mod region;
+mod repair;
 mod table;
 #[cfg(test)]
 mod tests;
 mod tuner;
 
-pub use table::Potential;
+pub use table::{Potential, Potentials};
 pub use tuner::{Order, Tuner, Unfinished};

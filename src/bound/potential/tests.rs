@@ -3,15 +3,15 @@
 use std::cell::{Cell, RefCell};
 
 use super::moves::Move;
-use super::program::{Program, Vector};
+
 use super::region::Region;
-use super::{Potential, Tuner, choice, exact};
+use super::{Potential, Potentials, Tuner, choice, exact, occupancy};
 use crate::board::Metric::Moves;
 use crate::board::{Board, Terrain};
 use crate::bound::Evaluator;
 use crate::bound::lower_bound::LowerBound;
 use crate::bound::tests::{
-    add_patterns, check_consistency, for_levels, no_bounds, tune, with_order,
+    add_patterns, check_consistency, for_levels, is_consistent, no_bounds, tune, with_order,
 };
 use crate::parallel::Pool;
 use crate::table::snapshot::take;
@@ -27,7 +27,7 @@ fn it_is_consistent_after_a_few_iterations_and_after_several_tunings() {
             [8_000_000, 24_000_000]
                 .into_iter()
                 .for_each(|effort| tune(bounds, states, effort, made));
-            if bounds.get::<Potential>().is_some_and(|it| !it.terms.regions.is_empty()) {
+            if bounds.potential().is_some_and(Potential::has_regions) {
                 let kinds =
                     [true, terrain.symmetry.images().len() > 1, terrain.board.has_spare_goals()];
                 counts
@@ -36,6 +36,14 @@ fn it_is_consistent_after_a_few_iterations_and_after_several_tunings() {
         });
     }
     assert!(counts.get().iter().all(|&count| count >= 20), "{counts:?}");
+}
+
+#[test]
+fn the_quick_tuning_is_consistent() {
+    is_consistent(Moves, |bounds, states| {
+        let tuned = with_order(bounds, states, 3_000_000, occupancy::tune);
+        bounds.change_potentials(|all| all.extend(tuned.map(|it| it.0)));
+    });
 }
 
 #[test]
@@ -48,24 +56,31 @@ fn it_is_consistent_whatever_the_duals_are() {
         let shape = (rng.usize(1..20), rng.usize(1..=board.live().min(5)));
         let regions = choice::regions(terrain, &activity, &[], shape);
         let regions = regions.into_iter().map(|squares| Region::new(terrain, None, squares));
-        let program = Program::new(terrain, regions.collect(), &[]);
-        let (mut duals, scale) =
-            (program.origin(terrain), rng.choice([0.5, 3.0, 1e3, 1e12]).unwrap());
-        let mut noise = || (rng.f32() - 0.5) * scale;
-        duals.terms.iter_mut().for_each(|dual| *dual = noise());
-        duals.tolls.iter_mut().flat_map(|it| &mut it.0).for_each(|dual| *dual += noise() / 8.0);
-        let transfers = |_| {
-            Vec::from_iter(
-                program.places.iter().map(|_| Vector(std::array::from_fn(|_| noise() / 32.0))),
+        let (regions, scale, seed) =
+            (Vec::from_iter(regions), rng.choice([0.5, 3.0, 1e3, 1e12]).unwrap(), rng.u64(..));
+        let noise = |key: [usize; 4]| {
+            (fastrand::Rng::with_seed(
+                key.iter().fold(seed, |hash, &it| hash.wrapping_mul(1009) ^ it as u64),
             )
+            .f32()
+                - 0.5)
+                * scale
         };
-        let transfers = Vec::from_iter(Move::all(board).map(transfers));
-        bounds.replace(exact::potential(terrain, &program, &duals, &transfers));
+        let duals = exact::Duals {
+            heights: (0..board.floor()).map(|at| noise([0, at, 0, 0])).collect(),
+            charges: (0..board.sides().count(board.live()))
+                .map(|at| noise([1, at, 0, 0]))
+                .collect(),
+            toll: &|region, filling, player| noise([2, region, filling, player.index()]) / 8.0,
+            transfer: Some(&|step, region, place| noise([3, step, region, place]) / 32.0),
+        };
+        let potential = exact::potential(terrain, &regions, &duals);
+        bounds.change_potentials(|all| all.extend(potential));
     });
     assert!(informed[0] > 100 && informed[1] > 100, "the bound says too little: {informed:?}");
 }
 
-/// Also when each turn begins from what the last one stored.
+/// That is the gap which single squares leave. It also holds when each turn begins from what the last one stored.
 #[test]
 fn regions_close_most_of_the_gap_at_the_start() {
     let mut gaps = [0; 3];
@@ -73,15 +88,8 @@ fn regions_close_most_of_the_gap_at_the_start() {
         let Some(optimum) = space.costs_to_finish(true)[0] else { return };
         let mut all = [terrain; 3].map(no_bounds);
 
-        let mut none = with_order(&all[0], &[], u64::MAX, |order| {
-            Tuner::new(super::Order {
-                memory: 64 * 3 * Move::all(&terrain.board).count() as u64,
-                ..order
-            })
-        })
-        .unwrap();
-        none.advance(u64::MAX, &|| true);
-        all[0].replace(none.finish(terrain));
+        let quick = with_order(&all[0], &[], 30_000_000, occupancy::tune);
+        all[0].change_potentials(|all| all.extend(quick.map(|it| it.0)));
         tune(&mut all[1], &[], 30_000_000, u64::MAX);
         let resumed = with_order(&all[2], &[], 30_000_000, |order| {
             let mut tuner = Tuner::new(order).unwrap();
@@ -93,7 +101,7 @@ fn regions_close_most_of_the_gap_at_the_start() {
             }
             tuner.finish(terrain)
         });
-        all[2].replace(resumed);
+        all[2].change_potentials(|all| all.extend(resumed));
         let mut mover = terrain.mover();
         mover.place(terrain.board.boxes());
         for (gap, bounds) in gaps.iter_mut().zip(&all) {
@@ -112,12 +120,12 @@ fn any_number_of_threads_tunes_the_same_potential() {
         let mut bounds = no_bounds(terrain);
         let step = Box::new(|| tune(&mut bounds, &[], 600_000_000, 60_000_000));
         Pool::new(threads).unwrap().run(step, &mut || {});
-        let potential = bounds.get::<Potential>().unwrap();
+        let potential = bounds.potential().unwrap();
         assert!(
             potential.lesson.size * Move::all(&terrain.board).count() > 8000,
             "it has one strip"
         );
-        potential.checksum()
+        bounds.get::<Potentials>().unwrap().checksum()
     });
     assert_eq!(checksums[0], checksums[1]);
 }

@@ -19,9 +19,12 @@ use crate::table::snapshot::put;
 /// The weight of the samples in the objective, beside the start, and that of the last tuning's objective.
 const SAMPLED: f32 = 0.85;
 const KEPT: f32 = 0.65;
-/// The least iterations with the objective. Twice `POLISH` without it follow, to mend broken constraints.
+/// The least iterations with the objective. Twice `100` without it follow, to mend broken constraints.
 const AIMED: usize = 1000;
 const POLISH: usize = 100;
+
+/// Within this, 32 bits can number the tolls.
+const MOST_MEMORY: u64 = 64 << 30;
 
 /// What a tuning is to do.
 #[derive(Clone, Copy)]
@@ -37,6 +40,7 @@ pub struct Order<'a> {
     /// The estimated nanoseconds, and the bytes, that it may take.
     pub effort: u64,
     pub memory: u64,
+    pub go_on: GoOn<'a>,
 }
 
 /// What a tuning consists of, and how far it has come.
@@ -59,6 +63,7 @@ pub struct Tuner {
     plan: Plan,
     program: Program,
     solver: Solver,
+    extent: Extent,
     /// The iteration of the last restart.
     restarted: usize,
 }
@@ -66,31 +71,45 @@ pub struct Tuner {
 /// The numbers that a program's time and memory follow from.
 #[derive(Clone, Copy)]
 struct Extent {
-    rows: usize,
-    arcs: usize,
-    blocks: usize,
-    size: usize,
+    rows: u64,
+    /// The moves and the ways to leave a solved board, and the terms of the latter.
+    arcs: u64,
+    terms: u64,
+    blocks: u64,
+    size: u64,
 }
 
 impl Extent {
+    fn new(terrain: &Terrain, (blocks, size): (usize, usize)) -> Self {
+        let (board, ends) = (&terrain.board, terrain.ends.len());
+        let [rows, arcs, terms, blocks, size] = [
+            board.floor(),
+            Move::all(board).count() + ends,
+            ends * board.goals().len(),
+            blocks,
+            size,
+        ]
+        .map(|it| it as u64);
+        Self { rows, arcs, terms, blocks, size }
+    }
+
     /// Of one iteration, in which so many arcs have flow.
     fn effort(self, busy: usize) -> u64 {
-        let (Self { rows, arcs, blocks, size }, width) = (self, self.blocks << self.size);
+        let (Self { rows, arcs, terms, blocks, size }, width) = (self, self.blocks << self.size);
         let vector = if arcs * width < 1 << 17 { 6 } else { 9 };
         let each = 18 + (35 + 14 * size) * blocks + vector * width;
-        (busy * each + arcs.saturating_sub(busy) * each / 16 + rows * (6 + vector * width / 2))
-            as u64
+        busy as u64 * each + arcs * each / 16 + terms / 2 + rows * (6 + vector * width / 2)
     }
 
     fn bytes(self) -> u64 {
-        let (Self { rows, arcs, blocks, size }, width) = (self, self.blocks << self.size);
-        64 * (arcs * (width * 3 / 2 + blocks * (3 * size + 2) + 3) + rows * 7 * width) as u64
+        let (Self { rows, arcs, terms, blocks, size }, width) = (self, self.blocks << self.size);
+        64 * (arcs * (width * 3 / 2 + blocks * (3 * size + 2) + 4) + rows * 7 * width) + 32 * terms
     }
 }
 
 impl Order<'_> {
     /// The objective: high at the start and at the forward samples, and low at the backward ones.
-    fn aims(&self) -> Vec<(State, f32)> {
+    pub(super) fn aims(&self) -> Vec<(State, f32)> {
         let mut aims = self.former.map_or(Vec::new(), |former| former.lesson.aims.clone());
         let fresh = if aims.is_empty() { 1.0 } else { 1.0 - KEPT };
         aims.iter_mut().for_each(|aim| aim.1 *= KEPT);
@@ -124,14 +143,14 @@ impl Tuner {
         // News travels one move in each iteration, so a long route needs a long epoch.
         let epoch = (order.length as usize * 7 / 10).clamp(150, 1000);
         let aimed = epoch * AIMED.div_ceil(epoch).max(3);
-        let (arcs, rows) = (Move::all(board).count(), board.floor());
-        let busy = order
-            .former
-            .map_or(arcs / 2, |it| it.lesson.flows.iter().filter(|&&flow| flow > 0.0).count());
-        let extent = |(blocks, size)| Extent { rows, arcs, blocks, size };
+        let bare = Extent::new(terrain, (0, 0));
+        let busy = order.former.map_or(bare.arcs as usize / 2, |it| {
+            it.lesson.flows.iter().filter(|&&flow| flow > 0.0).count()
+        });
+        let extent = |(blocks, size)| Extent { blocks: blocks as u64, size: size as u64, ..bare };
         let fits = |&shape: &(usize, usize)| {
             (aimed + POLISH) as u64 * extent(shape).effort(busy) <= order.effort
-                && extent(shape).bytes() <= order.memory
+                && extent(shape).bytes() <= order.memory.min(MOST_MEMORY)
         };
         let start = |shape: (usize, usize), regions, former: Option<&Potential>, aimed| {
             let flows = former.map_or(Vec::new(), |former| former.lesson.flows.clone());
@@ -142,21 +161,21 @@ impl Tuner {
                 former.inspect(|former| inherit(terrain, program, duals, former));
             })
         };
-        if !fits(&(1, 2)) || board.live() < 3 {
+        if !fits(&(1, 3)) || board.live() < 3 {
             return (order.former.is_none() && fits(&(0, 0)))
                 .then(|| start((0, 0), Vec::new(), None, aimed));
         }
-        // Regions are chosen by a flow, so the first tuning has none.
+        // Regions are chosen by a flow, so without one a tuning that has none goes first.
         let first = order.former.is_none().then(|| {
             let mut first = start((0, 0), Vec::new(), None, 2 * epoch);
-            first.advance(u64::MAX, &|| true);
+            first.advance(u64::MAX, order.go_on);
             first.finish(terrain)
         });
         let former = order.former.or(first.as_ref().and_then(Option::as_ref))?;
         let activity = choice::activity(board, &former.lesson.flows);
         let (blocks, size) = order.ladder(&activity).filter(fits).last()?;
         let seeds = &former.terms.regions[..];
-        let seeds = if seeds.iter().all(|it| it.len() <= size) { seeds } else { &[] };
+        let seeds = if seeds.iter().all(|it| (2..=size).contains(&it.len())) { seeds } else { &[] };
         (blocks << size >= former.lesson.size).then(|| {
             let regions = choice::regions(terrain, &activity, seeds, (blocks * LANES, size));
             start((blocks, size), regions, Some(former), aimed)
@@ -189,7 +208,8 @@ impl Tuner {
         let strips = (program.rows() / 12).min(program.arcs.len() * program.width / 4000);
         let solver =
             Solver::new(&program, duals, &plan.lesson.flows, strips.clamp(1, parallel::threads()));
-        let mut tuner = Self { restarted: plan.done, plan, program, solver };
+        let extent = Extent::new(order.terrain, (program.blocks.len(), program.size));
+        let mut tuner = Self { extent, restarted: plan.done, plan, program, solver };
         if tuner.plan.done >= tuner.plan.aimed {
             tuner.drop_objective();
         }
@@ -211,19 +231,16 @@ impl Tuner {
 
     /// Works until it is done, or has spent this effort. Returns what it has spent.
     pub fn advance(&mut self, most: u64, go_on: GoOn) -> u64 {
-        let (mut spent, Program { arcs, blocks, size, .. }) = (0, &self.program);
-        let extent = Extent {
-            rows: self.program.rows(),
-            arcs: arcs.len(),
-            blocks: blocks.len(),
-            size: *size,
-        };
+        let mut spent = 0;
         while !self.is_done() && spent < most && go_on() {
             let Plan { epoch, aimed, done, .. } = self.plan;
             let left =
                 if done < aimed { epoch - done % epoch } else { POLISH - (done - aimed) % POLISH };
-            spent +=
-                extent.effort(self.solver.iterate(&self.program, done - self.restarted, left == 1));
+            spent += self.extent.effort(self.solver.iterate(
+                &self.program,
+                done - self.restarted,
+                left == 1,
+            ));
             self.plan.done += 1;
             if left == 1 {
                 self.restarted = self.plan.done;
@@ -246,7 +263,23 @@ impl Tuner {
     /// `None` if it has found that the level has no route, which is then left to the search to prove.
     pub fn finish(self, terrain: &Terrain) -> Option<Potential> {
         let (transfers, duals) = (self.solver.transfers(&self.program), { self.solver }.duals);
-        let mut potential = exact::potential(terrain, &self.program, &duals, &transfers)?;
+        let program = &self.program;
+        let duals = exact::Duals {
+            heights: terrain
+                .board
+                .squares()
+                .map(|square| duals.terms[program.height(square)])
+                .collect(),
+            charges: duals.terms[program.rows()..].to_vec(),
+            toll: &|region, filling, player| {
+                let (vector, lane) = program.toll(region, filling, player);
+                duals.tolls[vector].0[lane]
+            },
+            transfer: Some(&|step, region, place| {
+                transfers[step][region / LANES * program.size + place].0[region % LANES]
+            }),
+        };
+        let mut potential = exact::potential(terrain, &program.regions, &duals)?;
         potential.lesson = self.plan.lesson;
         Some(potential)
     }
@@ -255,13 +288,13 @@ impl Tuner {
 /// Adds a former potential to the duals. Each of its regions goes to one that holds it.
 fn inherit(terrain: &Terrain, program: &Program, duals: &mut Duals, former: &Potential) {
     let (moves, former) = (|parts: i64| parts as f32 / PARTS as f32, &former.terms);
-    for player in terrain.board.squares() {
-        duals.terms[program.height(player)] = moves(former.heights[player]);
+    let [ahead, behind] = &former.sums;
+    let mean = |(&ahead, &behind): (&i64, &i64)| moves(ahead - behind) / 2.0;
+    for (player, both) in terrain.board.squares().zip(ahead.heights.iter().zip(&behind.heights)) {
+        duals.terms[program.height(player)] = mean(both);
     }
-    duals.terms[program.rows()..]
-        .iter_mut()
-        .zip(&former.charges)
-        .for_each(|(dual, &it)| *dual = moves(it));
+    let charges = ahead.charges.iter().zip(&behind.charges).map(mean);
+    duals.terms[program.rows()..].iter_mut().zip(charges).for_each(|(dual, charge)| *dual = charge);
     for (old, squares) in former.regions.iter().enumerate() {
         let holds =
             |region: &region::Region| squares.iter().all(|square| region.squares.contains(square));

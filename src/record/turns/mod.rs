@@ -138,7 +138,7 @@ impl Turns {
 
     /// Notes that every state has been discarded. Only now may the aspiration rise.
     pub fn restart(&mut self, aspiration: Option<Aspiration>) {
-        (self.begun, self.window, self.aspiration) = (false, None, aspiration);
+        (self.begun, self.window, self.meeting, self.aspiration) = (false, None, None, aspiration);
         self.paces.iter_mut().for_each(Pace::forget_density);
     }
 

@@ -40,9 +40,9 @@ pub const MOST_ROUTES: usize = 8;
 /// The states of the first annealing, for each push of the route.
 const FIRST_ANNEALING: u64 = 10;
 /// Later a round of annealing gets the states of all before it, divided by this.
-const GROWTH: u64 = 12;
+const GROWTH: u64 = 3;
 /// A round is split into runs only if each then has this many states for each push.
-const SHORTEST_RUN: u64 = 100;
+const SHORTEST_RUN: u64 = 1000;
 /// The same two for restarts. The shortest run is in states.
 const RESTART_GROWTH: u64 = 6;
 const SHORTEST_RESTART: u64 = 50_000;
