@@ -66,6 +66,8 @@ fn each_impossible_part_is_named() {
     ] {
         assert_damaged(resume_with("v1-moves", (pointer, value), None), part);
     }
+    let pushes = ("/objective", json!("pushes"));
+    assert_damaged(resume_with("v4-potential", pushes, None), "choice of tables");
     let pruning = ("/recipe/freeze", json!(true));
     assert_damaged(resume_with("v1-plain", pruning, None), "choice of tables");
     let walks = ("/recipe/corridors", json!(true));

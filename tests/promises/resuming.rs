@@ -58,6 +58,12 @@ fn a_search_with_the_occupancy_bound_goes_on() {
     goes_on("v2-occupancy", Objective::Moves, (189, 17_274), 190);
 }
 
+/// The level of `v2-aspiration`. It has lost its potential, and tunes another.
+#[test]
+fn a_search_with_a_potential_goes_on() {
+    goes_on("v4-potential", Objective::Moves, (111, 11_943), 125);
+}
+
 /// Its route has 11 pushes.
 #[test]
 fn a_backward_sweep_goes_on_to_fewer_pushes() {
