@@ -10,6 +10,9 @@ const THREAD_BYTES: usize = (700 << 10) + IO_BYTES;
 const MOST_BUFFERED: usize = 128 << 20;
 const MOST_RUNS: usize = 384 << 20;
 
+/// The runs that a thread may write before it can pause.
+const LAST_RUNS: usize = 512;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
     /// The threads that there is memory for.
@@ -48,7 +51,9 @@ impl Budget {
         // A duplicate table, room to sort it, two spans of survivors, and a run that does not compress.
         let worker = |chunk: usize| THREAD_BYTES + chunk * (4 * 8 * words + 26);
         let smallest = (4 * block_keys(words)).next_power_of_two();
-        let workers = threads.min(for_threads / worker(smallest)).max(1);
+        // Merges are called for when an eighth of the lists is left, and each thread then finishes its slice.
+        let listed = lists / 8 / list_bytes(words, 0, LAST_RUNS);
+        let workers = threads.min(for_threads / worker(smallest)).min(listed).max(1);
         let chunks = (0..=4).map(|doublings| smallest << doublings);
         let chunk =
             chunks.rev().find(|&chunk| workers * worker(chunk) <= for_threads).unwrap_or(smallest);

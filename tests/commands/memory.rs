@@ -37,6 +37,22 @@ fn a_long_route_counts_however_it_is_given() {
     needs_more(&user, "optimize stored.sok -o out.sok", "stored route");
 }
 
+/// Its keys are long, and each state has hundreds of successors in as many buckets.
+#[test]
+fn a_hall_of_many_boxes_gets_no_more_threads_than_fit() {
+    let square = |x: usize, y: usize| match (x, y) {
+        (0 | 61, _) | (_, 0 | 61) => '#',
+        (1, 1) => '@',
+        _ if x % 4 == 3 && y % 4 == 2 => '$',
+        _ if x % 4 == 1 && y.is_multiple_of(4) => '.',
+        _ => ' ',
+    };
+    let rows = (0..62).map(|y| (0..62).map(|x| square(x, y)).chain(['\n']).collect::<String>());
+    let user = User::with(&[rows.collect::<String>()]);
+    let run = within(&user, 32, "solve levels.xsb --threads 16 --time-limit 10s --json");
+    assert!(run.json()[0]["states_expanded"].as_u64() > Some(0), "{}", run.err);
+}
+
 /// The search in memory fills whatever it is given on this level, which has no route.
 #[test]
 fn a_hash_table_that_doubles_leaves_room_for_the_threads() {
