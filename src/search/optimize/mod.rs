@@ -39,10 +39,10 @@ use windows::Windows;
 pub const MOST_ROUTES: usize = 8;
 /// The states of the first annealing, for each push of the route.
 const FIRST_ANNEALING: u64 = 10;
-/// Later a round of annealing gets the states of all before it, divided by this.
-const GROWTH: u64 = 3;
-/// A round is split into runs only if each then has this many states for each push.
-const SHORTEST_RUN: u64 = 1000;
+/// Later a round of annealing gets the states of all before it, divided by the first of these. It is split into
+/// runs only if each then has the second's states for each push. Moves do better with few long runs.
+const ROUNDS_FOR_PUSHES: (u64, u64) = (12, 100);
+const ROUNDS_FOR_MOVES: (u64, u64) = (3, 1000);
 /// The same two for restarts. The shortest run is in states.
 const RESTART_GROWTH: u64 = 6;
 const SHORTEST_RESTART: u64 = 50_000;
@@ -242,9 +242,11 @@ impl<'a> Optimizer<'a> {
     /// Anneals routes of the pool side by side, and merges all that comes of it.
     fn anneal(&mut self, turn: MethodTurn) -> bool {
         let pushes = self.pool.best().len() as u64;
-        let states = (FIRST_ANNEALING * pushes).max(turn.spent / GROWTH);
+        let (growth, shortest) =
+            if self.job.prices == Prices::PUSHES { ROUNDS_FOR_PUSHES } else { ROUNDS_FOR_MOVES };
+        let states = (FIRST_ANNEALING * pushes).max(turn.spent / growth);
         let mut job = self.job(turn.breaks_ties, states);
-        let runs = (job.limits.states / pushes / SHORTEST_RUN).clamp(1, self.division.runs as u64);
+        let runs = (job.limits.states / pushes / shortest).clamp(1, self.division.runs as u64);
         job.limits.states = job.limits.states.div_ceil(runs);
         job.limits.memory = self.division.tables(runs as usize);
         let mut task = |run: u64| {
