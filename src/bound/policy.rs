@@ -70,7 +70,7 @@ pub fn begin(
     )
 }
 
-/// The quick tuning comes first, for as long as it gains much or no regions pay.
+/// The quick tuning comes first, until regions have made its potentials needless.
 fn tune(
     bounds: &mut Bounds,
     samples: [&[State]; 2],
@@ -84,7 +84,9 @@ fn tune(
     let left = (forecast.distance.exp_m1() / 4.0).clamp(0.2, 1.0);
     let effort = |share: f64| (forecast.effort as f64 * share * promise) as u64;
     let mut growth = Growth::default();
-    if unfinished.is_none() && !bounds.potential().is_some_and(Potential::has_regions) {
+    let is_outdone =
+        bounds.get::<Potentials>().is_some_and(|all| all.0.iter().all(Potential::has_regions));
+    if unfinished.is_none() && !is_outdone {
         let order = order(bounds, samples, forecast, effort(QUICK_TUNING * left.max(0.4)), limits);
         if let Some((quick, effort)) = occupancy::tune(order) {
             let (forecast, choice) = (forecast.held_out(), *bounds.choice::<Potentials>());

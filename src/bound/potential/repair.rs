@@ -1,4 +1,5 @@
 //! Mending one direction's heights and charges, so that they fall by no more than the tolls leave of each move's cost.
+//! They become shortest distances to its end, and so as high as they can be, also where no flow went.
 
 use std::collections::VecDeque;
 
@@ -6,6 +7,9 @@ use super::moves::Move;
 use super::table::Sums;
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{Board, Square};
+
+/// The distance of what is not yet known to lead to an end.
+const FAR: i64 = 1 << 55;
 
 /// `values[from] ≤ slack + values[to]`.
 struct Constraint {
@@ -18,8 +22,8 @@ struct Constraint {
 fn lower(mut values: Vec<i64>, constraints: impl Iterator<Item = Constraint>) -> Option<Vec<i64>> {
     let mut into = vec![Vec::new(); values.len()];
     constraints.for_each(|Constraint { from, to, slack }| into[to].push((from, slack)));
-    let mut pending = VecDeque::from_iter(0..values.len());
-    let mut is_pending = vec![true; values.len()];
+    let mut pending = VecDeque::from_iter((0..values.len()).filter(|&at| values[at] < FAR));
+    let mut is_pending = Vec::from_iter(values.iter().map(|&value| value < FAR));
     let mut hops = vec![0; values.len()];
     while let Some(to) = pending.pop_front() {
         is_pending[to] = false;
@@ -32,6 +36,20 @@ fn lower(mut values: Vec<i64>, constraints: impl Iterator<Item = Constraint>) ->
         }
     }
     Some(values)
+}
+
+/// The highest of `count` values that obey the constraints, and are no higher than these at the `ends`.
+fn distances(
+    count: usize,
+    ends: impl Iterator<Item = (usize, i64)>,
+    constraints: impl Iterator<Item = Constraint> + Clone,
+) -> Option<Vec<i64>> {
+    let mut values = vec![FAR; count];
+    ends.for_each(|(at, value)| values[at] = values[at].min(value));
+    let values = lower(values, constraints.clone())?;
+    // What leads to no end is on no route, but it too needs a value.
+    let top = values.iter().copied().filter(|&value| value < FAR).max()?;
+    lower(values.into_iter().map(|value| value.min(top)).collect(), constraints)
 }
 
 /// One direction's view of the level.
@@ -54,7 +72,9 @@ impl Heading<'_> {
             let negated = |terms: &[i64]| terms.iter().map(|term| -term).collect();
             let negated =
                 Sums { heights: negated(&sums.heights), charges: negated(&sums.charges), unit: 0 };
-            let worth = -other.highest(&negated)? as f64 / sums.unit as f64;
+            let worth = -other.ends.iter().map(|&end| other.highest_at(&negated, end)).max()?
+                as f64
+                / sums.unit as f64;
             if best.as_ref().is_some_and(|best| best.0 >= worth || worth <= 0.0) {
                 break;
             }
@@ -85,31 +105,38 @@ impl Heading<'_> {
         let pushes = steps.clone().filter_map(|(Constraint { from, to, slack }, carried)| {
             Some(Constraint { slack: slack - heights[from] + heights[to], ..carried? })
         });
-        let charges = lower(draft.charges.clone(), pushes)?;
+        let homes =
+            self.ends.iter().flat_map(|end| self.homes(end.0)).map(|at| (at, draft.charges[at]));
+        let charges = distances(draft.charges.len(), homes, pushes)?;
 
         // This last pass alone makes the potential obey every end and every move.
         let mut sums = Sums { heights, charges, unit: draft.unit };
-        let top = self.highest(&sums)?;
-        sums.heights.iter_mut().for_each(|height| *height -= top);
+        let ends = self
+            .ends
+            .iter()
+            .map(|end| (end.0.index(), sums.heights[end.0] - self.highest_at(&sums, *end)));
         let all = steps.map(|(player, carried)| {
             let fall = carried.map_or(0, |it| sums.charges[it.from] - sums.charges[it.to]);
             Constraint { slack: player.slack - fall, ..player }
         });
-        sums.heights = lower(sums.heights.clone(), all)?;
+        sums.heights = distances(sums.heights.len(), ends, all)?;
         Some(sums)
     }
 
-    /// No state at this direction's end has a higher potential.
-    fn highest(&self, sums: &Sums) -> Option<i64> {
+    /// The stances that boxes may have at this direction's end, with the player on `end`.
+    fn homes(&self, end: Square) -> impl Iterator<Item = usize> {
         let board = self.board;
         let homes = if self.direction == Forward { board.goals() } else { board.boxes() };
-        let of = |&(end, tolls): &(Square, i64)| {
-            let homes = homes.iter().filter(|&&home| home != end);
-            let mut charges =
-                Vec::from_iter(homes.map(|&home| sums.charges[board.sides().stance(home, end)]));
-            charges.sort_unstable();
-            sums.heights[end] + tolls + charges.iter().rev().take(board.boxes().len()).sum::<i64>()
-        };
-        self.ends.iter().map(of).max()
+        homes
+            .iter()
+            .filter(move |&&home| home != end)
+            .map(move |&home| board.sides().stance(home, end).index())
+    }
+
+    /// No state at this one of the ends has a higher potential.
+    fn highest_at(&self, sums: &Sums, (end, tolls): (Square, i64)) -> i64 {
+        let mut charges = Vec::from_iter(self.homes(end).map(|at| sums.charges[at]));
+        charges.sort_unstable();
+        sums.heights[end] + tolls + charges.iter().rev().take(self.board.boxes().len()).sum::<i64>()
     }
 }

@@ -109,7 +109,7 @@ impl Extent {
 
 impl Order<'_> {
     /// The objective: high at the start and at the forward samples, and low at the backward ones.
-    pub(super) fn aims(&self) -> Vec<(State, f32)> {
+    fn aims(&self) -> Vec<(State, f32)> {
         let mut aims = self.former.map_or(Vec::new(), |former| former.lesson.aims.clone());
         let fresh = if aims.is_empty() { 1.0 } else { 1.0 - KEPT };
         aims.iter_mut().for_each(|aim| aim.1 *= KEPT);

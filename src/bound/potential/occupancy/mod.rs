@@ -109,6 +109,6 @@ pub fn tune(order: Order) -> Option<(Potential, u64)> {
         transfer: None,
     };
     let mut potential = exact::potential(terrain, &regions, &duals)?;
-    potential.lesson = Lesson { aims: order.aims(), flows: draft.flows, size: 0 };
+    potential.lesson = Lesson { flows: draft.flows, ..Lesson::default() };
     Some((potential, plan.effort(board)))
 }
