@@ -75,7 +75,8 @@ impl Heading<'_> {
             let worth = -other.ends.iter().map(|&end| other.highest_at(&negated, end)).max()?
                 as f64
                 / sums.unit as f64;
-            if best.as_ref().is_some_and(|best| best.0 >= worth || worth <= 0.0) {
+            // Under a far larger unit the draft no longer counts, and the worth could creep up for ever.
+            if best.as_ref().is_some_and(|best| best.0 >= worth || draft.unit > 8 * least) {
                 break;
             }
             best = Some((worth, sums));
@@ -84,7 +85,7 @@ impl Heading<'_> {
     }
 
     /// Sums near the draft with which no move lowers the potential by more than the draft's unit, and no end has
-    /// a potential above 0.  `None` if the unit is too small for that.
+    /// a potential above 0. `None` if the unit is too small for that.
     fn repair(&self, draft: &Sums) -> Option<Sums> {
         let (board, is_forward) = (self.board, self.direction == Forward);
         let constraint = |[from, to]: [usize; 2], slack| {
