@@ -109,6 +109,10 @@ impl<'a> Schedule<'a> {
             age: agenda.age.saturating_mul(self.problem.setup.haste),
             staleness: 1.0 - agenda.gained_at as f64 / agenda.age.max(1) as f64,
             has_route: ledger.has_route(),
+            is_optimized: self
+                .sides
+                .iter()
+                .any(|side| side.line.name == "optimizer" && side.is_over),
             is_tied: ledger.seeks_only_ties(),
             has_buckets: ledger.turns().has_begun(),
             distance: ledger.distance(),
@@ -124,7 +128,7 @@ impl<'a> Schedule<'a> {
         let counts_routes = record.counts_routes();
         for side in &mut self.sides {
             let share = (side.line.time)(&Standing { is_promising: side.is_promising, ..standing });
-            let is_alone = share == ALL || self.aim != Aim::Proof;
+            let is_alone = share == ALL;
             if std::mem::replace(&mut side.is_alone, is_alone) != is_alone {
                 side.search = None;
             }
@@ -136,10 +140,10 @@ impl<'a> Schedule<'a> {
                     terrain,
                     objective: record.objective,
                     counts_routes,
-                    memory: if is_alone {
-                        whole
-                    } else {
-                        (side.line.memory * setup.side_memory as f64) as usize
+                    memory: match self.aim {
+                        _ if is_alone => whole,
+                        Aim::Proof => (side.line.memory.0 * setup.side_memory as f64) as usize,
+                        _ => (side.line.memory.1 * whole as f64) as usize,
                     },
                     seed: standing.rank.0 as u32,
                     go_on: self.go_on,

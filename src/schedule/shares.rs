@@ -25,20 +25,22 @@ pub struct Line {
     /// Checkpoints keep its memo under this name.
     pub name: &'static str,
     pub start: Starter,
-    /// Its share of the side searches' memory. Those that can run at one time add up to 1 at most: the
-    /// beam never runs with the penalties, nor the quick search with the optimizer.
-    pub memory: f64,
+    /// Its share of the side searches' memory in a proof, and of all the memory in any other run. Those that
+    /// can run at one time add up to 1 at most: the beam never runs with the penalties, nor the quick search
+    /// with the optimizer.
+    pub memory: (f64, f64),
     /// Its time for each unit of the engine's. With none, it is dropped.
     pub time: fn(&Standing) -> f64,
 }
 
 pub const SEARCHES: &[Line] = &[
-    Line { name: "dijkstra", start: search::dijkstra::start, memory: 0.0, time: dijkstra },
-    Line { name: "probe", start: search::probe::start, memory: 0.1, time: probe },
-    Line { name: "beam", start: search::beam::start, memory: 0.3, time: beam },
-    Line { name: "penalties", start: search::penalty::start, memory: 0.6, time: penalties },
-    Line { name: "quick", start: search::quick::start, memory: 0.3, time: quick },
-    Line { name: "optimizer", start: search::optimize::start, memory: 0.3, time: optimizer },
+    Line { name: "dijkstra", start: search::dijkstra::start, memory: (0.0, 0.0), time: dijkstra },
+    Line { name: "probe", start: search::probe::start, memory: (0.1, 0.0), time: probe },
+    Line { name: "beam", start: search::beam::start, memory: (0.2, 0.0), time: beam },
+    Line { name: "penalties", start: search::penalty::start, memory: (0.5, 0.0), time: penalties },
+    Line { name: "quick", start: search::quick::start, memory: (0.3, 0.8), time: quick },
+    Line { name: "learner", start: search::learner::start, memory: (0.4, 0.2), time: learner },
+    Line { name: "optimizer", start: search::optimize::start, memory: (0.3, 0.8), time: optimizer },
 ];
 
 /// What a run is for.
@@ -59,6 +61,8 @@ pub struct Standing {
     /// The share of that age which has passed since the best route was found.
     pub staleness: f64,
     pub has_route: bool,
+    /// Whether the optimizer has nothing left to try.
+    pub is_optimized: bool,
     /// Whether the first measure is proved, so that only the second is left.
     pub is_tied: bool,
     /// Whether the engine has any state yet.
@@ -74,6 +78,16 @@ pub struct Standing {
 impl Standing {
     fn seeks_bounds(&self) -> bool {
         self.aim == Aim::Proof && !self.is_tied
+    }
+
+    /// A route that has stood for most of the search is less likely to fall.
+    fn patience(&self) -> f64 {
+        if self.staleness < 0.75 { 1.0 } else { 0.5 }
+    }
+
+    /// A proof for moves seems far off until its bound is tuned, so the route waits a little for its share.
+    fn maturity(&self) -> f64 {
+        (self.age as f64 / (2000 * MILLISECOND) as f64).clamp(0.1, 1.0)
     }
 
     /// On several ranks, the even ones do a task for the odd ones too, or the other way round.
@@ -120,19 +134,37 @@ fn penalties(now: &Standing) -> f64 {
 }
 
 fn quick(now: &Standing) -> f64 {
-    when(!now.has_route && (now.aim != Aim::Proof || now.age > EASY_AGE), 2.0)
+    when(!now.has_route && (now.aim != Aim::Proof || now.age > EASY_AGE), 2.0 + now.maturity())
 }
 
+/// It has most of the time while a proof is far off. With many boxes it is slow to learn, so it waits.
+fn learner(now: &Standing) -> f64 {
+    let share = match (now.aim, now.metric, now.distance) {
+        _ if !now.has_route => when(now.age > 1500 * MILLISECOND, 0.7),
+        (_, Pushes, _) => 0.0,
+        (Aim::Proof, _, ..2.0) => 0.05 * now.patience(),
+        (Aim::Proof, _, ..8.0) => 0.25 * now.patience() * now.maturity(),
+        (Aim::Proof, ..) => 1.4 * now.maturity(),
+        _ => when(!now.is_optimized, 2.0),
+    };
+    let due = EASY_AGE.max((now.boxes as u64).pow(3) * MILLISECOND / 100);
+    when(!now.is_tied && now.age > due, share)
+}
+
+/// For moves it is the quicker at first, and then the learner is.
 fn optimizer(now: &Standing) -> f64 {
     let share = match (now.metric, now.distance) {
-        _ if now.aim != Aim::Proof => return when(now.has_route, 1.0),
-        (Moves, ..2.0) => 0.05,
-        (Moves, ..8.0) => 0.25,
+        _ if now.aim != Aim::Proof => {
+            return when(now.has_route, if now.is_promising { 3.0 } else { 0.5 });
+        }
+        (Moves, ..2.0) => 0.02,
+        (Moves, ..8.0) => 0.08,
+        (Moves, _) if !now.is_promising => 0.25 * now.maturity(),
+        (Moves, _) => 3.0 * now.maturity(),
         (Pushes, ..3.0) => 0.5,
         _ => 3.0,
     };
-    let patience = if now.staleness < 0.75 { 1.0 } else { 0.5 };
-    when(now.has_route && now.age > EASY_AGE, share * patience * now.on_every_other_rank(1))
+    when(now.has_route && now.age > EASY_AGE, share * now.patience() * now.on_every_other_rank(1))
 }
 
 /// What some of the engine's work takes, on each rank.

@@ -6,7 +6,9 @@
 //! estimated from sizes, so that every run repeats.
 
 pub mod beam;
+mod common_patterns;
 pub mod dijkstra;
+pub mod learner;
 pub mod optimize;
 pub mod penalty;
 pub mod probe;

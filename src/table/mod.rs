@@ -139,6 +139,17 @@ impl KeyHash<Square> for ByZobrist {
     }
 }
 
+/// For keys that are hashes themselves.
+#[derive(Default)]
+pub struct ByFirstWord;
+
+impl KeyHash<u64> for ByFirstWord {
+    #[inline]
+    fn of(key: &[u64]) -> u64 {
+        key[0]
+    }
+}
+
 /// Numbers distinct keys from 0. Keys are compared in full: the hash only chooses a slot.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(from = "Unindexed<W>")]

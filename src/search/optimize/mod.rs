@@ -97,6 +97,10 @@ struct Waiting<'a> {
     earlier: u64,
     seed: u32,
     optimizer: Option<Optimizer<'a>>,
+    /// It is promising while it gains a fiftieth for each half again of its states. These are its gain since
+    /// the last such, and its states then.
+    gain: u64,
+    promised_at: u64,
 }
 
 pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
@@ -110,6 +114,8 @@ pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
         earlier: start.recall(),
         seed,
         optimizer: None,
+        gain: 0,
+        promised_at: 0,
     }))
 }
 
@@ -129,15 +135,22 @@ impl SideSearch for Waiting<'_> {
         if turn.ceiling + 2 < rank.0 as i64 {
             optimizer.adopt(self.job.geometry.board.steps(best));
         }
+        let cost = optimizer.pool.rank().0;
         optimizer.at_least = turn.lower_bound.into();
         let is_over = optimizer.run(before + turn.effort.div_ceil(quick::STATE_EFFORT));
         let pushes = || optimizer.pool.best().iter().map(|step| step.push).collect();
         let route = (is_first || optimizer.pool.rank() < rank).then(pushes);
         let expanded = optimizer.states - before;
+        self.gain += cost - optimizer.pool.rank().0;
+        if self.gain * 50 >= cost {
+            (self.gain, self.promised_at) = (0, optimizer.states);
+        }
+        let is_promising = optimizer.states < self.promised_at / 2 * 3 + 50 * cost;
         Findings {
             route,
             effort: quick::STATE_EFFORT * expanded,
             expanded,
+            is_promising,
             is_over,
             ..Findings::default()
         }

@@ -5,8 +5,7 @@ use fastrand::Rng;
 use super::anneal::{Cooling, anneal};
 use super::job::{Job, Limits, Yield};
 use crate::board::Reach;
-
-use crate::search::quick::{MOST_MEMBERS, Outcome, find, undercut};
+use crate::search::quick::{Outcome, find, undercut};
 
 /// The least states of an attempt. Most that succeed do so at once, so few get many more.
 const ATTEMPT: u64 = 40_000;
@@ -17,8 +16,6 @@ const CEILINGS: (f64, f64) = (-0.1, 1.5);
 const LEEWAY: f64 = 8.;
 /// The states of annealing that each new route gets, for each push.
 const ANNEALING: u64 = 60;
-/// Each member of a whole portfolio begins with one of so many attempts. Later ones are slow to give up.
-const FIRST_ATTEMPTS: u32 = 24;
 
 /// Makes attempts until its states are spent, and returns the cheapest route. The best so far has
 /// `pushes` pushes, and none has fewer than `at_least`.
@@ -51,10 +48,8 @@ pub fn restart(job: Job, pushes: u64, at_least: Option<u64>, mut rng: Rng) -> Yi
 
 /// Runs the whole portfolio with no ceiling, for a level that brief attempts do not solve.
 pub fn solve_afresh(job: Job, rng: &mut Rng) -> Yield {
-    let attempts = (0..MOST_MEMBERS).map(|_| rng.u32(..FIRST_ATTEMPTS)).collect();
-    match find(job.geometry, attempts, job.limits.states, job.limits.memory, job.go_on) {
-        Some((Outcome::Route(route), states)) => (job.measure(&route), states),
-        // Even a search that did not fit is charged in full, so that it is seldom tried again.
+    match find(job.geometry, rng, job.limits.states, job.limits.memory, job.go_on) {
+        (Outcome::Route(route), states) => (job.measure(&route), states),
         _ => (None, job.limits.states),
     }
 }

@@ -55,8 +55,9 @@ fn optimize(
 }
 
 fn any_route(board: &Board) -> Vec<Push> {
-    let found = find(&Geometry::new(board), Vec::new(), AMPLE.states, AMPLE.memory, GO_ON);
-    let Some((Outcome::Route(route), _)) = found else { panic!("no route") };
+    let found =
+        find(&Geometry::new(board), &mut Rng::with_seed(0), AMPLE.states, AMPLE.memory, GO_ON);
+    let (Outcome::Route(route), _) = found else { panic!("no route") };
     route
 }
 

@@ -2,12 +2,10 @@
 
 mod ceiling;
 mod cells;
-mod common_patterns;
 mod features;
 mod guide;
 mod meeting;
 mod member;
-
 mod plan;
 mod portfolio;
 mod style;
@@ -17,19 +15,17 @@ mod tree;
 mod width;
 mod workspace;
 
-pub use portfolio::MOST_MEMBERS;
+use std::io::{self, Read, Write};
 
-use std::io::Write;
+use fastrand::Rng;
+use serde_json::Value;
 
 use super::{Findings, NO_ROUTE, SideSearch, Start, Turn};
 use crate::board::Push;
 use crate::board::geometry::Geometry;
 use crate::build_limits::GoOn;
 use member::Rules;
-use portfolio::Portfolio;
-use serde_json::Value;
-use std::io;
-use std::io::Read;
+use portfolio::{MOST_MEMBERS, Portfolio};
 
 /// The effort that the quick search counts as one state.
 pub const STATE_EFFORT: u64 = 750;
@@ -99,16 +95,20 @@ pub fn undercut(
     Some(Portfolio::new(geometry, rules, memory, go_on)?.play_alone(role, states))
 }
 
-/// Runs a whole portfolio whose members begin with these attempts, and counts the states.
+/// Runs a whole portfolio whose members begin with attempts that are drawn by lot, and counts the states.
+/// One that does not fit is charged in full, so that it is seldom tried again.
 pub fn find(
     geometry: &Geometry,
-    attempts: Vec<u32>,
+    rng: &mut Rng,
     states: u64,
     memory: usize,
     go_on: GoOn,
-) -> Option<(Outcome, u64)> {
-    let mut portfolio = Portfolio::new(geometry, Rules::default(), memory, go_on)?;
-    portfolio.skip_to(attempts);
-    let outcome = std::iter::repeat_with(|| portfolio.play_round(states)).flatten().next()?;
-    Some((outcome, portfolio.states()))
+) -> (Outcome, u64) {
+    /// Later attempts are slow to give up.
+    const FIRST_ATTEMPTS: u32 = 24;
+    let Some(mut portfolio) = Portfolio::new(geometry, Rules::default(), memory, go_on) else {
+        return (Outcome::OutOfStates, states);
+    };
+    portfolio.skip_to((0..MOST_MEMBERS).map(|_| rng.u32(..FIRST_ATTEMPTS)).collect());
+    portfolio.play(states)
 }

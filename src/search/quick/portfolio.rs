@@ -5,15 +5,15 @@ use std::io::{Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use super::common_patterns::CommonPatterns;
+
 use super::meeting::meet;
 use super::member::{LARGEST_TABLE, Member, Rules};
 use super::style::ROLES;
 use crate::board::Push;
 use crate::board::geometry::{Geometry, PushDistances};
 use crate::build_limits::GoOn;
-
 use crate::parallel;
+use crate::search::common_patterns::CommonPatterns;
 use crate::table::snapshot::{put, take};
 
 /// The most searches that run side by side. Their number never depends on the threads.
@@ -124,6 +124,15 @@ impl<'a> Portfolio<'a> {
         outcome.or_else(|| {
             meet(self.geometry, &mut self.members).filter(is_wanted).map(Outcome::Route)
         })
+    }
+
+    /// Plays rounds until one ends the search. Returns its states too.
+    pub fn play(&mut self, budget: u64) -> (Outcome, u64) {
+        loop {
+            if let Some(outcome) = self.play_round(budget) {
+                return (outcome, self.states());
+            }
+        }
     }
 
     /// Runs the member of one role, and no other. Returns its states too.

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::common_patterns::CommonPatterns;
 use super::meeting::meet;
 use super::member::Member;
 use super::portfolio::ROUNDS;
@@ -18,13 +17,15 @@ use crate::board::macro_move::MacroMove;
 use crate::board::{Board, Square};
 use crate::deadlock::on_grid::urgent;
 use crate::level::Level;
+use crate::search::common_patterns::CommonPatterns;
 use crate::testing::Space;
 use crate::testing::routes::*;
 
 const AMPLE: (u64, usize) = (10_000_000, 64 << 20);
 
 fn find(board: &Board, (states, memory): (u64, usize), go_on: GoOn) -> Option<(Outcome, u64)> {
-    super::find(&Geometry::new(board), Vec::new(), states, memory, go_on)
+    let geometry = &Geometry::new(board);
+    Some(Portfolio::new(geometry, Rules::default(), memory, go_on)?.play(states))
 }
 
 /// With one member too few, each goes on to another role.

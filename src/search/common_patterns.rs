@@ -1,4 +1,4 @@
-//! The deadlock patterns that all members share. They grow between rounds, as the search earns them.
+//! Deadlock patterns for a search with no proof beside it. They grow as the search earns them.
 
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -26,12 +26,12 @@ pub struct CommonPatterns {
     size: usize,
     /// The states that the builds have taken.
     pub states: u64,
-    /// The members' states before which a build that was halted is not tried again.
+    /// The search's states before which a build that was halted is not tried again.
     not_before: u64,
 }
 
 impl CommonPatterns {
-    /// Builds larger patterns, if the members' `states` have earned them and they fit in `memory`.
+    /// Builds larger patterns, if the search's `states` have earned them and they fit in `memory`.
     /// Returns whether to go on.
     pub fn grow(&mut self, board: &Board, states: u64, memory: usize, go_on: GoOn) -> bool {
         let is_due = |&size: &usize| {

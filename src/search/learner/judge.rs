@@ -1,0 +1,54 @@
+//! What estimates the moves from a state to one end of the route: a first guess, and a network that learns
+//! its error.
+
+use fastrand::Rng;
+
+use super::network::Network;
+use crate::board::SearchDirection::{self, Forward};
+use crate::board::{Board, Square};
+
+/// A box is first taken to need so many moves for each push to its nearest target, and so many more.
+const MOVES_FOR_A_PUSH: u32 = 3;
+const MOVES_FOR_A_BOX: u32 = 6;
+/// The most moves of an error that count.
+const GREATEST_ERROR: f32 = 6.0;
+
+pub struct Judge {
+    pub direction: SearchDirection,
+    /// For each live square, what a box on it adds to the guess. Only on a target is that 0.
+    pub guesses: Vec<u32>,
+    pub network: Network,
+}
+
+impl Judge {
+    /// `greed` multiplies its guesses.
+    pub fn new(board: &Board, direction: SearchDirection, greed: u32, rng: &mut Rng) -> Self {
+        let mut pushes = vec![board.live() as u32; board.live()];
+        let targets = if direction == Forward { board.goals() } else { board.boxes() };
+        targets.iter().for_each(|&square| pushes[square] = 0);
+        let mut is_changed = true;
+        while std::mem::take(&mut is_changed) {
+            for (from, to, _) in board.pushes().map(|push| board.squares_of(push, direction)) {
+                is_changed |= pushes[to] + 1 < pushes[from];
+                pushes[from] = pushes[from].min(pushes[to] + 1);
+            }
+        }
+        let guess = |pushes: u32| pushes.min(1) * MOVES_FOR_A_BOX + pushes * MOVES_FOR_A_PUSH;
+        let guesses = pushes.into_iter().map(|pushes| greed * guess(pushes)).collect();
+        Self { direction, guesses, network: Network::new(board, rng) }
+    }
+
+    pub fn guess(&self, boxes: &[Square]) -> u32 {
+        boxes.iter().map(|&square| self.guesses[square]).sum()
+    }
+
+    /// Moves a state's estimate towards `moves`: by one share of the error if that is down, and by the
+    /// other if it is up.
+    pub fn learn(&mut self, boxes: &[Square], player: Square, moves: f32, [down, up]: [f32; 2]) {
+        let wanted = moves - self.guess(boxes) as f32;
+        self.network.train(boxes, player, |output| {
+            let error = (wanted - output).clamp(-GREATEST_ERROR, GREATEST_ERROR);
+            error * if error < 0.0 { down } else { up }
+        });
+    }
+}
