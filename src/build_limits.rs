@@ -23,7 +23,7 @@ pub struct BuildLimits<'a> {
 
 impl<'a> BuildLimits<'a> {
     pub const fn alone(memory: u64, go_on: GoOn<'a>) -> Self {
-        Self { memory, team: &Alone, go_on }
+        Self { memory, team: ALONE, go_on }
     }
 }
 
@@ -37,6 +37,9 @@ pub trait Team: Sync {
     /// The bytes of each member. `None` on all, if one has failed or has given none.
     fn share(&self, bytes: Option<Vec<u8>>) -> Option<Vec<Vec<u8>>>;
 }
+
+/// The team of one process.
+pub const ALONE: &dyn Team = &Alone;
 
 struct Alone;
 

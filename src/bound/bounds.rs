@@ -44,10 +44,8 @@ impl<'a> Bounds<'a> {
     }
 
     /// Writes the tables that are dear to build.
-    pub fn store(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        put(&(self.patterns(), self.get::<Potentials>()), &mut out).map_err(io::Error::other)?;
-        out.flush()
+    pub fn store(&self, mut out: &mut dyn Write) -> io::Result<()> {
+        put(&(self.patterns(), self.get::<Potentials>()), &mut out).map_err(io::Error::other)
     }
 
     /// The bounds of a configuration, from what `store` wrote for it.

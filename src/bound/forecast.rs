@@ -31,9 +31,14 @@ pub struct Forecast<'a> {
 pub struct Strength([Vec<Option<f64>>; 2]);
 
 impl Forecast<'_> {
+    /// A direction's samples: those that tunings see, and those that they do not.
+    pub(super) fn split(samples: &[State]) -> (&[State], &[State]) {
+        samples.split_at(samples.len() / 4 * 3)
+    }
+
     /// With the samples that nothing is tuned for, on which bounds are measured.
     pub(super) fn held_out(self) -> Self {
-        Self { samples: self.samples.map(|samples| &samples[samples.len() / 4 * 3..]), ..self }
+        Self { samples: self.samples.map(|samples| Self::split(samples).1), ..self }
     }
 
     pub(super) fn strength(&self, bounds: &Bounds) -> Strength {

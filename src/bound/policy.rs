@@ -36,13 +36,15 @@ const RECHECKING: f64 = 0.1;
 pub struct Growth {
     quick: Option<Potential>,
     pub tuner: Option<Tuner>,
+    /// How many members of the team its effort was reckoned for.
+    members: usize,
     pub effort: u64,
 }
 
 /// The first half of a growth: seeks the patterns that the search can now afford, and begins a tuning if it
 /// can afford that too. Returns the work that the patterns were worth. No state's bounds change.
 ///
-/// A team finds the patterns together, and each member has its own tuning.
+/// A team finds the patterns together, and shares a tuning that is large enough.
 pub fn begin(
     bounds: &mut Bounds,
     forecast: Forecast,
@@ -55,19 +57,14 @@ pub fn begin(
     let built = sizes.find(|&size| bounds.build_patterns(size, u64::MAX, limits));
     let work = built.map_or(0, |size| pattern_work(terrain, size, limits) as u64);
     let alive = SearchDirection::BOTH.map(|direction| {
-        let samples = forecast.samples[direction];
-        choose_recheck(bounds, &samples[..samples.len() / 4 * 3], direction)
+        choose_recheck(bounds, Forecast::split(forecast.samples[direction]).0, direction)
     });
     let samples = alive.each_ref().map(Vec::as_slice);
-    let is_tuned = is_sound::<Potentials>(terrain);
-    (
-        work,
-        if is_tuned {
-            tune(bounds, samples, forecast, unfinished, limits)
-        } else {
-            Growth::default()
-        },
-    )
+    let growth = is_sound::<Potentials>(terrain)
+        .then(|| tune(bounds, samples, forecast, unfinished, limits));
+    let mut growth = growth.unwrap_or_default();
+    Tuner::divide(growth.tuner.as_mut(), growth.members, limits.team);
+    (work, growth)
 }
 
 /// The quick tuning comes first, until regions have made its potentials needless.
@@ -92,16 +89,16 @@ fn tune(
             let (forecast, choice) = (forecast.held_out(), *bounds.choice::<Potentials>());
             let gain = add_potential(bounds, quick, forecast);
             let quick = bounds.change_potentials(Vec::pop).filter(|_| gain > REBUCKETING);
-            (*bounds.choice::<Potentials>(), growth) =
-                (choice, Growth { quick, tuner: None, effort });
+            (*bounds.choice::<Potentials>(), growth) = (choice, Growth { quick, effort, ..growth });
             if gain > GREAT_GAIN {
                 return growth;
             }
         }
     }
-    let order = order(bounds, samples, forecast, effort(TUNING * left), limits);
+    let members = Tuner::members(bounds.terrain(), effort(TUNING * left), limits.team);
+    let order = order(bounds, samples, forecast, effort(TUNING * left) * members as u64, limits);
     let tuner = unfinished.and_then(|it| Tuner::resume(order, it)).or_else(|| Tuner::new(order));
-    Growth { tuner, ..growth }
+    Growth { tuner, members, ..growth }
 }
 
 fn order<'a>(
@@ -132,11 +129,13 @@ fn add_potential(bounds: &mut Bounds, potential: Potential, forecast: Forecast) 
 
 /// The second half: tries the tuning's result and the bounds that are due, and drops those that do not pay.
 /// Returns roughly the logarithm of how many times less work that leaves.
-pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, memory: u64) -> f64 {
+pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: BuildLimits) -> f64 {
     let (terrain, forecast) = (bounds.terrain(), forecast.held_out());
     let before = forecast.strength(bounds);
-    for potential in
-        growth.quick.into_iter().chain(growth.tuner.and_then(|tuner| tuner.finish(terrain)))
+    for potential in growth
+        .quick
+        .into_iter()
+        .chain(growth.tuner.and_then(|tuner| tuner.finish(terrain, limits.team)))
     {
         if add_potential(bounds, potential, forecast) > REBUCKETING {
             review_potentials(bounds, forecast);
@@ -147,7 +146,7 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, memory: u64)
     }
     for_each_bound!(B => {
         let is_due = B::due(terrain).is_some_and(|due| due <= forecast.work);
-        if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(memory) {
+        if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(limits.memory) {
             review::<B>(bounds, forecast);
         }
     });

@@ -9,7 +9,7 @@ use super::{BoundConfig, Bounds, Evaluator};
 use crate::board::Metric::{self, Moves, Pushes};
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::{Board, Cost, Push, Square, State, Terrain};
-use crate::build_limits::BuildLimits;
+use crate::build_limits::{ALONE, BuildLimits};
 use crate::deadlock::Patterns;
 use crate::testing::{Drawn, Space, for_all, levels};
 
@@ -191,8 +191,8 @@ pub(super) fn with_order<R>(
 /// Adds a potential from a tuning of this effort, of which it makes only some.
 pub(super) fn tune(bounds: &mut Bounds, states: &[Option<State>], effort: u64, made: u64) {
     if let Some(mut tuner) = with_order(bounds, states, effort, Tuner::new) {
-        tuner.advance(made, &|| true);
-        let tuned = tuner.finish(bounds.terrain());
+        tuner.advance(made, ALONE, &|| true);
+        let tuned = tuner.finish(bounds.terrain(), ALONE);
         bounds.change_potentials(|all| all.extend(tuned));
     }
 }

@@ -36,6 +36,11 @@ fn key(terrain: &Terrain, config: &BoundConfig) -> u32 {
     crc.finalize()
 }
 
+/// A tuning also follows from the bounds that it began with.
+fn tuning_key(terrain: &Terrain, bounds: &Bounds) -> u32 {
+    key(terrain, bounds.config()) ^ bounds.fingerprint()
+}
+
 /// What the file holds, if it has this key and fits in the memory.
 fn open(dir: &Directory, name: Name, key: u32, memory: u64) -> Option<impl Read> {
     let (mut file, checksum) = checked_file::open(&dir.file(name), 1 << 16).ok()?;
@@ -101,13 +106,7 @@ pub fn load_tuning(
     bounds: &Bounds,
     limits: BuildLimits,
 ) -> Option<Unfinished> {
-    take(&mut open(
-        dir,
-        Name::Tuning,
-        key(terrain, bounds.config()) ^ bounds.fingerprint(),
-        limits.memory / 4,
-    )?)
-    .ok()
+    take(&mut open(dir, Name::Tuning, tuning_key(terrain, bounds), limits.memory / 4)?).ok()
 }
 
 pub fn save_tuning(
@@ -116,8 +115,9 @@ pub fn save_tuning(
     bounds: &Bounds,
     tuner: &Tuner,
 ) -> Result<()> {
-    let key = key(terrain, bounds.config()) ^ bounds.fingerprint();
-    write(dir, Name::Tuning, (key, tuner.stored_bytes()), |out| tuner.store(out))
+    write(dir, Name::Tuning, (tuning_key(terrain, bounds), tuner.stored_bytes()), |out| {
+        tuner.store(out)
+    })
 }
 
 #[cfg(test)]

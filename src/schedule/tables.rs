@@ -47,12 +47,12 @@ fn build<R: Send>(
     paused.and(schedule.problem.check_all()).map(|()| built)
 }
 
-/// The search's samples, in another order on each rank.
+/// The search's samples. For moves they are shuffled, so that those held out from a tuning are typical.
 fn samples(problem: Problem, record: &Record) -> [Vec<State>; 2] {
     SearchDirection::BOTH.map(|direction| {
         let mut samples = Vec::from_iter(record.turns.samples(direction).states().cloned());
         if problem.terrain.metric == Metric::Moves {
-            fastrand::Rng::with_seed(problem.ranks().rank() as u64).shuffle(&mut samples);
+            fastrand::Rng::with_seed(0).shuffle(&mut samples);
         }
         samples
     })
@@ -102,7 +102,7 @@ impl<'a> Tables<'a> {
             growth: None,
             tuning_saved_at: Duration::ZERO,
         };
-        tables.take_from(0, limits)?;
+        tables.take_from_first(limits)?;
         let is_changed = tables.bounds.fingerprint() != record.turns.fingerprint();
         schedule.runner.run(|| engine.adopt(record, &tables.bounds, None))?;
         // What was tuned and not stored is tuned again, before any state is rebucketed without it.
@@ -156,8 +156,7 @@ impl<'a> Tables<'a> {
         Ok(spent + effort(problem, work * problem.ranks().size() as u64 / problem.setup.haste))
     }
 
-    /// Goes on with the growth, and returns the effort. Each rank tunes for other sample states, and at the
-    /// end all take the best.
+    /// Goes on with the growth, and returns the effort. At the end all ranks take the first one's tables.
     pub fn grow(
         &mut self,
         schedule: &mut Schedule,
@@ -168,7 +167,11 @@ impl<'a> Tables<'a> {
         let (problem, ranks, limits) = (self.problem, self.problem.ranks(), limits(schedule));
         let advance = |tuner: &mut Tuner| {
             (
-                tuner.advance(effort.saturating_mul(problem.setup.haste), limits.go_on),
+                tuner.advance(
+                    effort.saturating_mul(problem.setup.haste),
+                    limits.team,
+                    limits.go_on,
+                ),
                 !tuner.is_done(),
             )
         };
@@ -182,12 +185,9 @@ impl<'a> Tables<'a> {
         let (forecast, before) = (forecast(problem, record, &samples), self.bounds.fingerprint());
         // Bounds that only make up for a lost potential are no reason to begin again.
         let was_tuned = self.bounds.config().bounds.potential == Some(true);
-        let gains = ranks.all_gather(
-            schedule.runner.run(|| policy::end(&mut self.bounds, growth, forecast, limits.memory)),
-        )?;
-        let best = (0..gains.len())
-            .fold(0, |best, rank| if gains[rank] > gains[best] { rank } else { best });
-        self.take_from(best, limits)?;
+        let gain = schedule.runner.run(|| policy::end(&mut self.bounds, growth, forecast, limits));
+        let gain = ranks.broadcast(0, || gain)?;
+        self.take_from_first(limits)?;
         self.is_unsaved |=
             self.bounds.fingerprint() != before || *self.bounds.config() != record.bound_config;
         record.turns.due_mut().growth = 2 * Ledger::new(problem, record).work();
@@ -195,7 +195,7 @@ impl<'a> Tables<'a> {
         if let Some(dir) = engine.dir().filter(|dir| dir.is_locked()) {
             table_file::remove(dir, Name::Tuning)?;
         }
-        let gain = if was_tuned { gains[best] } else { 0.0 };
+        let gain = if was_tuned { gain } else { 0.0 };
         schedule.runner.run(|| engine.adopt(record, &self.bounds, Some(gain)))?;
         Ok(spent)
     }
@@ -236,32 +236,32 @@ impl<'a> Tables<'a> {
         Ok(())
     }
 
-    /// Gives every rank the tables of rank `from`. Two ranks with different bounds would put one state in
+    /// Gives every rank the tables of rank 0. Two ranks with different bounds would put one state in
     /// different buckets, and even the same configuration can be rounded differently on another CPU.
-    fn take_from(&mut self, from: usize, limits: BuildLimits) -> Result<()> {
+    fn take_from_first(&mut self, limits: BuildLimits) -> Result<()> {
         let (ranks, terrain, bounds) =
             (self.problem.ranks(), self.problem.terrain, &mut self.bounds);
         if ranks.is_alone() {
             return Ok(());
         }
         let json = serde_json::to_vec(bounds.config()).expect("a configuration is plain data");
-        let (json, fingerprint) = ranks.broadcast(from, || (json, bounds.fingerprint()))?;
+        let (json, fingerprint) = ranks.broadcast(0, || (json, bounds.fingerprint()))?;
         let config: BoundConfig = serde_json::from_slice(&json).expect("all ranks have one build");
         let has_them =
             |bounds: &Bounds| (bounds.config(), bounds.fingerprint()) == (&config, fingerprint);
         if !ranks.any(!has_them(bounds))? {
             return Ok(());
-        } else if ranks.rank() == from {
+        } else if ranks.rank() == 0 {
             return stream::send(ranks, |out| bounds.store(out));
         }
         // A halt comes after it, since all ranks must see it through.
         let limits = BuildLimits::alone(limits.memory, &|| true);
         *bounds =
             Bounds::new(terrain, &BoundConfig::default(), limits).expect("it is not given up");
-        let loaded = stream::receive(ranks, from, |input| Bounds::load(terrain, &config, input))?;
+        let loaded = stream::receive(ranks, 0, |input| Bounds::load(terrain, &config, input))?;
         *bounds = loaded.filter(has_them).ok_or_else(|| StoreError::Io {
             file: format!("rank {}", ranks.rank()).into(),
-            cause: std::io::Error::other(format!("its tables differ from those of rank {from}")),
+            cause: std::io::Error::other("its tables differ from those of rank 0"),
         })?;
         Ok(())
     }

@@ -8,6 +8,7 @@
 //! A [`Tuner`] makes a [`choice`] of regions, and solves their [`program`] by [`pdhg`]. Its answer is made
 //! [`exact`] by a [`repair`], and becomes a [`table`].
 
+mod blend;
 mod choice;
 mod exact;
 mod moves;

@@ -4,17 +4,22 @@
 //! Yang, 2024). Nothing rests on its accuracy. It uses only exactly rounded operations in a fixed
 //! order, so every CPU and any number of threads get the same answer.
 //!
-//! Each thread has a *strip* of the rows, and a copy of every arc that ends there.
+//! Each thread has a *strip* of the rows, and a copy of every arc that ends there. The strips may
+//! be divided among the members of a team, which then exchange the rows on their borders in each iteration.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use zerocopy::IntoBytes;
 
+use super::blend::{Blend, IDLE_PERIOD};
 use super::program::{Arc, Duals, LANES, Program, Vector};
+use crate::build_limits::Team;
 use crate::parallel;
 
-/// An arc without flow is looked at only once in so many iterations.
-const IDLE_PERIOD: usize = 8;
+/// The fewest rows of a strip. Narrower ones would spend their time on the arcs that they share.
+pub const STRIP_ROWS: usize = 12;
 const LOWEST: f32 = -1e30;
 /// Roughly how much larger than a flow a height or a charge is, and a toll. That balances the step sizes.
 const TERM_SCALE: f32 = 16.0;
@@ -22,14 +27,6 @@ const TOLL_SCALE: f32 = 0.15 * TERM_SCALE;
 /// The shares and the transfers divide what step the method can bear.
 const SHARE_STEP: f32 = 0.4 / TOLL_SCALE;
 const TRANSFER_STEP: f32 = 0.4 / SHARE_STEP;
-
-/// How the result of a step, the old value and the anchor make the next value.
-#[derive(Clone, Copy)]
-struct Blend {
-    new: f32,
-    old: f32,
-    anchor: f32,
-}
 
 /// The player's flow along an arc.
 #[derive(Clone, Copy, Default)]
@@ -80,6 +77,8 @@ pub struct Solver {
     anchor: Duals,
     next_tolls: Vec<Vector>,
     strips: Vec<Strip>,
+    /// For each member that takes part, its rows, and those of them that another needs.
+    parts: Vec<(Range<usize>, Vec<usize>)>,
 }
 
 /// One iteration, as the threads see it.
@@ -92,9 +91,33 @@ struct Iteration<'a> {
 }
 
 impl Solver {
-    pub fn new(program: &Program, duals: Duals, flows: &[f32], strips: usize) -> Self {
+    pub fn new(program: &Program, duals: Duals, flows: &[f32]) -> Self {
+        let (anchor, next_tolls) = (duals.clone(), duals.tolls.clone());
+        let mut solver = Self { duals, anchor, next_tolls, strips: Vec::new(), parts: Vec::new() };
+        solver.divide(program, flows, 0, 1);
+        solver
+    }
+
+    /// Begins afresh on the rows of one of so many members. A member past those has none.
+    pub fn divide(&mut self, program: &Program, flows: &[f32], member: usize, members: usize) {
+        let piece = |all: &Range<usize>, at: usize, count: usize| {
+            all.start + all.len() * at / count..all.start + all.len() * (at + 1) / count
+        };
+        let part = |member: usize| {
+            let rows = piece(&(0..program.rows()), member, members);
+            let ends =
+                program.arcs.iter().flat_map(|arc| [(arc.tail, arc.head), (arc.head, arc.tail)]);
+            let crossing = ends.filter(|(own, other)| rows.contains(own) && !rows.contains(other));
+            let border = BTreeSet::from_iter(crossing.map(|it| it.0));
+            (rows, Vec::from_iter(border))
+        };
+        (self.parts, self.strips) = ((0..members).map(part).collect(), Vec::new());
+        let Some((own, _)) = self.parts.get(member) else { return };
+        let strips =
+            (own.len() / STRIP_ROWS).min(program.arcs.len() * program.width / members / 4000);
+        let strips = strips.clamp(1, parallel::threads());
         let strip = |at: usize| {
-            let rows = program.rows() * at / strips..program.rows() * (at + 1) / strips;
+            let rows = piece(own, at, strips);
             let touches = |arc: &Arc| rows.contains(&arc.tail) || rows.contains(&arc.head);
             let arcs = program.arcs.iter().enumerate().filter(|it| touches(it.1));
             let now = |arc: &Arc| flows.get(arc.number).copied().unwrap_or(0.0);
@@ -105,20 +128,20 @@ impl Solver {
             let transfers = vec![Default::default(); flows.len() * program.places.len()];
             Strip { rows, flows, shares, cuts, transfers }
         };
-        let (anchor, next_tolls) = (duals.clone(), duals.tolls.clone());
-        Self { duals, anchor, next_tolls, strips: (0..strips).map(strip).collect() }
+        self.strips = (0..strips).map(strip).collect();
     }
 
     /// The player's flow along each arc, by its number.
-    pub fn flows(&self, program: &Program) -> Vec<f32> {
+    pub fn flows(&self, program: &Program, team: &dyn Team) -> Option<Vec<f32>> {
         let mut flows = vec![0.0; program.arcs.len()];
         let all = self.strips.iter().flat_map(|strip| &strip.flows);
         all.for_each(|flow| flows[program.arcs[flow.arc].number] = flow.now.max(0.0));
-        flows
+        let all = team.gather(Some(flows))?.into_iter();
+        all.reduce(|sum, own| sum.into_iter().zip(own).map(|(one, other)| one.max(other)).collect())
     }
 
     /// For each arc by its number, the transfers of each block and place.
-    pub fn transfers(&self, program: &Program) -> Vec<Vec<Vector>> {
+    pub fn transfers(&self, program: &Program, team: &dyn Team) -> Option<Vec<Vec<Vector>>> {
         let (mut all, count) = (vec![Vec::new(); program.arcs.len()], program.places.len());
         for strip in &self.strips {
             for (at, flow) in strip.flows.iter().enumerate() {
@@ -126,7 +149,11 @@ impl Solver {
                     strip.transfers[at * count..][..count].iter().map(|it| it[0]).collect();
             }
         }
-        all
+        let known =
+            |(one, other): (Vec<Vector>, Vec<Vector>)| if one.is_empty() { other } else { one };
+        team.gather(Some(all))?
+            .into_iter()
+            .reduce(|sum, own| sum.into_iter().zip(own).map(known).collect())
     }
 
     pub fn drop_flows(&mut self) {
@@ -136,22 +163,24 @@ impl Solver {
         }
     }
 
-    /// Makes iteration `at` since the last restart. Returns how many arcs are busy.
-    pub fn iterate(&mut self, program: &Program, at: usize, is_last: bool) -> usize {
+    /// Makes iteration `at` since the last restart. Returns how many arcs are busy, or `None` if a
+    /// member has failed or is halted.
+    pub fn iterate(
+        &mut self,
+        program: &Program,
+        at: usize,
+        is_last: bool,
+        team: &dyn Team,
+    ) -> Option<usize> {
         if at == 0 {
             self.restart();
         }
-        // The last before a restart takes the plain step, which leaves no flow below zero.
-        let share = (at + 1) as f32 / (at + 2) as f32;
-        let blend = if is_last {
-            Blend { new: 1.0, old: 0.0, anchor: 0.0 }
-        } else {
-            Blend { new: 2.0 * share, old: -share, anchor: 1.0 - share }
-        };
-        let Self { duals, anchor, next_tolls, strips } = self;
+        let blend = Blend::at(at, is_last);
+        let Self { duals, anchor, next_tolls, strips, .. } = self;
         let wakes = at.is_multiple_of(IDLE_PERIOD);
         let iteration = Iteration { program, duals, anchor, blend, wakes };
-        let mut rest = &mut next_tolls[..];
+        let mut rest =
+            &mut next_tolls[strips.first().map_or(0, |it| it.rows.start) * program.width..];
         let parts = strips.iter_mut().map(|strip| {
             let own = rest.split_off_mut(..strip.rows.len() * program.width);
             (strip, own.expect("the strips divide the rows"))
@@ -163,6 +192,9 @@ impl Solver {
         std::mem::swap(&mut duals.tolls, next_tolls);
 
         let (mut surplus, mut busy) = (program.supply.terms.clone(), 0);
+        if team.member() > 0 {
+            surplus.fill(0.0);
+        }
         for strip in strips {
             let flows = strip.flows.iter().filter(|flow| !flow.is_idle);
             let arcs = flows.map(|flow| (flow.leading, &program.arcs[flow.arc]));
@@ -171,12 +203,46 @@ impl Solver {
                 busy += 1;
             }
         }
-        for (term, dual) in duals.terms.iter_mut().enumerate() {
+        if team.size() > 1 {
+            (surplus, busy) = self.exchange(program.width, (surplus, busy), is_last, team)?;
+        }
+        for (term, dual) in self.duals.terms.iter_mut().enumerate() {
             let new =
                 (*dual + TERM_SCALE * program.steps[term] * surplus[term]).max(program.least[term]);
-            *dual = blend.new * new + blend.old * *dual + blend.anchor * anchor.terms[term];
+            *dual = blend.of(new, *dual, self.anchor.terms[term]);
         }
-        busy
+        Some(busy)
+    }
+
+    /// Sends its border, or before a restart all its rows, and takes the others'. Adds up each member's
+    /// surplus and busy arcs.
+    fn exchange(
+        &mut self,
+        width: usize,
+        own: (Vec<f32>, usize),
+        is_whole: bool,
+        team: &dyn Team,
+    ) -> Option<(Vec<f32>, usize)> {
+        let vectors = |member: usize| {
+            let part = self.parts.get(member).cloned().unwrap_or_default();
+            let rows = if is_whole { part.0.collect() } else { part.1 };
+            rows.into_iter().flat_map(move |row| row * width..(row + 1) * width)
+        };
+        let mut bytes = postcard::to_stdvec(&own).ok()?;
+        vectors(team.member())
+            .for_each(|at| bytes.extend_from_slice(self.duals.tolls[at].0.as_bytes()));
+        let mut sum = (vec![0.0; own.0.len()], 0);
+        for (member, bytes) in team.share(Some(bytes))?.iter().enumerate() {
+            let ((surplus, busy), rows) =
+                postcard::take_from_bytes::<(Vec<f32>, usize)>(bytes).ok()?;
+            sum.0.iter_mut().zip(surplus).for_each(|(sum, own)| *sum += own);
+            sum.1 += busy;
+            for (at, bytes) in vectors(member).zip(rows.chunks(size_of::<Vector>())) {
+                self.duals.tolls[at].0.as_mut_bytes().copy_from_slice(bytes);
+                self.next_tolls[at] = self.duals.tolls[at];
+            }
+        }
+        Some(sum)
     }
 
     fn restart(&mut self) {
@@ -245,7 +311,7 @@ impl Iteration<'_> {
                 continue;
             }
             flow.leading = new + new - flow.now;
-            flow.now = blend.new * new + blend.old * flow.now + blend.anchor * flow.anchor;
+            flow.now = blend.of(new, flow.now, flow.anchor);
 
             let zero = f32x16::splat(simd, 0.0);
             for ((wanted, shares), cut) in

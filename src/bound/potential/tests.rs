@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 
 use super::moves::Move;
-
 use super::region::Region;
 use super::{Potential, Potentials, Tuner, choice, exact, occupancy};
 use crate::board::Metric::Moves;
@@ -13,7 +12,9 @@ use crate::bound::lower_bound::LowerBound;
 use crate::bound::tests::{
     add_patterns, check_consistency, for_levels, is_consistent, no_bounds, tune, with_order,
 };
+use crate::build_limits::ALONE;
 use crate::parallel::Pool;
+use crate::ranks::threads;
 use crate::table::snapshot::take;
 
 #[test]
@@ -94,11 +95,11 @@ fn regions_close_most_of_the_gap_at_the_start() {
         let resumed = with_order(&all[2], &[], 30_000_000, |order| {
             let mut tuner = Tuner::new(order).unwrap();
             let mut bytes = Vec::new();
-            tuner.advance(10_000_000, &|| true);
+            tuner.advance(10_000_000, ALONE, &|| true);
             tuner.store(&mut bytes).unwrap();
             let mut tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
-            tuner.advance(u64::MAX, &|| true);
-            tuner.finish(terrain)
+            tuner.advance(u64::MAX, ALONE, &|| true);
+            tuner.finish(terrain, ALONE)
         });
         all[2].change_potentials(|all| all.extend(resumed));
         let mut mover = terrain.mover();
@@ -127,4 +128,28 @@ fn any_number_of_threads_tunes_the_same_potential() {
         bounds.get::<Potentials>().unwrap().checksum()
     });
     assert_eq!(checksums[0], checksums[1]);
+}
+
+/// The third rank has no rows, and the second is halted for a while.
+#[test]
+fn ranks_divide_a_tuning_and_all_get_the_potential_that_one_would() {
+    let level = crate::testing::routes::level(crate::testing::routes::DEPOT);
+    let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
+    let [alone, together] = [(1, 1), (3, 2)].map(|(size, members)| {
+        threads::run(size, |ranks| {
+            let mut bounds = no_bounds(terrain);
+            let mut tuner = with_order(&bounds, &[], 100_000_000, Tuner::new).unwrap();
+            Tuner::divide(Some(&mut tuner), members, ranks);
+            let mut spent = tuner.advance(1_000_000, ranks, &|| true);
+            if size > 1 {
+                assert_eq!(tuner.advance(u64::MAX, ranks, &|| ranks.rank() != 1), 0);
+            }
+            spent += tuner.advance(u64::MAX, ranks, &|| true);
+            bounds.change_potentials(|all| all.extend(tuner.finish(terrain, ranks)));
+            (bounds.of_start().unwrap(), spent, bounds.fingerprint())
+        })
+    });
+    let ((bound, spent, _), first) = (alone[0], together[0]);
+    assert_eq!(together, [first; 3]);
+    assert!(first.0.abs_diff(bound) <= 2 && first.1 < spent / 5 * 3, "{first:?} and {alone:?}");
 }

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use super::moves::Move;
-use super::pdhg::Solver;
+use super::pdhg::{STRIP_ROWS, Solver};
 use super::program::{Duals, LANES, Program};
 use super::region::{self, Region};
 use super::table::{DEAD, Lesson, PARTS, Potential};
 use super::{choice, exact};
 use crate::board::{Square, State, Terrain};
-use crate::build_limits::GoOn;
+use crate::build_limits::{ALONE, GoOn, Team};
 use crate::deadlock::Patterns;
 use crate::parallel;
 use crate::table::snapshot::put;
@@ -22,6 +22,9 @@ const KEPT: f32 = 0.65;
 /// The least iterations with the objective. Twice `100` without it follow, to mend broken constraints.
 const AIMED: usize = 1000;
 const POLISH: usize = 100;
+
+/// The least effort of a tuning for each member that takes part, since each iteration waits for all.
+const MEMBER_EFFORT: u64 = 150_000_000;
 
 /// Within this, 32 bits can number the tolls.
 const MOST_MEMORY: u64 = 64 << 30;
@@ -66,6 +69,8 @@ pub struct Tuner {
     extent: Extent,
     /// The iteration of the last restart.
     restarted: usize,
+    /// How many members of the team share the work.
+    members: usize,
 }
 
 /// The numbers that a program's time and memory follow from.
@@ -168,8 +173,8 @@ impl Tuner {
         // Regions are chosen by a flow, so without one a tuning that has none goes first.
         let first = order.former.is_none().then(|| {
             let mut first = start((0, 0), Vec::new(), None, 2 * epoch);
-            first.advance(u64::MAX, order.go_on);
-            first.finish(terrain)
+            first.advance(u64::MAX, ALONE, order.go_on);
+            first.finish(terrain, ALONE)
         });
         let former = order.former.or(first.as_ref().and_then(Option::as_ref))?;
         let activity = choice::activity(board, &former.lesson.flows);
@@ -205,15 +210,39 @@ impl Tuner {
         let program = Program::new(order.terrain, regions, &plan.lesson.aims);
         let mut duals = program.origin(order.terrain);
         warm(&program, &mut duals);
-        let strips = (program.rows() / 12).min(program.arcs.len() * program.width / 4000);
-        let solver =
-            Solver::new(&program, duals, &plan.lesson.flows, strips.clamp(1, parallel::threads()));
+        let solver = Solver::new(&program, duals, &plan.lesson.flows);
         let extent = Extent::new(order.terrain, (program.blocks.len(), program.size));
-        let mut tuner = Self { extent, restarted: plan.done, plan, program, solver };
+        let mut tuner = Self { extent, restarted: plan.done, plan, program, solver, members: 1 };
         if tuner.plan.done >= tuner.plan.aimed {
             tuner.drop_objective();
         }
         tuner
+    }
+
+    /// How many members of a team can share a tuning, if each can afford this effort.
+    pub fn members(terrain: &Terrain, effort: u64, team: &dyn Team) -> usize {
+        let most = terrain.board.floor() / STRIP_ROWS / parallel::threads();
+        if effort < MEMBER_EFFORT { 1 } else { team.size().min(most).max(1) }
+    }
+
+    /// Divides the work among so many members, if the whole team has the same tuning at the same point.
+    pub fn divide(tuner: Option<&mut Self>, members: usize, team: &dyn Team) {
+        let facts = |tuner: &&mut Self| {
+            postcard::to_stdvec(&(&tuner.plan, &tuner.solver.duals.terms, members)).ok()
+        };
+        let digests = team.gather(tuner.as_ref().and_then(facts).map(|it| crc32fast::hash(&it)));
+        let is_agreed = digests.is_some_and(|all| all.iter().all(|&digest| digest == all[0]));
+        if let Some(tuner) = tuner.filter(|_| is_agreed && members > 1) {
+            let flows =
+                if tuner.plan.done < tuner.plan.aimed { &tuner.plan.lesson.flows[..] } else { &[] };
+            tuner.solver.divide(&tuner.program, flows, team.member(), members);
+            tuner.members = members;
+        }
+    }
+
+    /// Those that it works with.
+    fn team<'a>(&self, whole: &'a dyn Team) -> &'a dyn Team {
+        if self.members > 1 { whole } else { ALONE }
     }
 
     /// Writes an [`Unfinished`].
@@ -229,30 +258,35 @@ impl Tuner {
         self.plan.done >= self.plan.aimed + 2 * POLISH
     }
 
-    /// Works until it is done, or has spent this effort. Returns what it has spent.
-    pub fn advance(&mut self, most: u64, go_on: GoOn) -> u64 {
-        let mut spent = 0;
-        while !self.is_done() && spent < most && go_on() {
-            let Plan { epoch, aimed, done, .. } = self.plan;
-            let left =
-                if done < aimed { epoch - done % epoch } else { POLISH - (done - aimed) % POLISH };
-            spent += self.extent.effort(self.solver.iterate(
-                &self.program,
-                done - self.restarted,
-                left == 1,
-            ));
-            self.plan.done += 1;
-            if left == 1 {
-                self.restarted = self.plan.done;
-            }
-            if left == 1 && done < aimed {
-                self.plan.lesson.flows = self.solver.flows(&self.program);
-            }
-            if self.plan.done == aimed {
-                self.drop_objective();
-            }
+    /// Works until it is done, or each member has spent this effort. Returns what each has spent.
+    pub fn advance(&mut self, most: u64, team: &dyn Team, go_on: GoOn) -> u64 {
+        let (team, mut spent) = (self.team(team), 0);
+        while !self.is_done() && spent < most {
+            // A halted member joins the iteration's exchange with nothing, which stops them all.
+            let busy = if go_on() { self.iterate(team) } else { team.share(None).and(None) };
+            let Some(busy) = busy else { break };
+            spent += self.extent.effort(busy) / self.members as u64;
         }
         spent
+    }
+
+    /// Returns how many arcs are busy.
+    fn iterate(&mut self, team: &dyn Team) -> Option<usize> {
+        let Plan { epoch, aimed, done, .. } = self.plan;
+        let left =
+            if done < aimed { epoch - done % epoch } else { POLISH - (done - aimed) % POLISH };
+        let busy = self.solver.iterate(&self.program, done - self.restarted, left == 1, team)?;
+        if left == 1 && done < aimed {
+            self.plan.lesson.flows = self.solver.flows(&self.program, team)?;
+        }
+        self.plan.done += 1;
+        if left == 1 {
+            self.restarted = self.plan.done;
+        }
+        if self.plan.done == aimed {
+            self.drop_objective();
+        }
+        Some(busy)
     }
 
     fn drop_objective(&mut self) {
@@ -261,8 +295,9 @@ impl Tuner {
     }
 
     /// `None` if it has found that the level has no route, which is then left to the search to prove.
-    pub fn finish(self, terrain: &Terrain) -> Option<Potential> {
-        let (transfers, duals) = (self.solver.transfers(&self.program), { self.solver }.duals);
+    pub fn finish(self, terrain: &Terrain, team: &dyn Team) -> Option<Potential> {
+        let (transfers, duals) =
+            (self.solver.transfers(&self.program, self.team(team))?, { self.solver }.duals);
         let program = &self.program;
         let duals = exact::Duals {
             heights: terrain

@@ -6,6 +6,8 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 
+use crate::bound::potential::blend::{Blend, IDLE_PERIOD};
+
 pub const LANES: usize = 8;
 pub type Block = [f32; LANES];
 /// The column of a square that is not watched.
@@ -15,8 +17,6 @@ pub const UNWATCHED: u16 = u16::MAX;
 const WEIGHT: f32 = 28.0;
 /// Tolls take shorter steps than other duals, since a move has many and they all pull on its flow.
 pub const TOLL_SCALE: f32 = 0.2;
-/// A move without flow is looked at only once in so many iterations.
-const IDLE_PERIOD: usize = 8;
 
 /// A move, as the places of the duals that it touches.
 pub struct Arc {
@@ -58,31 +58,6 @@ pub struct Point {
     pub duals: Vec<f32>,
 }
 
-/// How the result of a step, the old value and the anchor make the next value.
-#[derive(Clone, Copy)]
-struct Blend {
-    new: f32,
-    old: f32,
-    anchor: f32,
-}
-
-impl Blend {
-    /// The last iteration takes the plain step, which leaves no flow below zero.
-    fn at(iteration: usize, iterations: usize) -> Self {
-        let share = (iteration + 1) as f32 / (iteration + 2) as f32;
-        if iteration + 1 == iterations {
-            Self { new: 1.0, old: 0.0, anchor: 0.0 }
-        } else {
-            Self { new: 2.0 * share, old: -share, anchor: 1.0 - share }
-        }
-    }
-
-    #[inline(always)]
-    fn of(self, new: f32, old: f32, anchor: f32) -> f32 {
-        self.new * new + self.old * old + self.anchor * anchor
-    }
-}
-
 /// The iterations from one restart to the next.
 struct Epoch<'a> {
     network: &'a Network,
@@ -116,7 +91,8 @@ pub fn run(
         point,
     };
     for iteration in 0..iterations {
-        let (blend, wake) = (Blend::at(iteration, iterations), iteration % IDLE_PERIOD == 0);
+        let (blend, wake) =
+            (Blend::at(iteration, iteration + 1 == iterations), iteration % IDLE_PERIOD == 0);
         if wake && !go_on() {
             return None;
         }
