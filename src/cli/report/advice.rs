@@ -1,6 +1,7 @@
 //! Telling the user how to go on after a stop.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use sokolean::{Limit, Options, Saved};
 
@@ -21,6 +22,7 @@ pub struct Advice {
     given_memory: Option<u64>,
     disk: Option<u64>,
     threads: Option<usize>,
+    total_time: Option<Duration>,
     output: Option<PathBuf>,
     /// How many ranks there were, with `--mpi`.
     ranks: Option<usize>,
@@ -30,8 +32,8 @@ pub struct Advice {
 impl Advice {
     pub fn new(args: &SearchArgs, memory: u64, ranks: Option<usize>) -> Self {
         let (given_memory, threads) = (args.run.memory, args.run.threads.map(usize::from));
-        let (disk, output) = (args.disk, args.run.output.clone());
-        Self { memory, given_memory, disk, threads, output, ranks, limits: Vec::new() }
+        let (disk, total_time, output) = (args.disk, args.run.total_time, args.run.output.clone());
+        Self { memory, given_memory, disk, threads, total_time, output, ranks, limits: Vec::new() }
     }
 
     /// For the search of one level, as its work directory has it.
@@ -106,6 +108,7 @@ impl Advice {
             larger.or(self.given_memory).map(|cap| format!("--memory {}", size(cap))),
             self.disk.filter(|_| !met(Limit::Disk)).map(|cap| format!("--disk {}", size(cap))),
             self.threads.map(|threads| format!("--threads {threads}")),
+            self.total_time.map(|time| format!("--total-time {}", units::exact_duration(time))),
             self.output.as_ref().map(|path| format!("-o {}", shell::word(path))),
         ];
         Vec::from_iter(words.into_iter().flatten()).join(" ")
@@ -144,6 +147,18 @@ mod tests {
         ] {
             let advice = advice(limit, 1000);
             assert!(advice.ends_with(&format!("sokolean resume w {options}")), "{advice}");
+        }
+    }
+
+    #[test]
+    fn the_next_night_is_as_long_as_the_last() {
+        for (millis, words) in
+            [(28_800_000, "8h"), (5_400_000, "90m"), (45_000, "45s"), (1500, "1500ms")]
+        {
+            let mut args = SearchArgs::default();
+            args.run.total_time = Some(Duration::from_millis(millis));
+            let command = Advice::new(&args, 0, None).command(Path::new("w"));
+            assert_eq!(command, format!("sokolean resume w --total-time {words}"));
         }
     }
 

@@ -16,6 +16,14 @@ pub fn exact_size(bytes: u64) -> String {
     }
 }
 
+/// A duration that [`parse_duration`] reads back, to the millisecond.
+pub fn exact_duration(time: Duration) -> String {
+    let (millis, units) = (time.as_millis().max(1), [("h", 3_600_000), ("m", 60_000), ("s", 1000)]);
+    let (name, unit) =
+        units.into_iter().find(|it| millis.is_multiple_of(it.1)).unwrap_or(("ms", 1));
+    format!("{}{name}", millis / unit)
+}
+
 /// A size, rounded for reading.
 pub fn size(bytes: u64) -> String {
     scaled(bytes, 1024.0, [" B", " KiB", " MiB", " GiB", " TiB"])
