@@ -24,7 +24,7 @@
  * @property {number[][]} squares
  *
  * @typedef {string | Uint8Array} Source A level file.
- * @typedef {{ progress?: Standing, answer?: any, error?: string }} Message
+ * @typedef {{ progress?: Standing, answer?: any, error?: string, bytes?: number }} Message
  */
 
 /** @type {WebAssembly.Module} */
@@ -44,7 +44,7 @@ export async function loadLibrary(packed) {
  * Starts an instance of the library, and gives a function that calls it. Workers are sent this as
  * text, so it uses nothing else of the page.
  * @param {WebAssembly.Module} module
- * @returns {(request: object, source: Source, listener: (message: Message) => void) => void}
+ * @returns {(request: object, source: Source, listener: (message: Message) => void) => number} It gives the bytes in use.
  */
 function connect(module) {
   /** @type {(message: Message) => void} */
@@ -65,6 +65,7 @@ function connect(module) {
     input.set(file, head.length);
     tell = listener;
     library.call(head.length);
+    return library.memory.buffer.byteLength;
   };
 }
 
@@ -97,9 +98,14 @@ export const playMoves = (level, moves, square) => ask({ play: { moves, square }
 
 /** The whole of a worker's script, beside `connect`. */
 function serve() {
+  /** @type {ReturnType<typeof connect> | undefined} */
+  let call;
   onmessage = ({ data: [module, request, source] }) => {
     try {
-      connect(module)(request, source, postMessage.bind(self));
+      /** @type {Message} */
+      let last = {};
+      const bytes = (call ??= connect(module))(request, source, (message) => ("answer" in message ? (last = message) : postMessage(message)));
+      postMessage({ ...last, bytes });
     } catch {
       // After a panic the page has stopped listening, so this is the browser refusing more memory.
       postMessage({ answer: { status: "stopped", route: null, bound: null, states: 0, cause: null, squares: [] } });
@@ -108,11 +114,13 @@ function serve() {
 }
 
 const workerUrl = URL.createObjectURL(new Blob([`${connect}\n(${serve})();`], { type: "text/javascript" }));
-/** It starts ahead of its search, which then need not wait for it. */
-let nextWorker = new Worker(workerUrl);
+/** A worker that has taken more bytes than this is ended after its search, which gives them back. */
+const MOST_KEPT = 64 << 20;
+/** @type {Worker | undefined} It waits for the next search, which then need not wait for one to start. */
+let idleWorker = new Worker(workerUrl);
 
 /**
- * Searches in a worker. Its end gives back the search's memory.
+ * Searches in a worker.
  * @param {Level} level
  * @param {{ objective: string, mebibytes: number, after?: string, route?: string, seconds?: number, findsFaults?: boolean }} solve
  * @param {AbortSignal} signal Ends the search, which then gives `undefined`.
@@ -120,13 +128,15 @@ let nextWorker = new Worker(workerUrl);
  * @returns {Promise<Standing | undefined>}
  */
 export async function search(level, solve, signal, onProgress) {
-  const worker = nextWorker;
-  nextWorker = new Worker(workerUrl);
+  const worker = idleWorker ?? new Worker(workerUrl);
+  idleWorker = undefined;
+  let bytes = Infinity;
   try {
     return await new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => resolve(undefined));
       worker.onerror = () => reject(new Error("the browser could not start the solver"));
       worker.onmessage = (/** @type {MessageEvent<Message>} */ { data }) => {
+        bytes = data.bytes ?? Infinity;
         if (data.progress) onProgress?.(data.progress);
         else if (data.error) reject(new Error(data.error));
         else resolve(data.answer);
@@ -135,6 +145,8 @@ export async function search(level, solve, signal, onProgress) {
     });
   } finally {
     worker.onmessage = null;
-    worker.terminate();
+    const isKept = bytes <= MOST_KEPT && !idleWorker;
+    if (!isKept) worker.terminate();
+    idleWorker ??= isKept ? worker : new Worker(workerUrl);
   }
 }
