@@ -38,7 +38,7 @@ impl BoundConfig {
     /// The cheap bounds that a search begins with.
     pub fn initial(terrain: &Terrain, bidirectional: bool) -> Self {
         let mut bounds = Choices::default();
-        for_each_bound!(B => if is_sound::<B>(terrain) && B::due(terrain) == Some(0) {
+        for_each_bound!(B => if is_sound::<B>(terrain) && B::suits(terrain) {
             *B::choice(&mut bounds) = Some(true);
         });
         Self { cheap_rules: true, bidirectional, bounds, ..Self::default() }

@@ -102,8 +102,8 @@ impl LowerBound for Corridors {
     type Cursor<'a> = Crossings<'a>;
 
     /// It is slow to evaluate, so it is used only where corridors make up much of the floor.
-    fn due(terrain: &Terrain) -> Option<u64> {
-        (2 * terrain.board.sides().bridges().len() >= terrain.board.floor()).then_some(0)
+    fn suits(terrain: &Terrain) -> bool {
+        2 * terrain.board.sides().bridges().len() >= terrain.board.floor()
     }
 
     fn build(inputs: Inputs) -> Option<Self> {

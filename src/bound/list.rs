@@ -101,6 +101,5 @@ macro_rules! lower_bounds {
 lower_bounds! {
     matching::Matching,
     corridors::Corridors,
-    tour::Tour,
     potential::Potentials,
 }

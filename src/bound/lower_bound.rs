@@ -30,8 +30,8 @@ pub trait LowerBound: Sized + Sync {
     where
         Self: 'a;
 
-    /// The search's work by which it is worth trying. With 0 the search begins with it.
-    fn due(terrain: &Terrain) -> Option<u64>;
+    /// Whether a search begins with it.
+    fn suits(terrain: &Terrain) -> bool;
 
     /// `None` if it does not fit, or is of no use on this board.
     fn build(inputs: Inputs) -> Option<Self>;

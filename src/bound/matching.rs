@@ -58,8 +58,8 @@ impl LowerBound for Matching {
     type Cursor<'a> = Assignments<'a>;
 
     /// With spare goals each assignment is solved afresh, which is too slow for many boxes.
-    fn due(terrain: &Terrain) -> Option<u64> {
-        (!terrain.board.has_spare_goals() || terrain.board.boxes().len() <= 64).then_some(0)
+    fn suits(terrain: &Terrain) -> bool {
+        !terrain.board.has_spare_goals() || terrain.board.boxes().len() <= 64
     }
 
     fn build(Inputs { terrain, bidirectional, memory }: Inputs) -> Option<Self> {

@@ -18,7 +18,6 @@ mod tests;
 mod corridors;
 mod matching;
 mod potential;
-mod tour;
 
 pub use bounds::Bounds;
 pub use config::BoundConfig;

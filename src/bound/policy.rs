@@ -8,7 +8,6 @@ use super::config::is_sound;
 use super::evaluator::Evaluator;
 use super::forecast::Forecast;
 use super::list::{Listed, for_each_bound};
-use super::lower_bound::LowerBound;
 use super::potential::{Order, Potential, Potentials, Tuner, Unfinished, occupancy};
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::{State, Terrain, binomial};
@@ -127,7 +126,7 @@ fn add_potential(bounds: &mut Bounds, potential: Potential, forecast: Forecast) 
     forecast.gain(&forecast.strength(bounds), &before)
 }
 
-/// The second half: tries the tuning's result and the bounds that are due, and drops those that do not pay.
+/// The second half: tries the tuning's result, and drops the bounds that do not pay.
 /// Returns roughly the logarithm of how many times less work that leaves.
 pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: BuildLimits) -> f64 {
     let (terrain, forecast) = (bounds.terrain(), forecast.held_out());
@@ -144,12 +143,6 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: Buil
             bounds.change_potentials(Vec::pop);
         }
     }
-    for_each_bound!(B => {
-        let is_due = B::due(terrain).is_some_and(|due| due <= forecast.work);
-        if is_due && bounds.choice::<B>().is_none() && bounds.build::<B>(limits.memory) {
-            review::<B>(bounds, forecast);
-        }
-    });
     forecast.gain(&forecast.strength(bounds), &before)
 }
 

@@ -204,7 +204,7 @@ fn every_listed_bound_is_consistent_in_each_of_its_metrics() {
         for &metric in B::METRICS {
             println!("checking {} for {metric:?}", std::any::type_name::<B>());
             is_consistent(metric, |bounds, states| {
-                if !bounds.build::<B>(LIMITS.memory) && B::due(bounds.terrain()).is_none() {
+                if !bounds.build::<B>(LIMITS.memory) && !B::suits(bounds.terrain()) {
                     tune(bounds, states, 2_000_000, u64::MAX);
                 }
             });
@@ -230,7 +230,7 @@ fn patterns_spare_every_route() {
 #[test]
 fn equal_fingerprints_mean_equal_bounds() {
     let (mut alike, mut unlike) = (0, 0);
-    for_levels(Moves, 60, |terrain, _, states, context| {
+    for_levels(Moves, 80, |terrain, _, states, context| {
         let mut configs: Vec<Box<Configure>> = vec![
             Box::new(|_, _| {}),
             Box::new(|bounds, states| tune(bounds, states, 2_000_000, 100_000)),
@@ -267,8 +267,7 @@ fn a_stored_configuration_keeps_the_bounds_that_are_left() {
         "samples": [], "rounds": 0, "backward_samples": [], "subsets": 2, "patterns": 3,
         "pattern_room": 99, "vets": [true, false], "subsets_tried": 1, "tuned_at": 77,
     });
-    let bounds =
-        Choices { matching: Some(true), corridors: Some(false), tour: Some(true), potential: None };
+    let bounds = Choices { matching: Some(true), corridors: Some(false), potential: None };
     let expected = BoundConfig {
         cheap_rules: true,
         bidirectional: true,

@@ -118,8 +118,10 @@ fn probe(now: &Standing) -> f64 {
     when(now.seeks_bounds(), if now.is_promising { first } else { 0.01 })
 }
 
+/// Its routes come early or not at all.
 fn beam(now: &Standing) -> f64 {
-    when(now.seeks_bounds() && now.metric == Moves && now.age > 8 * MILLISECOND, 0.1)
+    let share = 0.1 * ((4000 * MILLISECOND) as f64 / now.age as f64).min(1.0);
+    when(now.seeks_bounds() && now.metric == Moves && now.age > 8 * MILLISECOND, share)
 }
 
 /// The bound on pushes is often exact, and then a route that meets it is the whole proof.

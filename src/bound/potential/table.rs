@@ -140,8 +140,8 @@ impl LowerBound for Potentials {
     type Cursor<'a> = Vec<Rows<'a>>;
 
     /// It is tuned, and not built.
-    fn due(_: &Terrain) -> Option<u64> {
-        None
+    fn suits(_: &Terrain) -> bool {
+        false
     }
 
     fn build(_: Inputs) -> Option<Self> {

@@ -47,16 +47,16 @@ fn a_bound_above_a_route_is_an_error_whichever_comes_first() {
 /// Leaving the walks out makes a route that is cheaper than sound bounds allow.
 #[test]
 fn bounds_are_checked_along_the_best_route() {
-    let level = level("########\n#.$  @ #\n#   $. #\n########");
+    let level = level("##########\n#.$  @ $.#\n##########");
     let control = Control::new(&NO_STOP, None);
     let session = Session::new(&level, &Options::default(), &control).unwrap();
     let terrain = &session.plan.as_ref().unwrap().0;
-    let mut config = session.record.bound_config.clone();
-    config.bounds.tour = Some(true);
+    let config = session.record.bound_config.clone();
+
     let bounds = Bounds::new(terrain, &config, BuildLimits::alone(1 << 26, GO_ON)).unwrap();
-    let mut steps = terrain.board.steps("llLrdR");
+    let mut steps = terrain.board.steps("llLrrrrR");
     assert!(terrain.metric == Metric::Moves && steps.len() == 2 && bounds.admit(&steps));
-    steps[0].walk = 0;
+    steps[1].walk = 0;
     assert!(!bounds.admit(&steps));
 }
 
