@@ -13,7 +13,6 @@ import json
 import os
 import shutil
 import signal
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -22,10 +21,10 @@ from pathlib import Path
 
 from solver import Record, Words, fresh_state, has_ended, parse_arguments, process_fields, run
 
-FACTOR = 4.0
+FACTOR = 8.0
 LEAST_SHARE = 0.8
-SHORTEST = 5.0
-MOMENTS = (3, 10, 30)
+SHORTEST = 20.0
+MOMENTS = (10, 30, 100)
 MANIFEST = "sokolean.manifest"
 
 
@@ -90,36 +89,24 @@ def case_of(solver: Path, kept: Path, at: int) -> Case | None:
     )
 
 
-def is_close(forecast: float | None, truth: float) -> bool:
-    return forecast is not None and truth / FACTOR <= forecast <= truth * FACTOR
-
-
-def best_guess(truths: list[float]) -> tuple[int, float]:
-    """The most truths that any one guess is close to, and such a guess."""
-    spans = [[it for it in truths if least <= it <= least * FACTOR**2] for least in truths]
-    fullest = max(spans, key=len)
-    return len(fullest), statistics.geometric_mean([min(fullest), max(fullest)])
-
-
-def summarise(cases: list[Case], quick: float) -> bool:
-    """Returns whether enough forecasts were close."""
-    ended = [(it.forecast, it.truth) for it in cases if it.truth is not None]
-    close = sum(is_close(*it) for it in ended)
-    print(f"within {FACTOR:g} times: {close} of {len(ended)} that ended")
-    if ended:
-        count, guess = best_guess([truth for _, truth in ended])
-        print(f"the best fixed guess, {guess:.0f} s: {count} of {len(ended)}")
-    promised = [it.forecast is not None and it.forecast < quick for it in cases if it.truth is None]
-    print(f"promised under {quick:.0f} s: {sum(promised)} of {len(promised)} that did not end")
-    return bool(ended) and close >= LEAST_SHARE * len(ended)
+def summarise(cases: list[Case], waited: float) -> bool:
+    """Returns whether enough ranges held. A proof that did not end took over `waited` seconds."""
+    told = [(it.forecast, it.truth) for it in cases if it.forecast is not None]
+    print(f"an end was foretold for {len(told)} of {len(cases)}")
+    judged = [(it, truth) for it, truth in told if truth is not None or it * FACTOR < waited]
+    held = sum(truth is not None and it / FACTOR <= truth <= it * FACTOR for it, truth in judged)
+    print(f"the range held the truth: {held} of {len(judged)}")
+    broken = sum((truth or waited) > 10 * it for it, truth in told)
+    print(f"it took over ten times as long as foretold: {broken} of {len(told)}")
+    return bool(judged) and held >= LEAST_SHARE * len(judged)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="a collection")
     parser.add_argument("levels", type=int, nargs="*", help="positions in it (default: all)")
-    parser.add_argument("--at", type=int, choices=MOMENTS, default=3, help="seconds (default: 3)")
-    parser.add_argument("--most", type=float, default=120, metavar="SECONDS", help="(default: 120)")
+    parser.add_argument("--at", type=int, choices=MOMENTS, default=10, help="(default: 10 s)")
+    parser.add_argument("--most", type=float, default=600, metavar="SECONDS", help="(default: 600)")
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="the traces of this file, options and --most"
     )
@@ -142,7 +129,7 @@ def main() -> int:
             forecast = "-" if case.forecast is None else f"{case.forecast:.1f}"
             truth = f">{further:g}" if case.truth is None else f"{case.truth:.1f}"
             print(level, forecast, truth, sep="\t", flush=True)
-    return 0 if summarise(cases, further / FACTOR) else 1
+    return 0 if summarise(cases, further) else 1
 
 
 if __name__ == "__main__":

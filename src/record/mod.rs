@@ -20,7 +20,7 @@ use crate::options::{Objective, Options, RunLimits};
 use crate::record::puzzle::{Label, Lurd, Puzzle};
 use crate::record::turns::{Sweep, Turns};
 use crate::report::cause::Cause;
-use crate::report::forecast::{Basis, Forecast};
+use crate::report::forecast::{Basis, EARLIEST, Forecast};
 use crate::report::timeline::{Moment, Timeline};
 use crate::report::{Limit, Report, Status};
 use crate::route::Route;
@@ -375,15 +375,11 @@ impl Record {
     }
 
     fn forecast(&self, this_run: Duration, dir: Option<&Directory>) -> Option<Forecast> {
+        // Most searches are over by then, and need not list their past.
+        let elapsed = Some(self.spent(this_run)).filter(|&it| it >= EARLIEST && !self.finished)?;
         let basis = Basis {
-            boxes: self.puzzle.box_count(),
-            spent: self.spent(this_run),
-            work: self.turns.work(),
-            slope: self.turns.steepest_slope(),
-            frontier_bound: self.turns.frontier_bound(),
-            lower_bound: self.proved().filter(|_| !self.finished)?,
-            best: self.best(),
-            plain: self.plain,
+            past: &self.timeline(),
+            now: Moment { elapsed, lower_bound: self.proved(), best: self.best(), disk_bytes: 0 },
             states_stored: self.states_stored,
             peak_disk_bytes: dir.map(|dir| self.peak_disk_bytes.max(dir.peak())),
         };

@@ -53,10 +53,6 @@ impl Puzzle {
         Self { rows, boxes: level.boxes().to_vec(), players: level.players().to_vec() }
     }
 
-    pub fn box_count(&self) -> usize {
-        self.boxes.len()
-    }
-
     /// `None` if it describes no level.
     pub fn level(&self, label: &Label) -> Option<Level> {
         let Self { rows, boxes, players } = self;

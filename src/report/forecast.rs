@@ -2,22 +2,27 @@
 
 use std::time::Duration;
 
-/// With less work, the tables still change too much to judge by.
-const LEAST_WORK: u64 = 200_000;
-/// Up to this work, a search beside the buckets that leads them is likely to end the proof itself.
-const SIDE_SEARCH_WORK: u64 = 1 << 25;
+use super::timeline::Moment;
 
-// These three are fitted.
-/// The share of the lower bound by which the optimum tends to exceed it, for each pair of boxes: the
-/// bounds miss how boxes get in one another's way.
-const PAIR_GAP: f64 = 0.0022;
+/// At first the bound rises mostly by new tables, which says little of what follows. So there is no forecast
+/// before the first of these times, and no end is foretold before the second.
+pub const EARLIEST: Duration = Duration::from_secs(4);
+const EARLIEST_RANGE: Duration = Duration::from_secs(8);
+/// The pace is that since the time was so many times less: the first for the likely end, and the quicker
+/// of the two for the earliest.
+const WINDOWS: (u32, u32) = (3, 20);
+/// From further away than this, no end is foretold.
+const FURTHEST: f64 = 1.5;
+/// The pace slackens, so a distance counts this much more towards the likely end, and this much
+/// towards the earliest.
+const SLACKENING: f64 = 1.2;
+const QUICKENING: f64 = 0.6;
+/// The share of the best route that may yet be saved.
+const SAVING: f64 = 0.03;
+/// The range is this many times less and more time.
+const SPREAD: f64 = 8.0;
 /// The disk grows as this power of the time.
 const DISK_POWER: f64 = 0.9;
-/// The range is this many times less and more time.
-const SPREAD: f64 = 4.0;
-
-/// The range also allows for a distance that is off by this share, so it widens with the distance.
-const DISTANCE_ERROR: f64 = 0.2;
 /// What a stored state takes, until the work directory shows more.
 const KEY_BYTES: u64 = 3;
 /// A proof is out of reach if even the least time is longer than this.
@@ -25,7 +30,7 @@ const REACH: Duration = Duration::from_secs(30 * 86_400);
 /// No figure passes this, so that every reader of JSON takes it exactly.
 const MOST: f64 = 1e15;
 
-/// What a proof is likely to take yet, judged by how its work has grown with its bound.
+/// What a proof is likely to take yet, judged by how its bound has risen towards the best route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Forecast {
@@ -37,37 +42,48 @@ pub struct Forecast {
     pub disk_bytes: u64,
     /// The least and the most peak size that are likely.
     pub disk_range: (u64, u64),
-    /// Whether the proof is too far off to wait for. The figures then say little more than that.
+    /// Whether the end is too far off to foretell. Then only the least of each range can be trusted.
+    pub is_open_ended: bool,
+    /// Whether even the least time is too long to wait for.
     pub out_of_reach: bool,
 }
 
 /// What a forecast is made from.
 #[derive(Clone, Copy)]
-pub struct Basis {
-    pub boxes: usize,
-    pub spent: Duration,
-    pub work: u64,
-    /// By what share the work grows when the buckets' bound rises by one.
-    pub slope: f64,
-    /// What the buckets have proved, and what has been proved in any way.
-    pub frontier_bound: u32,
-    pub lower_bound: u32,
-    pub best: Option<u32>,
-    /// Whether the search has no bounds, so that its lower bound says nothing of the optimum.
-    pub plain: bool,
+pub struct Basis<'a> {
+    /// How the search has stood, and how it stands now.
+    pub past: &'a [Moment],
+    pub now: Moment,
     pub states_stored: u64,
     /// The work directory's peak so far, if there is one.
     pub peak_disk_bytes: Option<u64>,
 }
 
-impl Basis {
+impl Basis<'_> {
     /// `None` if it is too thin.
     pub fn forecast(self) -> Option<Forecast> {
-        let distance = self.slope * self.rise()?;
-        let (least, most) = (distance * (1.0 - DISTANCE_ERROR), distance * (1.0 + DISTANCE_ERROR));
-        let growths = [growth(least) / SPREAD, growth(distance), growth(most) * SPREAD];
+        let Moment { elapsed, lower_bound, best, .. } = self.now;
+        let (bound, best) = (f64::from(lower_bound?), f64::from(best?));
+        // The rise of the bound while the time grows by e. One that has stood still may be about to rise.
+        let pace = |window: u32| {
+            let then = self.past.iter().rfind(|it| it.elapsed <= elapsed / window)?.lower_bound?;
+            Some((bound - f64::from(then) + 1.0).max(1.0) / f64::from(window).ln())
+        };
+        // A distance is the logarithm of how many times the time grows.
+        let (lately, earlier) = (pace(WINDOWS.0)?, pace(WINDOWS.1).unwrap_or(0.0));
+        let distance = (best - bound).max(1.0) / lately;
+        let least_distance = (best * (1.0 - SAVING) - bound) / lately.max(earlier);
+        let is_open_ended = distance > FURTHEST || elapsed < EARLIEST_RANGE;
+        let growth = |distance: f64| distance.exp_m1().min(MOST);
+        let (least, likely) =
+            (growth(QUICKENING * least_distance) / 2.0, growth(SLACKENING * distance));
+        let growths = if is_open_ended {
+            [(least > 0.1).then_some(least)?, likely, MOST]
+        } else {
+            [likely / SPREAD, likely, likely * SPREAD]
+        };
         let [soonest, time, latest] = growths
-            .map(|growth| Duration::from_secs_f64((self.spent.as_secs_f64() * growth).min(MOST)));
+            .map(|growth| Duration::from_secs_f64((elapsed.as_secs_f64() * growth).min(MOST)));
         let keys = KEY_BYTES.saturating_mul(self.states_stored);
         let size = self.peak_disk_bytes.map_or(0, |peak| peak.max(keys)) as f64;
         let [smallest, disk_bytes, largest] =
@@ -77,88 +93,61 @@ impl Basis {
             time_range: (soonest, latest),
             disk_bytes,
             disk_range: (smallest, largest),
+            is_open_ended,
             out_of_reach: soonest > REACH,
         })
     }
-
-    /// By how much the buckets' bound is likely to rise yet.
-    fn rise(self) -> Option<f64> {
-        // Rounding to the routes' parity alone puts the lower bound one ahead.
-        let lag = self.lower_bound.saturating_sub(self.frontier_bound.saturating_add(1));
-        let least_work = if lag > 1 { SIDE_SEARCH_WORK } else { LEAST_WORK };
-        if self.work < least_work || self.frontier_bound == 0 || self.slope <= 0.0 {
-            return None;
-        }
-        let gap = self.best.map(|best| f64::from(best.saturating_sub(self.lower_bound)) + 1.0);
-        // A route near the bound is probably the optimum, and one far above it probably poor.
-        let pairs = (self.boxes as f64).powi(2) / 2.0;
-        let usual = PAIR_GAP * pairs * f64::from(self.lower_bound);
-        let likely = 1.0 / (1.0 / usual + gap.map_or(0.0, f64::recip));
-        Some(f64::from(lag) + if self.plain { gap? } else { likely })
-    }
-}
-
-/// The further time, as a multiple of the time so far. `distance` is the logarithm of how many times
-/// the work grows.
-fn growth(distance: f64) -> f64 {
-    distance.exp_m1().min(MOST)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// A search of a minute whose work doubles with every second rise of its bound.
-    const BASIS: Basis = Basis {
-        boxes: 11,
-        spent: Duration::from_secs(60),
-        work: 100_000_000,
-        slope: std::f64::consts::LN_2 / 2.0,
-        frontier_bound: 300,
-        lower_bound: 300,
-        best: Some(308),
-        plain: false,
-        states_stored: 20_000_000,
-        peak_disk_bytes: Some(70_000_000),
-    };
+    /// The forecast after so many seconds, for a bound that rises by ten whenever the time doubles and is
+    /// 300 after a minute.
+    fn after(seconds: u64, best: Option<u32>, peak_disk_bytes: Option<u64>) -> Option<Forecast> {
+        let moment = |seconds: u64| Moment {
+            elapsed: Duration::from_secs(seconds),
+            lower_bound: Some((300.0 + 10.0 * (seconds as f64 / 60.0).log2()) as u32),
+            best,
+            disk_bytes: 0,
+        };
+        let past = &Vec::from_iter((1..seconds).map(moment));
+        Basis { past, now: moment(seconds), states_stored: 1000, peak_disk_bytes }.forecast()
+    }
 
     #[test]
-    fn the_range_holds_the_end_of_a_steady_growth() {
-        for doublings in 1..8 {
-            let forecast = Basis { best: Some(300 + 2 * doublings), ..BASIS }.forecast().unwrap();
-            let (times, sizes) = (forecast.time_range, forecast.disk_range);
-            assert!((times.0..times.1).contains(&(BASIS.spent * ((1 << doublings) - 1))));
-            assert!((sizes.0..sizes.1).contains(&(70_000_000 << doublings)), "{doublings}");
+    fn the_range_holds_a_near_end_and_a_far_one_gets_only_a_time_that_it_exceeds() {
+        for doublings in [1, 2, 4, 8, 16] {
+            let forecast = after(60, Some(300 + 10 * doublings), Some(70_000_000)).unwrap();
+            let (time, size) =
+                (Duration::from_secs(60) * ((1 << doublings) - 1), 70_000_000 << doublings);
+            assert_eq!(forecast.is_open_ended, doublings > 2);
+            assert!(forecast.time_range.0 < time && forecast.disk_range.0 < size, "{doublings}");
+            assert!(time < forecast.time_range.1 && size < forecast.disk_range.1, "{doublings}");
+            assert_eq!(forecast.time_range.1 < 100 * forecast.time_range.0, doublings <= 2);
             assert!(!forecast.out_of_reach);
         }
     }
 
     #[test]
-    fn a_wide_gap_on_a_steep_slope_is_out_of_reach() {
-        for best in [Some(600), Some(u32::MAX), None] {
-            for slope in [0.6, 1e9] {
-                let forecast = Basis { best, slope, ..BASIS }.forecast().unwrap();
-                assert!(forecast.out_of_reach && forecast.disk_bytes > 1 << 40, "{best:?}");
-            }
+    fn a_wide_gap_is_out_of_reach() {
+        for best in [700, u32::MAX] {
+            let forecast = after(60, Some(best), Some(70_000_000)).unwrap();
+            assert!(forecast.out_of_reach && forecast.disk_bytes > 1 << 40, "{best}");
         }
     }
 
     #[test]
-    fn a_thin_basis_gives_no_forecast() {
-        for (what, basis) in [
-            ("little work", Basis { work: 1000, ..BASIS }),
-            ("no growth seen", Basis { slope: 0.0, ..BASIS }),
-            ("a head of format 1", Basis { frontier_bound: 0, ..BASIS }),
-            ("neither bounds nor a route", Basis { plain: true, best: None, ..BASIS }),
-            ("penalties lead", Basis { work: 1_000_000, frontier_bound: 280, ..BASIS }),
-        ] {
-            assert_eq!(basis.forecast(), None, "{what}");
-        }
+    fn the_first_seconds_promise_no_end_and_a_search_without_a_route_has_no_forecast() {
+        assert_eq!(after(6, Some(270), None), None);
+        assert!(after(6, Some(700), None).unwrap().is_open_ended);
+        assert_eq!(after(60, None, None), None);
     }
 
     #[test]
     fn a_search_in_memory_needs_no_disk() {
-        let forecast = Basis { peak_disk_bytes: None, ..BASIS }.forecast().unwrap();
+        let forecast = after(60, Some(310), None).unwrap();
         assert_eq!((forecast.disk_bytes, forecast.disk_range), (0, (0, 0)));
     }
 }

@@ -37,9 +37,25 @@ fn several_searches_get_a_row_each_and_the_commands_that_go_on() {
     );
 }
 
+/// Makes a stored search seem to have taken seconds where it took milliseconds.
+fn slow_down(manifest: &std::path::Path) {
+    let bytes = std::fs::read(manifest).unwrap();
+    let end = 16 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    let mut head: serde_json::Value = serde_json::from_slice(&bytes[16..end]).unwrap();
+    let slow = |time: &mut serde_json::Value| *time = (1000 * time.as_u64().unwrap()).into();
+    slow(&mut head["millis"]);
+    head["history"].as_array_mut().unwrap().iter_mut().for_each(|rise| slow(&mut rise[0]));
+    let head = serde_json::to_vec(&head).unwrap();
+    let length = (head.len() as u32).to_le_bytes();
+    let all = [&bytes[..12], &length, &head, &bytes[end..bytes.len() - 4]].concat();
+    std::fs::write(manifest, [&all[..], &crc32fast::hash(&all).to_le_bytes()].concat()).unwrap();
+}
+
 #[test]
 fn a_stopped_proof_has_a_forecast_in_every_view() {
     let user = user_with("v2-aspiration", "w");
+    assert_names(&user.expect(0, "status w").out, &["none yet"]);
+    slow_down(&user.path("w/sokolean.manifest"));
     let record = user.expect(0, "status w --json").json().remove(0);
     assert!(record["forecast_seconds"].as_f64().unwrap() > 0.0);
     assert!(record["forecast_disk_bytes"].as_u64() > record["peak_disk_bytes"].as_u64());
@@ -52,12 +68,15 @@ fn a_stopped_proof_has_a_forecast_in_every_view() {
 
 #[test]
 fn a_proof_that_is_too_large_warns_of_the_disk_while_it_runs() {
-    let user = User::with(&[std::fs::read_to_string(fixture("cramped.xsb")).unwrap()]);
+    let user = User::with(&[std::fs::read_to_string(fixture("plaza.xsb")).unwrap()]);
     user.write("log", "");
     let job = user.start("solve levels.xsb --threads 1 --disk 200MiB --work-dir w --json 2>log");
     eventually(|| user.read("log").contains("the disk will not last").then_some(()));
     job.signal("INT");
-    assert!(job.wait().json()[0]["forecast_seconds"].is_number());
+    assert!(
+        job.wait().json()[0]["forecast_seconds"].is_null(),
+        "its end is too far off to foretell"
+    );
     assert_eq!(user.read("log").matches("the disk will not last").count(), 1);
     assert_names(&user.expect(0, "status w").out, &["the disk will not last", "200 MiB"]);
 }

@@ -145,8 +145,14 @@ impl Fields {
             peak_disk_bytes: report.peak_disk_bytes,
             seconds: report.elapsed.as_secs_f64(),
             work_dir: report.work_dir.map(PathBuf::into_os_string),
-            forecast_seconds: report.forecast.map(|it| it.time.as_secs_f64()),
-            forecast_disk_bytes: report.forecast.map(|it| it.disk_bytes),
+            forecast_seconds: report
+                .forecast
+                .filter(|it| !it.is_open_ended)
+                .map(|it| it.time.as_secs_f64()),
+            forecast_disk_bytes: report
+                .forecast
+                .filter(|it| !it.is_open_ended)
+                .map(|it| it.disk_bytes),
             title: report.title,
             reason: report.reason,
         }

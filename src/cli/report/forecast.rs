@@ -1,4 +1,4 @@
-//! A forecast in words. It is rough, so it is always given as a range.
+//! A forecast in words. It is rough, so it is a range, or only a least time.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ const UNITS: [(&str, f64); 5] = [
 
 /// For a table's cell.
 pub fn brief(forecast: &Forecast) -> String {
-    if forecast.out_of_reach { "out of reach".to_owned() } else { span(forecast.time_range) }
+    if forecast.out_of_reach { "out of reach".to_owned() } else { time(forecast) }
 }
 
 pub fn describe(forecast: &Forecast) -> String {
@@ -25,12 +25,15 @@ pub fn describe(forecast: &Forecast) -> String {
     }
     let disk = match forecast.disk_range {
         (_, 0) => String::new(),
+        (least, _) if forecast.is_open_ended => {
+            format!(", with over {} of disk", units::size(least))
+        }
         (least, most) if least == 0 || units::size(least) == units::size(most) => {
             format!(", with up to {} of disk", units::size(most))
         }
         (least, most) => format!(", with {} to {} of disk", units::size(least), units::size(most)),
     };
-    format!("a proof in {}{disk}", span(forecast.time_range))
+    format!("a proof in {}{disk}", time(forecast))
 }
 
 /// The warning for a search that will probably need more than `limit` bytes of disk.
@@ -41,12 +44,22 @@ pub fn disk_warning(forecast: Option<&Forecast>, limit: Option<u64>) -> Option<S
     }
     let needed = match forecast.out_of_reach {
         true => "far more".to_owned(),
+        false if forecast.is_open_ended => "more, it seems".to_owned(),
         false => format!("about {}", units::size(forecast.disk_bytes)),
     };
     let room = units::size(limit);
     Some(format!(
         "the disk will not last: the search has room for {room}, and a proof needs {needed}"
     ))
+}
+
+fn time(forecast: &Forecast) -> String {
+    let (least, most) = forecast.time_range;
+    if forecast.is_open_ended {
+        span((least, least)).replace("about", "over")
+    } else {
+        span((least, most))
+    }
 }
 
 /// Such as `2 to 8 hours`, or `40 minutes to 3 hours`.

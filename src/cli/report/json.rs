@@ -105,9 +105,10 @@ fn path_as_text<S: Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, 
 }
 
 fn forecast_fields<S: Serializer>(forecast: &Option<Forecast>, out: S) -> Result<S::Ok, S::Error> {
-    let mut fields = out.serialize_map(Some(2))?;
-    fields.serialize_entry("forecast_seconds", &forecast.as_ref().map(|it| seconds(it.time)))?;
-    fields.serialize_entry("forecast_disk_bytes", &forecast.as_ref().map(|it| it.disk_bytes))?;
+    let (mut fields, forecast) =
+        (out.serialize_map(Some(2))?, forecast.filter(|it| !it.is_open_ended));
+    fields.serialize_entry("forecast_seconds", &forecast.map(|it| seconds(it.time)))?;
+    fields.serialize_entry("forecast_disk_bytes", &forecast.map(|it| it.disk_bytes))?;
     fields.end()
 }
 
