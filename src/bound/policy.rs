@@ -13,6 +13,7 @@ use crate::board::SearchDirection::{self, Forward};
 use crate::board::{State, Terrain, binomial};
 use crate::build_limits::BuildLimits;
 use crate::deadlock::Patterns;
+use crate::parallel;
 
 /// The work for each box of each set that patterns are sought in.
 const PATTERN_COST: f64 = 1.3;
@@ -29,6 +30,9 @@ const GREAT_GAIN: f64 = 0.7;
 const REBUCKETING: f64 = 0.1;
 /// The share of states that must hold a pattern to pay for checking each for one.
 const RECHECKING: f64 = 0.1;
+
+/// The most bytes of a tuning on a team, whose tolls must fit in one message.
+const MOST_SHARED: u64 = 12 << 30;
 
 /// What a growth has in hand: a potential from the quick tuning, or else a tuning of regions.
 #[derive(Default)]
@@ -62,7 +66,7 @@ pub fn begin(
     let growth = is_sound::<Potentials>(terrain)
         .then(|| tune(bounds, samples, forecast, unfinished, limits));
     let mut growth = growth.unwrap_or_default();
-    Tuner::divide(growth.tuner.as_mut(), growth.members, limits.team);
+    Tuner::divide(&mut growth.tuner, growth.members, limits.team);
     (work, growth)
 }
 
@@ -74,6 +78,11 @@ fn tune(
     unfinished: Option<Unfinished>,
     limits: BuildLimits,
 ) -> Growth {
+    // Members may have other numbers of threads, and after a crash may have stored a tuning at other points.
+    let own = (unfinished.as_ref().map(Unfinished::done), parallel::threads());
+    let all = limits.team.gather(Some(own)).unwrap_or_default();
+    let unfinished = unfinished.filter(|_| all.iter().all(|it| it.0 == own.0));
+    let threads = all.iter().map(|it| it.1).max().unwrap_or(1);
     // A better bound saves little where the work grows slowly with it, and near the end.
     let promise =
         (forecast.slope * bounds.terrain().board.floor() as f64 / FULL_PROMISE).clamp(0.25, 1.0);
@@ -94,7 +103,7 @@ fn tune(
             }
         }
     }
-    let members = Tuner::members(bounds.terrain(), effort(TUNING * left), limits.team);
+    let members = Tuner::members(bounds.terrain(), (threads, effort(TUNING * left)), limits.team);
     let order = order(bounds, samples, forecast, effort(TUNING * left) * members as u64, limits);
     let tuner = unfinished.and_then(|it| Tuner::resume(order, it)).or_else(|| Tuner::new(order));
     Growth { tuner, members, ..growth }
@@ -114,7 +123,11 @@ fn order<'a>(
         samples,
         length: forecast.lower_bound,
         effort,
-        memory: limits.memory.saturating_sub(bounds.bytes()),
+        memory: limits.memory.saturating_sub(bounds.bytes()).min(if limits.team.size() > 1 {
+            MOST_SHARED
+        } else {
+            u64::MAX
+        }),
         go_on: limits.go_on,
     }
 }

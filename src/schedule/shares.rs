@@ -26,8 +26,8 @@ pub struct Line {
     pub name: &'static str,
     pub start: Starter,
     /// Its share of the side searches' memory in a proof, and of all the memory in any other run. Those that
-    /// can run at one time add up to 1 at most: the beam never runs with the penalties, nor the quick search
-    /// with the optimizer.
+    /// can run at one time add up to 1 at most: the penalties never run with the beam or the learner, nor
+    /// the quick search with the optimizer.
     pub memory: (f64, f64),
     /// Its time for each unit of the engine's. With none, it is dropped.
     pub time: fn(&Standing) -> f64,
@@ -37,7 +37,7 @@ pub const SEARCHES: &[Line] = &[
     Line { name: "dijkstra", start: search::dijkstra::start, memory: (0.0, 0.0), time: dijkstra },
     Line { name: "probe", start: search::probe::start, memory: (0.1, 0.0), time: probe },
     Line { name: "beam", start: search::beam::start, memory: (0.2, 0.0), time: beam },
-    Line { name: "penalties", start: search::penalty::start, memory: (0.5, 0.0), time: penalties },
+    Line { name: "penalties", start: search::penalty::start, memory: (0.6, 0.0), time: penalties },
     Line { name: "quick", start: search::quick::start, memory: (0.3, 0.8), time: quick },
     Line { name: "learner", start: search::learner::start, memory: (0.4, 0.2), time: learner },
     Line { name: "optimizer", start: search::optimize::start, memory: (0.3, 0.8), time: optimizer },
@@ -142,6 +142,7 @@ fn quick(now: &Standing) -> f64 {
 /// It has most of the time while a proof is far off. With many boxes it is slow to learn, so it waits.
 fn learner(now: &Standing) -> f64 {
     let share = match (now.aim, now.metric, now.distance) {
+        (Aim::Proof, Pushes, _) => 0.0,
         _ if !now.has_route => when(now.age > 1500 * MILLISECOND, 0.7),
         (_, Pushes, _) => 0.0,
         (Aim::Proof, _, ..2.0) => 0.05 * now.patience(),
@@ -174,4 +175,38 @@ pub fn effort(problem: Problem, work: u64) -> u64 {
     let boxes = problem.terrain.board.boxes().len() as u64;
     let each = if problem.terrain.metric == Moves { 60 + 8 * boxes } else { 90 + 28 * boxes };
     problem.per_rank(work.saturating_mul(each).min(1 << 60))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_searches_that_run_at_one_time_claim_no_more_than_all_the_memory() {
+        for aim in [Aim::Proof, Aim::AnyRoute, Aim::ShorterRoute] {
+            for (metric, has_route) in
+                [(Moves, false), (Moves, true), (Pushes, false), (Pushes, true)]
+            {
+                let now = &Standing {
+                    aim,
+                    metric,
+                    has_route,
+                    boxes: 10,
+                    age: u64::MAX / 2,
+                    staleness: 0.0,
+                    is_optimized: false,
+                    is_tied: false,
+                    has_buckets: true,
+                    distance: 10.0,
+                    rank: (0, 1),
+                    is_promising: false,
+                };
+                let claim =
+                    |line: &Line| if aim == Aim::Proof { line.memory.0 } else { line.memory.1 };
+                let all: f64 =
+                    SEARCHES.iter().filter(|line| (line.time)(now) > 0.0).map(claim).sum();
+                assert!(all < 1.001, "{all} for {metric:?}, with a route: {has_route}");
+            }
+        }
+    }
 }

@@ -138,8 +138,9 @@ fn ranks_divide_a_tuning_and_all_get_the_potential_that_one_would() {
     let [alone, together] = [(1, 1), (3, 2)].map(|(size, members)| {
         threads::run(size, |ranks| {
             let mut bounds = no_bounds(terrain);
-            let mut tuner = with_order(&bounds, &[], 100_000_000, Tuner::new).unwrap();
-            Tuner::divide(Some(&mut tuner), members, ranks);
+            let mut tuner = with_order(&bounds, &[], 100_000_000, Tuner::new);
+            Tuner::divide(&mut tuner, members, ranks);
+            let mut tuner = tuner.unwrap();
             let mut spent = tuner.advance(1_000_000, ranks, &|| true);
             if size > 1 {
                 assert_eq!(tuner.advance(u64::MAX, ranks, &|| ranks.rank() != 1), 0);

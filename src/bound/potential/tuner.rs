@@ -62,6 +62,13 @@ struct Plan {
 #[derive(Deserialize)]
 pub struct Unfinished(Plan, Duals);
 
+impl Unfinished {
+    /// The iterations that it has made.
+    pub fn done(&self) -> usize {
+        self.0.done
+    }
+}
+
 pub struct Tuner {
     plan: Plan,
     program: Program,
@@ -219,20 +226,22 @@ impl Tuner {
         tuner
     }
 
-    /// How many members of a team can share a tuning, if each can afford this effort.
-    pub fn members(terrain: &Terrain, effort: u64, team: &dyn Team) -> usize {
-        let most = terrain.board.floor() / STRIP_ROWS / parallel::threads();
+    /// How many members of a team can share a tuning, if each has so many threads and can afford this effort.
+    pub fn members(terrain: &Terrain, (threads, effort): (usize, u64), team: &dyn Team) -> usize {
+        let most = terrain.board.floor() / STRIP_ROWS / threads;
         if effort < MEMBER_EFFORT { 1 } else { team.size().min(most).max(1) }
     }
 
-    /// Divides the work among so many members, if the whole team has the same tuning at the same point.
-    pub fn divide(tuner: Option<&mut Self>, members: usize, team: &dyn Team) {
-        let facts = |tuner: &&mut Self| {
+    /// Divides the work among so many members. It is too much for one, so it is given up unless the whole
+    /// team has the same tuning at the same point.
+    pub fn divide(tuner: &mut Option<Self>, members: usize, team: &dyn Team) {
+        let facts = |tuner: &Self| {
             postcard::to_stdvec(&(&tuner.plan, &tuner.solver.duals.terms, members)).ok()
         };
         let digests = team.gather(tuner.as_ref().and_then(facts).map(|it| crc32fast::hash(&it)));
         let is_agreed = digests.is_some_and(|all| all.iter().all(|&digest| digest == all[0]));
-        if let Some(tuner) = tuner.filter(|_| is_agreed && members > 1) {
+        tuner.take_if(|_| !is_agreed && members > 1);
+        if let Some(tuner) = tuner.as_mut().filter(|_| members > 1) {
             let flows =
                 if tuner.plan.done < tuner.plan.aimed { &tuner.plan.lesson.flows[..] } else { &[] };
             tuner.solver.divide(&tuner.program, flows, team.member(), members);

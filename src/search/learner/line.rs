@@ -62,7 +62,7 @@ impl Line {
                 || Pass::run(task, judge, width, &path, moves),
             )?;
             train(task, judge, &pass, &self.passes[direction.opposite()], &mut rng);
-            Ok(pass)
+            (pass.nodes.len() <= LONGEST_PASS).then_some(pass).ok_or(Full)
         });
         for (own, pass) in self.passes.iter_mut().zip(passes) {
             *own = pass?;
@@ -75,16 +75,14 @@ impl Line {
         let [forward, backward] = &self.passes;
         let states = forward.nodes.len() + backward.nodes.len();
         self.width += WIDENING.0 * states as f64 / f64::from(moves.min(WIDENING.1));
-        (states <= 2 * LONGEST_PASS)
-            .then_some((forward.effort + backward.effort, states as u64))
-            .ok_or(Full)
+        Ok((forward.effort + backward.effort, states as u64))
     }
 }
 
 /// Trains a judge on the values that its own pass has found, and on the costs that the opposite one has.
 fn train(task: &Task, judge: &mut Judge, own: &Pass, opposite: &Pass, rng: &mut Rng) {
     let (count, steps) = (task.terrain.board.boxes().len(), own.nodes.len().saturating_sub(1));
-    for step in 0..steps {
+    for step in (0..steps).take_while(|step| step % 4096 > 0 || (task.go_on)()) {
         let rate = RATE * (1.05 - step as f32 / steps as f32);
         if opposite.nodes.len() > 1 {
             let at = rng.u32(1..opposite.nodes.len() as u32) as usize;

@@ -113,7 +113,7 @@ impl SideSearch for Learner<'_> {
         let work = |(at, line): (usize, &mut Line)| {
             let (mut effort, mut states) = (0, 0);
             while effort <= share && go_on() {
-                let Ok(step) = line.step(task) else { return (effort, states, false) };
+                let Ok(step) = line.step(task) else { return (effort.max(share), states, false) };
                 (effort, states) = (effort + step.0, states + step.1);
             }
             (effort, states, at == 0 || line.width < STALE * line.gained_at)

@@ -230,7 +230,8 @@ impl Pass {
                     }
                 }
 
-                let player = players[0];
+                // The root may have none, and is not trained on.
+                let player = players.first().copied().unwrap_or(board.wall());
                 room.push(&mut pass.nodes, Node { parent, push, player, cost, value, first_edge })?;
                 room.reserve(&mut pass.boxes, count)?;
                 pass.boxes.extend_from_slice(boxes);
