@@ -143,6 +143,8 @@ fn quick(now: &Standing) -> f64 {
 fn learner(now: &Standing) -> f64 {
     let share = match (now.aim, now.metric, now.distance) {
         (Aim::Proof, Pushes, _) => 0.0,
+        // In its first seconds the quick search finds more routes with the time.
+        (Aim::AnyRoute, ..) => when(now.age > 10_000 * MILLISECOND, 0.7),
         _ if !now.has_route => when(now.age > 1500 * MILLISECOND, 0.7),
         (_, Pushes, _) => 0.0,
         (Aim::Proof, _, ..2.0) => 0.05 * now.patience(),
