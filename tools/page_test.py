@@ -48,6 +48,9 @@ class WebPage(BrowserTest):
         expect(self.page.locator("#solve")).to_have_text("Solve")
         return self.shown("verdict", "detail")
 
+    def numbers(self, *names: str) -> list[int]:
+        return [int(text.replace(",", "")) for text in self.shown(*names)]
+
     def text(self) -> str:
         return self.page.locator("#text").input_value()
 
@@ -118,7 +121,7 @@ class WebPage(BrowserTest):
         self.click("solve")
         expect(self.page.locator("#verdict")).to_have_text("Not proved")
         stopped = self.shown("verdict", "bound", "best", "all-moves")
-        self.assertLess(int(stopped[1]), int(stopped[2]))
+        self.assertLess(*self.numbers("bound", "best"))
         self.reload()
         self.assertEqual(self.shown("verdict", "bound", "best", "all-moves"), stopped)
         self.click("end")
@@ -130,7 +133,7 @@ class WebPage(BrowserTest):
         self.open(HARD)
         self.page.locator("#memory").select_option("32")
         self.assertEqual(self.solve()[0], "The page's memory is full")
-        bound, best = map(int, self.shown("bound", "best"))
+        bound, best = self.numbers("bound", "best")
         self.assertLess(bound, best)
         words = [*self.shown("command")[0].split()[1:], "--time-limit", "100ms"]
         code, record = self.command(words, self.save().parent)

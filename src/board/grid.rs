@@ -35,6 +35,7 @@ pub enum AnyGrid {
     Small(Box<Grid<2>>),
     Medium(Box<Grid<4>>),
     Large(Box<Grid<8>>),
+    Huge(Box<Grid<16>>),
 }
 
 impl AnyGrid {
@@ -43,6 +44,7 @@ impl AnyGrid {
         (Grid::new(board).map(|grid| Self::Small(grid.into())))
             .or_else(|| Grid::new(board).map(|grid| Self::Medium(grid.into())))
             .or_else(|| Grid::new(board).map(|grid| Self::Large(grid.into())))
+            .or_else(|| Grid::new(board).map(|grid| Self::Huge(grid.into())))
     }
 }
 
@@ -53,6 +55,7 @@ macro_rules! with_grid {
             AnyGrid::Small($grid) => $body,
             AnyGrid::Medium($grid) => $body,
             AnyGrid::Large($grid) => $body,
+            AnyGrid::Huge($grid) => $body,
         }
     };
 }
@@ -227,14 +230,6 @@ impl<const N: usize> Grid<N> {
         };
         Push { from: self.square(from), way: (way ^ self.turn) as u8 }
     }
-
-    /// The push that turns one set of boxes into the other.
-    pub fn push(&self, board: &Board, before: Bits<N>, after: Bits<N>) -> Push {
-        let [from, to] = [before - after, after - before]
-            .map(|moved| self.square(moved.first().expect("a box has moved")));
-        let way = board.around(from).iter().position(|&next| next == to);
-        Push { from, way: way.expect("it has moved one step") as u8 }
-    }
 }
 
 #[cfg(test)]
@@ -244,7 +239,7 @@ mod tests {
 
     /// A hall of any shape with scattered walls, boxes and goals.
     fn hall(rng: &mut fastrand::Rng) -> Option<Board> {
-        let (width, height) = (rng.usize(3..40), rng.usize(3..24));
+        let (width, height) = (rng.usize(3..40), rng.usize(3..30));
         let mut signs: Vec<_> = (0..width * height).map(|_| b"      #*"[rng.usize(..8)]).collect();
         signs[width..width + 3].copy_from_slice(b"@$.");
         let rows = signs.chunks(width).map(|row| format!("#{}#\n", str::from_utf8(row).unwrap()));
@@ -299,6 +294,6 @@ mod tests {
                 seen.insert((grid.floor.0.len(), grid.turn));
             });
         }
-        assert_eq!(seen.len(), 6, "each size must be seen upright and turned: {seen:?}");
+        assert_eq!(seen.len(), 8, "each size must be seen upright and turned: {seen:?}");
     }
 }

@@ -337,6 +337,11 @@ impl Board {
         ((column + row) % 2) as u8
     }
 
+    /// The walk from the start to each square, among the first boxes.
+    pub fn first_walks(&self) -> Vec<u16> {
+        self.distances(&[self.player()], |at| self.boxes().binary_search(&at).is_ok())
+    }
+
     /// Walking distances from the nearest of `from`, keeping off `blocked` squares. `u16::MAX`
     /// marks a square that is not reached, and the wall.
     pub fn distances(&self, from: &[Square], blocked: impl Fn(Square) -> bool) -> Vec<u16> {

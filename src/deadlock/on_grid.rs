@@ -1,4 +1,4 @@
-//! Pruning rules on bitboards, for levels with a goal for each box. `docs/quick.md` has their reasons.
+//! Pruning rules on bitboards, for levels with a goal for each box. `docs/proof.md` has their reasons.
 
 use crate::board::SearchDirection::{self, Forward};
 use crate::board::bits::Bits;

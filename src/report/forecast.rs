@@ -48,6 +48,13 @@ pub struct Forecast {
     pub out_of_reach: bool,
 }
 
+impl Forecast {
+    /// Itself, if its likely time and disk can be trusted.
+    pub fn foretold(self) -> Option<Self> {
+        (!self.is_open_ended).then_some(self)
+    }
+}
+
 /// What a forecast is made from.
 #[derive(Clone, Copy)]
 pub struct Basis<'a> {

@@ -25,20 +25,21 @@ pub struct Line {
     /// Checkpoints keep its memo under this name.
     pub name: &'static str,
     pub start: Starter,
-    /// Its share of the side searches' memory in a proof, and of all the memory in any other run. Those that
-    /// can run at one time add up to 1 at most: the penalties never run with the beam or the learner, nor
-    /// the quick search with the optimizer.
+    /// Two shares: of the side searches' memory in a proof, and of all the memory in any other run. Those that
+    /// can run at one time add up to 1 at most, so a new claim must come off another. The penalties never run
+    /// with the beam or the learner, nor the quick search with the learner or the optimizer.
     pub memory: (f64, f64),
-    /// Its time for each unit of the engine's. With none, it is dropped.
+    /// Its time for each unit of the engine's. With none it is dropped, and it starts anew when it has some again.
     pub time: fn(&Standing) -> f64,
 }
 
+/// The order matters only in that a share of [`ALL`] drops the later ones.
 pub const SEARCHES: &[Line] = &[
     Line { name: "dijkstra", start: search::dijkstra::start, memory: (0.0, 0.0), time: dijkstra },
     Line { name: "probe", start: search::probe::start, memory: (0.1, 0.0), time: probe },
     Line { name: "beam", start: search::beam::start, memory: (0.2, 0.0), time: beam },
     Line { name: "penalties", start: search::penalty::start, memory: (0.6, 0.0), time: penalties },
-    Line { name: "quick", start: search::quick::start, memory: (0.3, 0.8), time: quick },
+    Line { name: "quick", start: search::quick::start, memory: (0.3, 1.0), time: quick },
     Line { name: "learner", start: search::learner::start, memory: (0.4, 0.2), time: learner },
     Line { name: "optimizer", start: search::optimize::start, memory: (0.3, 0.8), time: optimizer },
 ];
@@ -142,10 +143,6 @@ fn quick(now: &Standing) -> f64 {
 /// It has most of the time while a proof is far off. With many boxes it is slow to learn, so it waits.
 fn learner(now: &Standing) -> f64 {
     let share = match (now.aim, now.metric, now.distance) {
-        (Aim::Proof, Pushes, _) => 0.0,
-        // In its first seconds the quick search finds more routes with the time.
-        (Aim::AnyRoute, ..) => when(now.age > 10_000 * MILLISECOND, 0.7),
-        _ if !now.has_route => when(now.age > 1500 * MILLISECOND, 0.7),
         (_, Pushes, _) => 0.0,
         (Aim::Proof, _, ..2.0) => 0.05 * now.patience(),
         (Aim::Proof, _, ..8.0) => 0.25 * now.patience() * now.maturity(),
@@ -153,7 +150,7 @@ fn learner(now: &Standing) -> f64 {
         _ => when(!now.is_optimized, 2.0),
     };
     let due = EASY_AGE.max((now.boxes as u64).pow(3) * MILLISECOND / 100);
-    when(!now.is_tied && now.age > due, share)
+    when(now.has_route && !now.is_tied && now.age > due, share)
 }
 
 /// For moves it is the quicker at first, and then the learner is.

@@ -213,7 +213,7 @@ impl Beam {
     fn run(&mut self, terrain: &Terrain, turn: &Turn, found: &mut Findings) -> Result<bool, Full> {
         let (board, direction, count) =
             (&terrain.board, self.direction, terrain.board.boxes().len());
-        let first_walk = board.distances(&[board.player()], |at| board.boxes().contains(&at));
+        let first_walk = board.first_walks();
         let (mut mover, mut evaluator, mut reaches) =
             (terrain.mover(), Evaluator::new(turn.bounds), Vec::new());
         while found.effort < turn.effort {

@@ -47,7 +47,7 @@ pub trait SideSearch: Send {
     }
 }
 
-/// Starts a side search. `None` if it does not suit the level, or does not fit in its memory.
+/// Starts a side search. `None` if it does not suit the level or does not fit, and then this run asks no more.
 pub type Starter = for<'a> fn(Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>>;
 
 /// What a side search begins with.
@@ -98,7 +98,7 @@ pub struct Turn<'a> {
 /// What came of a turn.
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// A route that solves the level. It is replayed, and kept if it is the best.
+    /// The pushes of a route, from the start. The walks are filled in, and it is replayed and kept if it is the best.
     pub route: Option<Vec<Push>>,
     /// No route costs less, in the first measure. [`NO_ROUTE`] proves that there is none.
     pub at_least: u32,
@@ -106,6 +106,7 @@ pub struct Findings {
     pub settles_ties: bool,
     /// How many routes have the least cost, if it has counted them.
     pub optimal_routes: Option<u64>,
+    /// What it spent in this turn, which is taken off its credit.
     pub effort: u64,
     /// The states that it expanded in this turn, and those that it holds.
     pub expanded: u64,

@@ -18,7 +18,7 @@ use crate::table::snapshot::reserved;
 pub struct Full;
 
 /// The bytes that a group of vectors may still take.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Room {
     left: usize,
 }

@@ -123,6 +123,7 @@ impl Fields {
         let given = options.route.as_ref().map(|route| (route.moves(), route.pushes()));
         let (initial_moves, initial_pushes) = report.initial.or(given).unzip();
         let route = report.route.as_ref();
+        let forecast = report.forecast.and_then(sokolean::Forecast::foretold);
         Self {
             level: report.position,
             status: match report.status {
@@ -145,14 +146,8 @@ impl Fields {
             peak_disk_bytes: report.peak_disk_bytes,
             seconds: report.elapsed.as_secs_f64(),
             work_dir: report.work_dir.map(PathBuf::into_os_string),
-            forecast_seconds: report
-                .forecast
-                .filter(|it| !it.is_open_ended)
-                .map(|it| it.time.as_secs_f64()),
-            forecast_disk_bytes: report
-                .forecast
-                .filter(|it| !it.is_open_ended)
-                .map(|it| it.disk_bytes),
+            forecast_seconds: forecast.map(|it| it.time.as_secs_f64()),
+            forecast_disk_bytes: forecast.map(|it| it.disk_bytes),
             title: report.title,
             reason: report.reason,
         }

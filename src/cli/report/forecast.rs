@@ -54,22 +54,26 @@ pub fn disk_warning(forecast: Option<&Forecast>, limit: Option<u64>) -> Option<S
 }
 
 fn time(forecast: &Forecast) -> String {
-    let (least, most) = forecast.time_range;
     if forecast.is_open_ended {
-        span((least, least)).replace("about", "over")
+        format!("over {}", words(rounded(forecast.time_range.0)))
     } else {
-        span((least, most))
+        span(forecast.time_range)
     }
+}
+
+fn words((count, unit): (u64, &str)) -> String {
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Such as `2 to 8 hours`, or `40 minutes to 3 hours`.
 fn span((least, most): (Duration, Duration)) -> String {
-    let ((from, from_unit), (to, unit)) = (rounded(least), rounded(most));
-    let words = |count, unit| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
-    match (from_unit == unit, from == to) {
-        (true, true) => format!("about {}", words(to, unit)),
-        (true, false) => format!("{from} to {}", words(to, unit)),
-        (false, _) => format!("{} to {}", words(from, from_unit), words(to, unit)),
+    let (from, to) = (rounded(least), rounded(most));
+    if from == to {
+        format!("about {}", words(to))
+    } else if from.1 == to.1 {
+        format!("{} to {}", from.0, words(to))
+    } else {
+        format!("{} to {}", words(from), words(to))
     }
 }
 

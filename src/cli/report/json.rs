@@ -106,7 +106,7 @@ fn path_as_text<S: Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, 
 
 fn forecast_fields<S: Serializer>(forecast: &Option<Forecast>, out: S) -> Result<S::Ok, S::Error> {
     let (mut fields, forecast) =
-        (out.serialize_map(Some(2))?, forecast.filter(|it| !it.is_open_ended));
+        (out.serialize_map(Some(2))?, forecast.and_then(Forecast::foretold));
     fields.serialize_entry("forecast_seconds", &forecast.map(|it| seconds(it.time)))?;
     fields.serialize_entry("forecast_disk_bytes", &forecast.map(|it| it.disk_bytes))?;
     fields.end()

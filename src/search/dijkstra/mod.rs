@@ -11,7 +11,7 @@ mod search;
 mod tests;
 
 use super::{Findings, SideSearch, Start, Turn};
-use crate::board::grid::{AnyGrid, with_grid};
+use crate::board::grid::{AnyGrid, Grid};
 use crate::board::{Board, Terrain, binomial};
 use crate::build_limits::{BuildLimits, GoOn};
 use crate::deadlock::{Patterns, find_patterns, search_bytes};
@@ -38,6 +38,8 @@ const PATIENCE: u64 = 3;
 /// With so few boxes the potential is soon nearly exact, and wins unless the level has few states.
 const FEW_BOXES: usize = Patterns::MAX_SIZE + 1;
 const FEW_STATES: u64 = 10_000_000;
+/// The most states between two checks for a halt.
+const BETWEEN_CHECKS: u64 = 1 << 15;
 /// The effort of one state, beside what its boxes add.
 const STATE_EFFORT: u64 = 150;
 
@@ -59,25 +61,37 @@ struct Attempts {
 
 pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
     let Attempts { is_over, expanded: [last, before] } = start.recall();
-    let is_stalled = last.zip(before).is_some_and(|(last, before)| last / 2 <= before);
+    let is_stalled = last.zip(before).is_some_and(|(last, before)| last <= before + before / 4);
     if is_over || is_stalled || !suits(&start.terrain.board) {
         return None;
     }
-    with_grid!(start.geometry().grid.as_ref()?, |grid| Some(Box::new(Attempt {
+    // A larger grid with so few live squares is mostly dead floor, and each state would be slow.
+    match start.geometry().grid.as_ref()? {
+        AnyGrid::Small(grid) => Some(attempt(start, grid, last)),
+        AnyGrid::Medium(grid) => Some(attempt(start, grid, last)),
+        AnyGrid::Large(grid) => Some(attempt(start, grid, last)),
+        AnyGrid::Huge(_) => None,
+    }
+}
+
+fn attempt<'a, const N: usize>(
+    start: Start<'a, '_>,
+    grid: &'a Grid<N>,
+    last: Option<u64>,
+) -> Box<dyn SideSearch + 'a> {
+    let graph = Graph::new(start.terrain, grid, start.objective.has_second());
+    Box::new(Attempt {
         terrain: start.terrain,
         go_on: start.go_on,
         // It can touch every byte that it counts, so the threads' stacks and heaps need a margin.
         memory: (start.memory / 8 * 7).saturating_sub(1 << 20),
-        search: Search::new(
-            Graph::new(start.terrain, grid, start.objective.has_second())
-                .counting(start.counts_routes)
-        ),
+        search: Search::new(graph.counting(start.counts_routes)),
         counts_routes: start.counts_routes,
         stage: FIRST_STAGE,
         pattern_size: 1,
         last,
         is_over: false,
-    })))
+    })
 }
 
 struct Attempt<'a, const N: usize> {
@@ -102,7 +116,8 @@ impl<const N: usize> SideSearch for Attempt<'_, N> {
         let until = before + turn.effort.div_ceil(each);
         while self.search.expanded() < until && !self.is_over && (self.go_on)() {
             found.effort += self.grow_patterns();
-            let outcome = self.search.run(self.stage.min(until), self.memory);
+            let pause = self.stage.min(until).min(self.search.expanded() + BETWEEN_CHECKS);
+            let outcome = self.search.run(pause, self.memory);
             (found.settles_ties, self.is_over) = (outcome == Ok(true), outcome != Ok(false));
             if !self.is_over && self.search.expanded() >= self.stage {
                 self.is_over = self.is_hopeless(turn);

@@ -4,8 +4,9 @@
 use fastrand::Rng;
 
 use super::network::Network;
-use crate::board::SearchDirection::{self, Forward};
-use crate::board::{Board, Square};
+use crate::board::geometry::Geometry;
+use crate::board::macro_move::MoveGenerator;
+use crate::board::{SearchDirection, Square};
 
 /// A box is first taken to need so many moves for each push to its nearest target, and so many more.
 const MOVES_FOR_A_PUSH: u32 = 3;
@@ -21,20 +22,15 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// `greed` multiplies its guesses.
-    pub fn new(board: &Board, direction: SearchDirection, greed: u32, rng: &mut Rng) -> Self {
-        let mut pushes = vec![board.live() as u32; board.live()];
-        let targets = if direction == Forward { board.goals() } else { board.boxes() };
-        targets.iter().for_each(|&square| pushes[square] = 0);
-        let mut is_changed = true;
-        while std::mem::take(&mut is_changed) {
-            for (from, to, _) in board.pushes().map(|push| board.squares_of(push, direction)) {
-                is_changed |= pushes[to] + 1 < pushes[from];
-                pushes[from] = pushes[from].min(pushes[to] + 1);
-            }
-        }
-        let guess = |pushes: u32| pushes.min(1) * MOVES_FOR_A_BOX + pushes * MOVES_FOR_A_PUSH;
-        let guesses = pushes.into_iter().map(|pushes| greed * guess(pushes)).collect();
+    pub fn new(geometry: &Geometry, direction: SearchDirection, rng: &mut Rng) -> Self {
+        let (board, targets) = (geometry.board, geometry.ends(direction).1);
+        let pushes =
+            MoveGenerator::new(board, &geometry.rings).distances(direction.opposite(), targets);
+        let guess = |pushes: u16| {
+            let pushes = u32::from(pushes).min(board.live() as u32);
+            pushes.min(1) * MOVES_FOR_A_BOX + pushes * MOVES_FOR_A_PUSH
+        };
+        let guesses = pushes.into_iter().map(guess).collect();
         Self { direction, guesses, network: Network::new(board, rng) }
     }
 

@@ -3,12 +3,14 @@
 use fastrand::Rng;
 
 use super::judge::Judge;
-use super::pass::{Pass, Task};
-use crate::board::SearchDirection::{self, Forward};
-use crate::board::{Board, Push};
+use super::pass::{Incumbent, Pass, Task};
+
+use crate::board::SearchDirection;
+use crate::board::geometry::Geometry;
 use crate::table::Full;
 use crate::{cpu, parallel};
 
+const FIRST_WIDTH: f64 = 2.5;
 /// Narrow passes teach the most for their time, so the width grows slowly: by this much for each state
 /// to a move of the route. A longer route counts as one of so many moves.
 const WIDENING: (f64, u32) = (0.0018, 1000);
@@ -20,7 +22,7 @@ const RATE: f32 = 0.7;
 const RAISING: f32 = 0.25;
 
 pub struct Line {
-    pub route: Option<(u32, Vec<Push>)>,
+    pub route: Incumbent,
     /// For each direction, its judge and its last pass.
     judges: [Judge; 2],
     passes: [Pass; 2],
@@ -31,15 +33,16 @@ pub struct Line {
 }
 
 impl Line {
-    /// `route` has its moves and its pushes. A line without one is greedier and wider.
-    pub fn new(board: &Board, route: Option<(u32, Vec<Push>)>, mut rng: Rng) -> Self {
-        let (greed, width) = if route.is_some() { (1, 2.5) } else { (2, 5.0) };
-        let judges = SearchDirection::BOTH.map(|it| Judge::new(board, it, greed, &mut rng));
-        Self { route, judges, passes: Default::default(), width, gained_at: width, rng }
-    }
-
-    pub fn moves(&self) -> u32 {
-        self.route.as_ref().map_or(u32::MAX, |route| route.0)
+    pub fn new(geometry: &Geometry, route: Incumbent, mut rng: Rng) -> Self {
+        let judges = SearchDirection::BOTH.map(|it| Judge::new(geometry, it, &mut rng));
+        Self {
+            route,
+            judges,
+            passes: Default::default(),
+            width: FIRST_WIDTH,
+            gained_at: FIRST_WIDTH,
+            rng,
+        }
     }
 
     /// Whether it has yet to finish a pass in each direction.
@@ -49,28 +52,26 @@ impl Line {
 
     /// Makes a pass in each direction, and learns from them. Returns the effort and the states.
     pub fn step(&mut self, task: &Task) -> Result<(u64, u64), Full> {
-        let (lots, moves) = ([self.rng.fork(), self.rng.fork()], self.moves());
+        let (lots, moves) = ([self.rng.fork(), self.rng.fork()], self.route.moves);
         let passes = parallel::map(self.judges.iter_mut().zip(lots), |(judge, mut rng)| {
             let (direction, width) = (judge.direction, (self.width + rng.f64()) as usize);
-            let path = match &self.route {
-                Some((_, pushes)) if direction == Forward => pushes.clone(),
-                Some((_, pushes)) => pushes.iter().rev().copied().collect(),
-                None => self.passes[direction].hopeful_path(),
-            };
             let pass = cpu::tuned(
                 #[inline(always)]
-                || Pass::run(task, judge, width, &path, moves),
+                || Pass::run(task, judge, width, &self.route),
             )?;
+            if pass.nodes.len() > LONGEST_PASS {
+                return Err(Full);
+            }
             train(task, judge, &pass, &self.passes[direction.opposite()], &mut rng);
-            (pass.nodes.len() <= LONGEST_PASS).then_some(pass).ok_or(Full)
+            Ok(pass)
         });
         for (own, pass) in self.passes.iter_mut().zip(passes) {
             *own = pass?;
         }
         let routes = self.passes.iter_mut().filter_map(|pass| pass.route.take());
-        if let Some(best) = routes.min_by_key(|route| (route.0, self.rng.u8(..))) {
-            self.gained_at = if best.0 < moves { self.width } else { self.gained_at };
-            self.route = Some(best);
+        if let Some(best) = routes.min_by_key(|route| (route.moves, self.rng.u8(..))) {
+            self.gained_at = if best.moves < moves { self.width } else { self.gained_at };
+            self.route = best;
         }
         let [forward, backward] = &self.passes;
         let states = forward.nodes.len() + backward.nodes.len();

@@ -1,5 +1,5 @@
 //! The learner: beam searches from both ends, which teach one another how many moves a state is worth.
-//! `docs/optimize.md` explains it.
+//! The `README.md` here explains it.
 
 mod judge;
 mod line;
@@ -14,13 +14,13 @@ use serde_json::Value;
 use super::common_patterns::CommonPatterns;
 use super::quick::{self, Outcome, STATE_EFFORT};
 use super::{Findings, SideSearch, Start, Turn};
+use crate::board::Terrain;
 use crate::board::geometry::Geometry;
-use crate::board::{Push, Terrain};
 use crate::build_limits::GoOn;
 use crate::parallel;
 use line::Line;
 use network::Network;
-use pass::Task;
+use pass::{Incumbent, Task};
 
 /// The most lines side by side, and the bytes that each must have. Their number never depends on the threads.
 const LINES: usize = 4;
@@ -66,20 +66,17 @@ pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
 
 impl Learner<'_> {
     /// Hands the best route to the first line, and adds a line if one is due. Returns the effort of that.
-    fn muster(&mut self, best: Option<&str>) -> u64 {
+    fn muster(&mut self, best: &str) -> u64 {
         let board = &self.terrain.board;
-        let route = |lurd: &str| {
-            (lurd.len() as u32, board.steps(lurd).iter().map(|step| step.push).collect())
+        let given = || {
+            let pushes = board.steps(best).iter().map(|step| step.push).collect();
+            Incumbent { moves: best.len() as u32, pushes }
         };
-        if self.lines.is_empty() {
-            self.lines.push(Line::new(board, best.map(route), self.rng.fork()));
-        }
-        let Some(best) = best else { return 0 };
-        self.lines.sort_by_key(Line::moves);
-        if self.lines[0].route.is_none() {
-            self.lines[0] = Line::new(board, Some(route(best)), self.rng.fork());
-        } else if best.len() < self.lines[0].moves() as usize {
-            self.lines[0].route = Some(route(best));
+        self.lines.sort_by_key(|line| line.route.moves);
+        match self.lines.first_mut() {
+            None => self.lines.push(Line::new(self.geometry, given(), self.rng.fork())),
+            Some(first) if best.len() < first.route.moves as usize => first.route = given(),
+            Some(_) => {}
         }
         self.widest = self.widest.max(self.lines[0].width);
         let count =
@@ -89,17 +86,21 @@ impl Learner<'_> {
         }
         let (outcome, states) =
             quick::find(self.geometry, &mut self.rng, FINDING, self.memory / 2, self.go_on);
-        let measure = |pushes: Vec<Push>| Some((board.moves(&pushes)?.len() as u32, pushes));
-        let route =
-            if let Outcome::Route(pushes) = outcome { measure(pushes) } else { Some(route(best)) };
-        self.lines.push(Line::new(board, route, self.rng.fork()));
+        let found = match outcome {
+            Outcome::Route(pushes) => {
+                board.moves(&pushes).map(|moves| Incumbent { moves: moves.len() as u32, pushes })
+            }
+            _ => None,
+        };
+        self.lines.push(Line::new(self.geometry, found.unwrap_or_else(given), self.rng.fork()));
         states * STATE_EFFORT
     }
 }
 
 impl SideSearch for Learner<'_> {
     fn advance(&mut self, turn: &Turn) -> Findings {
-        let (terrain, go_on, mut effort) = (self.terrain, self.go_on, self.muster(turn.best));
+        let best = turn.best.expect("it has a share only while there is a route");
+        let (terrain, go_on, mut effort) = (self.terrain, self.go_on, self.muster(best));
         let patterns = turn.bounds.share_patterns().or_else(|| {
             let before = self.patterns.states;
             self.patterns.grow(&terrain.board, self.effort / STATE_EFFORT, self.memory / 8, go_on);
@@ -109,7 +110,8 @@ impl SideSearch for Learner<'_> {
         // A line holds the last pass of each direction while it makes the next.
         let (share, memory) =
             (turn.effort / self.lines.len() as u64, self.memory / self.lines.len() / 4);
-        let task = &Task { terrain, patterns: patterns.as_deref(), memory, go_on };
+        let first_walks = &terrain.board.first_walks();
+        let task = &Task { terrain, first_walks, patterns: patterns.as_deref(), memory, go_on };
         let work = |(at, line): (usize, &mut Line)| {
             let (mut effort, mut states) = (0, 0);
             while effort <= share && go_on() {
@@ -124,10 +126,10 @@ impl SideSearch for Learner<'_> {
         self.effort += effort;
         // Even the narrowest passes may not fit.
         let is_over = !results[0].2 && self.lines[0].is_new();
-        let best =
-            self.lines.iter().min_by_key(|line| line.moves()).and_then(|line| line.route.as_ref());
-        let route =
-            best.filter(|best| i64::from(best.0) <= turn.ceiling).map(|best| best.1.clone());
+        let best = self.lines.iter().map(|line| &line.route).min_by_key(|route| route.moves);
+        let route = best
+            .filter(|best| i64::from(best.moves) <= turn.ceiling)
+            .map(|best| best.pushes.clone());
         let mut goes_on = results.into_iter().map(|result| result.2);
         self.lines.retain(|_| goes_on.next() == Some(true));
         Findings { route, effort, expanded, is_over, ..Findings::default() }

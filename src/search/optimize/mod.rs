@@ -1,4 +1,4 @@
-//! The optimizer: several ways to shorten a route, which take turns. `docs/optimize.md` explains it.
+//! The optimizer: several ways to shorten a route, which take turns. The `README.md` here explains it.
 
 mod anneal;
 mod edits;

@@ -2,9 +2,10 @@
 
 use super::member::Member;
 use super::tree::Tree;
+use super::width::join;
 use super::workspace::Workspace;
 use crate::board::Push;
-use crate::board::SearchDirection::Forward;
+
 use crate::board::geometry::Geometry;
 use crate::parallel;
 
@@ -16,7 +17,7 @@ pub fn meet(geometry: &Geometry, members: &mut [(Member, u64)]) -> Option<Vec<Pu
         let rest = |(other, _): &(Member, u64)| rest(geometry, tree, member.compared, other);
         let (id, rest) = members.iter().find_map(rest)?;
         let own = tree.pushes(&mut Workspace::new(geometry, 0), id);
-        Some(if tree.guide.direction == Forward { [own, rest] } else { [rest, own] }.concat())
+        Some(join(tree.guide.direction, own, rest))
     });
     for (member, _) in members {
         member.compared = member.tree().map_or(0, |tree| tree.states.len());
@@ -29,9 +30,7 @@ fn rest(geometry: &Geometry, tree: &Tree, first: u32, other: &Member) -> Option<
     let direction = tree.guide.direction.opposite();
     let mut keys = (first..tree.states.len()).map(|id| (id, tree.states.key(id)));
     if let Some((width, grid)) = other.width.as_ref().zip(geometry.grid.as_ref()) {
-        let (id, found) =
-            keys.find_map(|(id, key)| Some((id, width.find(grid, direction, key)?)))?;
-        Some((id, width.pushes(geometry.board, grid, &[found])))
+        keys.find_map(|(id, key)| Some((id, width.half(grid, direction, key)?)))
     } else {
         let other = other.tree().filter(|other| other.guide.direction == direction)?;
         let (id, found) = keys.find_map(|(id, key)| Some((id, other.states.find(key)?)))?;

@@ -39,6 +39,8 @@ pub struct Rules<'a> {
     pub first: u32,
     /// Portfolios with different seeds make different attempts.
     pub seed: u32,
+    /// Whether plans go first on any level. Their routes are far shorter than a width search's.
+    pub prefers_plans: bool,
 }
 
 pub struct Member<'a> {
@@ -78,12 +80,17 @@ impl<'a> Member<'a> {
             rules,
             cap: LARGEST_TABLE.min(rules.memory / 64),
             attempts: rules.first,
-            attempt: Attempt::new(index, 0, 0, geometry, rules.members, false),
+            attempt: Attempt::new(index, rules.first, geometry, rules),
             tree: None,
             width: None,
             deadline: 0,
             compared: 0,
         }
+    }
+
+    /// How many shares of a round it gets.
+    pub fn pace(&self) -> u64 {
+        self.attempt.pace
     }
 
     /// The number of the next attempt.
@@ -145,10 +152,7 @@ impl<'a> Member<'a> {
                     Ok(()) if self.workspace.states() < self.deadline => {}
                     Ok(()) | Err(End::Full) => self.width = None,
                     Err(End::Dry) => return Some(Outcome::Unsolvable),
-                    Err(End::Met(one, other)) => {
-                        let pushes = width.pushes(geometry.board, grid, &[one, other]);
-                        return Some(Outcome::Route(pushes));
-                    }
+                    Err(End::Route(pushes)) => return Some(Outcome::Route(pushes)),
                 }
                 continue;
             }
@@ -196,14 +200,7 @@ impl<'a> Member<'a> {
     /// Starts the next attempt, with the search for its plan if it wants one.
     fn begin(&mut self) {
         let (geometry, board) = (self.workspace.geometry, self.workspace.geometry.board);
-        self.attempt = Attempt::new(
-            self.index,
-            self.attempts,
-            self.rules.seed,
-            geometry,
-            self.rules.members,
-            self.rules.ceiling.is_some(),
-        );
+        self.attempt = Attempt::new(self.index, self.attempts, geometry, self.rules);
         let ceiling =
             self.rules.ceiling.or((self.attempt.kind == Kind::Thrifty).then_some(LOOSE_CEILING));
         self.workspace.effort += self.workspace.ceiling.take().map_or(0, |ceiling| ceiling.effort);
@@ -218,7 +215,8 @@ impl<'a> Member<'a> {
         self.attempt.states *= (size as u64 / 50_000).max(1);
         let is_large = board.boxes().len() * board.live() > LARGEST_TABLE;
         if self.attempt.kind == Kind::Width {
-            self.width = Some(WidthSearch::new(self.attempt.weights, self.rules.memory / 4 * 3));
+            self.width =
+                Some(WidthSearch::new(self.attempt.rng.u64(..), self.rules.memory / 4 * 3));
             self.deadline = self.workspace.states().saturating_add(self.attempt.states);
         } else if self.attempt.drafts == 0 || is_large && !geometry.is_exact() {
             self.search(Aim::Fill);

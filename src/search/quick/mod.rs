@@ -1,4 +1,4 @@
-//! The quick search: any route, as soon as possible. `docs/quick.md` explains it.
+//! The quick search: any route, as soon as possible. The `README.md` here explains it.
 
 mod ceiling;
 mod cells;
@@ -106,7 +106,8 @@ pub fn find(
 ) -> (Outcome, u64) {
     /// Later attempts are slow to give up.
     const FIRST_ATTEMPTS: u32 = 24;
-    let Some(mut portfolio) = Portfolio::new(geometry, Rules::default(), memory, go_on) else {
+    let rules = Rules { prefers_plans: true, ..Rules::default() };
+    let Some(mut portfolio) = Portfolio::new(geometry, rules, memory, go_on) else {
         return (Outcome::OutOfStates, states);
     };
     portfolio.skip_to((0..MOST_MEMBERS).map(|_| rng.u32(..FIRST_ATTEMPTS)).collect());

@@ -23,14 +23,14 @@ pub const MOST_MEMBERS: usize = 32;
 const MEMBER_MEMORY: (usize, usize) = (4 << 20, 128 << 20);
 /// A further member joins once the search has spent this many states for each member.
 const JOIN: u64 = 3_000_000;
-/// The states that a member gets in the first round, and in the longest.
+/// The states that a member gets on average in the first round, and in the longest.
 pub const ROUNDS: (u64, u64) = (250, 20_000);
 /// Raise it with any change to a type in a snapshot, or to how moves are listed and ranked.
-const SNAPSHOT_VERSION: u32 = 4;
+const SNAPSHOT_VERSION: u32 = 5;
 
 #[derive(Serialize, Deserialize)]
 struct Round {
-    /// The states that a member gets in the next.
+    /// The states that a member gets on average in the next.
     length: u64,
     /// Whether a halt has cut it short.
     is_open: bool,
@@ -152,8 +152,9 @@ impl<'a> Portfolio<'a> {
                 .push((Member::new(self.geometry, count, Rules { first, ..self.rules }), 0));
         }
         let length = self.round.length;
-        let allowance = length.min((budget - states).div_ceil(self.members.len() as u64));
-        self.members.iter_mut().for_each(|(_, until)| *until += allowance);
+        let shares = self.members.iter().map(|(member, _)| member.pace()).sum();
+        let share = (length * self.members.len() as u64).min(budget - states).div_ceil(shares);
+        self.members.iter_mut().for_each(|(member, until)| *until += share * member.pace());
         self.round.length = (length + length / 2).min(ROUNDS.1);
     }
 

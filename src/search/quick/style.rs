@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::features::{
     AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO,
 };
-use super::width::Weights;
+use super::member::Rules;
+
 use crate::board::Board;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::bits::Bits;
@@ -140,29 +141,37 @@ pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
     (Forward, Kind::Thrifty, 600_000),
 ];
 
-const FIRST_WIDTH: usize = 4;
 /// The mean steps between a box and the nearest target from which a level has *long hauls*.
 const LONG_HAUL: u32 = 5;
 
-/// The role as it is played on this level. Searches of single steps give way to the width search.
-/// That is poor at long hauls, unless the level is small.
-fn role(number: usize, grid: Option<&AnyGrid>, board: &Board) -> (SearchDirection, Kind, u64) {
-    let Some(grid) = grid else { return ROLES[number] };
+/// The role as it is played on this level, and its pace. Searches of single steps give way to two width
+/// searches, of which one has long to learn and the other soon begins again. Plans are better at long
+/// hauls, so there one joins late.
+fn role(
+    number: usize,
+    grid: Option<&AnyGrid>,
+    board: &Board,
+    prefers_plans: bool,
+) -> ((SearchDirection, Kind, u64), u64) {
+    let Some(grid) = grid else { return (ROLES[number], 1) };
+    let (patient, hasty) = ((Forward, Kind::Width, 8_000_000), (Forward, Kind::Width, 800_000));
     let has_long_hauls = || {
         let steps = with_grid!(grid, |grid| {
             let (boxes, player) = (grid.targets(Backward), Bits::only(grid.bit(board.player())));
             nearest_steps(grid, Forward, boxes, grid.flood(player, grid.floor - boxes))
         });
         !matches!(grid, AnyGrid::Small(_))
-            && steps.is_some_and(|steps| steps >= 2 * LONG_HAUL * board.boxes().len() as u32)
+            && steps >= Some(2 * LONG_HAUL * board.boxes().len() as u32)
     };
-    match number {
-        FIRST_WIDTH => (Forward, Kind::Width, 120_000),
-        8 if has_long_hauls() => (Backward, Kind::Planned, 50_000),
-        9 if has_long_hauls() => (Forward, Kind::Planned, 250_000),
-        8 => (Forward, Kind::Width, 1_500_000),
-        9 => (Forward, Kind::Width, 50_000),
-        _ => ROLES[number],
+    match (number, prefers_plans || number >= 2 && has_long_hauls()) {
+        (2, false) => (patient, 12),
+        (4, false) => (hasty, 4),
+        (8, false) => (ROLES[2], 1),
+        (9, _) => ((Forward, Kind::Planned, 250_000), 1),
+        (4, true) => ((Backward, Kind::Planned, 50_000), 1),
+        (8, true) => (patient, 4),
+
+        _ => (ROLES[number], 1),
     }
 }
 
@@ -172,7 +181,8 @@ pub struct Attempt {
     pub direction: SearchDirection,
     pub kind: Kind,
     pub style: Style,
-    pub weights: Weights,
+    /// How many shares of a round it gets.
+    pub pace: u64,
     /// How many more searches for a plan it may make, and their quota in percent.
     pub drafts: u32,
     pub quota: u32,
@@ -198,21 +208,16 @@ impl Attempt {
         (self.states / 32).max(3000)
     }
 
-    /// Attempt `number` of `member`, which is one of `members`. With spare goals it cannot pull:
+    /// Attempt `number` of `member`. With spare goals it cannot pull:
     /// there are too many ends to pull from.
-    pub fn new(
-        member: usize,
-        number: u32,
-        seed: u32,
-        geometry: &Geometry,
-        members: usize,
-        has_ceiling: bool,
-    ) -> Self {
+    pub fn new(member: usize, number: u32, geometry: &Geometry, rules: Rules) -> Self {
+        let Rules { seed, members, ceiling, prefers_plans, .. } = rules;
         let mut rng =
             Rng::with_seed(u64::from(seed) << 40 | (member as u64) << 32 | u64::from(number));
         let turn = member + number as usize * members.min(ROLES.len());
-        let grid = geometry.grid.as_ref().filter(|_| !has_ceiling);
-        let (direction, kind, states) = role(turn % ROLES.len(), grid, geometry.board);
+        let grid = geometry.grid.as_ref().filter(|_| ceiling.is_none());
+        let ((direction, kind, states), pace) =
+            role(turn % ROLES.len(), grid, geometry.board, prefers_plans);
         let has_plan = kind == Kind::Planned;
         let mut style =
             if has_plan { Style::for_following(&mut rng) } else { Style::for_filling(&mut rng) };
@@ -229,12 +234,12 @@ impl Attempt {
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
-        let is_by_lot = kind == Kind::Width && (turn != FIRST_WIDTH || seed > 0);
+
         Self {
             direction: if geometry.is_exact() { direction } else { Forward },
             kind,
             style,
-            weights: if is_by_lot { Weights::by_lot(&mut rng) } else { Weights::FIRST },
+            pace,
             drafts: if has_plan { 2 } else { 0 },
             quota,
             states: states * (16 + age * age) / 16,

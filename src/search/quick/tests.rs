@@ -201,7 +201,7 @@ fn every_role_finds_a_route_or_proves_that_there_is_none() {
 fn a_forward_and_a_backward_search_join_into_a_route() {
     // Two trees, and a tree of single steps in each direction with a width search.
     for roles in [[0, 1], [8, 4], [4, 4]] {
-        // A width search pulls only on levels that outlast its first turn.
+        // A width search pulls only on levels that outlast its first pass.
         let aisles = (20..40).map(|length| {
             let (wall, gap) = ("#".repeat(length + 5), " ".repeat(length));
             let level = level(&format!("{wall}\n#@${gap}.#\n# ${gap}.#\n{wall}"));
@@ -223,6 +223,8 @@ fn do_meet(level: &Level, board: &Board, roles: [usize; 2]) -> bool {
         .map(|(geometry, index)| (Member::new(geometry, index, rules(distances)), 0));
     // A width search would end these levels in its first turns, so it is only looked into.
     if roles[1] == 4 {
+        members[1].0.advance(1, GO_ON);
+        members[1].0.width.iter_mut().for_each(|width| width.shortest_pass = 1);
         members[1].0.advance(u64::MAX, GO_ON);
     }
     let step = |(member, _): &mut (Member, u64)| {
@@ -317,7 +319,9 @@ fn a_member_of_any_role_goes_on_from_a_snapshot_as_if_unbroken() {
                 break;
             }
         }
-        assert!(unbroken.next_attempt() > 1, "role {index} must have filled its memory");
+        let attempts = unbroken.next_attempt();
+        let passes = unbroken.width.map_or(0, |width| width.passes);
+        assert!(attempts > 1 || passes > 30, "role {index} must have filled its memory");
     }
 }
 

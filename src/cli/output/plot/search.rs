@@ -42,7 +42,7 @@ impl<'a> Plot<'a> {
     fn new(saved: &'a Saved) -> Self {
         let record = Record::from(&saved.report);
         let now = record.seconds.max(0.001);
-        let last = foretold(&record).map_or(now, |forecast| {
+        let last = record.forecast.and_then(Forecast::foretold).map_or(now, |forecast| {
             let (soonest, latest) = forecast.time_range;
             let shows = now + soonest.as_secs_f64() < FURTHEST * now;
             if shows { (now + latest.as_secs_f64()).min(FURTHEST * now) } else { NEAREST * now }
@@ -89,7 +89,7 @@ impl<'a> Plot<'a> {
         let peak = self.saved.timeline.iter().map(|moment| moment.disk_bytes).max().unwrap_or(0);
         let last = self.saved.timeline.last().map_or(0, |moment| moment.disk_bytes) as f64;
         // The line to the forecast ends with the axis.
-        let ahead = foretold(&self.record).map(|forecast| {
+        let ahead = self.record.forecast.and_then(Forecast::foretold).map(|forecast| {
             let further = forecast.time.as_secs_f64() / self.unit.1;
             let share = ((self.end - self.now) / further).min(1.0);
             (
@@ -119,7 +119,9 @@ impl<'a> Plot<'a> {
 
     /// Shades the time in which the proof should end, as far as the axis goes.
     fn band(&self, chart: &mut Chart, is_labelled: bool) -> Drawn {
-        let Some(forecast) = foretold(&self.record) else { return Ok(()) };
+        let Some(forecast) = self.record.forecast.and_then(Forecast::foretold) else {
+            return Ok(());
+        };
         let at = |further: std::time::Duration| self.now + further.as_secs_f64() / self.unit.1;
         let (from, likely, to) =
             (at(forecast.time_range.0), at(forecast.time), at(forecast.time_range.1));
@@ -155,8 +157,4 @@ impl<'a> Plot<'a> {
         corners.extend(corners.last().map(|corner| (self.now, corner.1)));
         corners
     }
-}
-
-fn foretold(record: &Record) -> Option<&Forecast> {
-    record.forecast.as_ref().filter(|forecast| !forecast.is_open_ended)
 }

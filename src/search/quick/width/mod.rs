@@ -1,16 +1,18 @@
-//! The width search: single steps from both ends, on bitboards.
+//! The width search: short *passes* of single steps, from each end in turn, on bitboards.
 //!
-//! It is best-first, but a state that shows nothing new waits far behind one that does, after
-//! Lipovetzky and Geffner's best-first width search. Every state is expanded in the end, so a side
-//! that runs dry has shown that there is no route.
+//! Each pass is drawn to where the other end's passes have been, until two of them share a state. A pass
+//! plays every step in the end, so one that runs dry has shown that there is no route.
 
-mod agenda;
 mod novelty;
 mod pairing;
-mod side;
+mod pass;
 mod states;
+#[cfg(test)]
+mod tests;
+mod trails;
 mod weights;
 
+use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::board::SearchDirection::{self, Backward, Forward};
@@ -19,18 +21,22 @@ use crate::board::grid::{AnyGrid, Grid, with_grid};
 use crate::board::layout::split;
 use crate::board::{Board, Push, Square};
 use crate::deadlock::Patterns;
-use crate::table::{Full, Room};
-use side::{Scratch, Side};
-use states::{NONE, State, States};
-pub use weights::Weights;
+use crate::table::Full;
+use pass::{Pass, Scene};
+use states::{States, Step};
+use trails::Trails;
+use weights::Weights;
 
-/// The states that one side expands in a turn.
-const TURN: usize = 16;
+/// The entries that a pass takes from its agenda in a turn.
+const TURN: u64 = 32;
+/// The expansions of a shortest pass. Half as many passes are twice as long, and so on.
+const SHORTEST_PASS: u64 = 3000;
+/// A pass's best path leaves this share of its trail.
+const PATH_SHARE: f32 = 0.3;
 
 /// Why the search cannot go on.
 pub enum End {
-    /// These two states, one of each side, are one step apart.
-    Met(u32, u32),
+    Route(Vec<Push>),
     Dry,
     Full,
 }
@@ -43,19 +49,36 @@ impl From<Full> for End {
 
 #[derive(Serialize, Deserialize)]
 pub struct WidthSearch {
-    room: Room,
+    memory: usize,
+    seed: u64,
+    pub shortest_pass: u64,
     states: States,
-    sides: [Side; 2],
+    trails: Trails,
+    pass: Option<Pass>,
+    /// How many passes have begun.
+    pub passes: u32,
+    /// For each direction, the steps to the best state of its last pass.
+    best: [Vec<Step>; 2],
 }
 
 impl WidthSearch {
     /// The level must have a goal for each box, and no more.
-    pub fn new(weights: Weights, memory: usize) -> Self {
-        let sides = SearchDirection::BOTH.map(|direction| Side::new(direction, weights));
-        Self { room: Room::new(memory), states: States::default(), sides }
+    pub fn new(seed: u64, memory: usize) -> Self {
+        let (states, trails, best) = Default::default();
+        Self {
+            memory,
+            seed,
+            shortest_pass: SHORTEST_PASS,
+            states,
+            trails,
+            pass: None,
+            passes: 0,
+            best,
+        }
     }
 
-    /// Expands a few states, and adds the nanoseconds that this should take to `effort`.
+    /// Expands a few states, and adds the nanoseconds that this should take to `effort`. It is
+    /// [`Full`](End::Full) only if no pass can begin.
     pub fn turn(
         &mut self,
         board: &Board,
@@ -63,80 +86,94 @@ impl WidthSearch {
         patterns: Option<&[Patterns; 2]>,
         effort: &mut u64,
     ) -> Result<(), End> {
-        let direction = SearchDirection::from(self.sides[1].load() < self.sides[0].load());
         with_grid!(grid, |grid| {
-            if self.states.is_empty() {
-                *effort += 20 * (board.floor() * board.boxes().len()) as u64;
-                return Ok(self.plant(board, grid)?);
-            }
-            let Self { room, states, sides } = self;
-            let (side, mut scratch) = (&mut sides[direction], Scratch::default());
-            let patterns = patterns.map(|patterns| &patterns[direction]);
-            let before = side.effort;
+            let Self { states, trails, pass: Some(pass), .. } = self else {
+                *effort += 3000 + 12 * (board.floor() * board.boxes().len()) as u64;
+                return Ok(self.begin(board, grid)?);
+            };
+            let patterns = patterns.map(|patterns| &patterns[pass.direction]);
+            let scene = &mut Scene { grid, patterns, states, trails, effort, squares: Vec::new() };
             let end = crate::cpu::tuned(
                 #[inline(always)]
                 || {
-                    for _ in 0..TURN {
-                        side.expand(grid, patterns, states, &mut scratch, room)?;
+                    for _ in 0..pass.left.min(TURN) {
+                        pass.advance(scene)?;
                     }
                     Ok(())
                 },
             );
-            *effort += side.effort - before;
-            end
+            match end {
+                Ok(()) if pass.left > 0 => {}
+                Ok(()) | Err(End::Full) => *effort += self.finish(board, grid),
+                Err(end) => return Err(end),
+            }
+            Ok(())
         })
     }
 
-    /// Adds the start, and the finish with the player in each area next to a box.
-    fn plant<const N: usize>(&mut self, board: &Board, grid: &Grid<N>) -> Result<(), Full> {
-        for side in &mut self.sides {
-            let (direction, boxes) = (side.direction, grid.targets(side.direction.opposite()));
-            side.prepare(grid, &mut self.room)?;
-            let mut players = match direction {
-                Forward => Bits::only(grid.bit(board.player())),
-                Backward => (grid.around(boxes) & grid.floor) - boxes,
-            };
-            while let Some(player) = players.first() {
-                players -= grid.flood(Bits::only(player), grid.floor - boxes);
-                let root = State { boxes, player, direction, parent: NONE };
-                let id = self.states.add(states::hash(&boxes.0), root, &mut self.room)?;
-                side.plant(id, &mut self.room)?;
-            }
+    /// Most passes first go some of the way that the last of their direction found best.
+    fn begin<const N: usize>(&mut self, board: &Board, grid: &Grid<N>) -> Result<(), Full> {
+        if self.states.is_empty() {
+            self.states = States::new(board, grid, self.memory / 2)?;
         }
+        let direction = SearchDirection::from(self.passes % 2 == 1);
+        let length = self.shortest_pass << (self.passes / 2 + 1).trailing_zeros();
+        self.passes += 1;
+        let mut rng = Rng::with_seed(self.seed ^ u64::from(self.passes));
+        let mut guide = std::mem::take(&mut self.best[direction]);
+        guide.truncate([0, rng.usize(..=guide.len()), usize::MAX][rng.usize(..3)]);
+        let weights = Weights::by_lot(&mut rng);
+        let pass = Pass::new(grid, direction, self.passes, weights, self.memory / 3)?;
+        self.pass = Some(pass.plant(states::roots(board, grid, direction), guide, length)?);
         Ok(())
     }
 
-    /// The number of the state with this key, if the side of `direction` has reached it.
-    pub fn find(&self, grid: &AnyGrid, direction: SearchDirection, key: &[Square]) -> Option<u32> {
-        fn find<const N: usize>(
-            states: &States,
-            grid: &Grid<N>,
-            key: &[Square],
-        ) -> Option<(u32, SearchDirection)> {
-            let (boxes, player) = (grid.set(split(key).0), grid.bit(split(key).1));
-            let is_near = |other| grid.flood(Bits::only(player), grid.floor - boxes).has(other);
-            let id = states.find(states::hash(&boxes.0), boxes, is_near)?;
-            Some((id, states.get::<N>(id).direction))
+    /// Lays the pass's trail, and returns the effort of that. The trails outlast a full memory.
+    fn finish<const N: usize>(&mut self, board: &Board, grid: &Grid<N>) -> u64 {
+        let Pass { direction, samples, best, .. } = self.pass.take().expect("a pass is in hand");
+        let mut effort = 0;
+        if self.passes == 1 {
+            self.trails = Trails::new(board, grid, self.memory / 6, &mut Rng::with_seed(self.seed));
+            effort += 100_000 + 30 * (self.trails.windows() * board.floor()) as u64;
         }
-        let (id, side) = with_grid!(grid, |grid| find(&self.states, grid, key))?;
-        (side == direction).then_some(id)
+        let path = self.states.path(best.1);
+        let visits = (pass::SAMPLING * samples.len()) as f32;
+        for (states, visits) in [(&samples, visits), (&path, PATH_SHARE * visits)] {
+            for &state in states {
+                self.trails.go_to(self.states.get::<N>(state).boxes);
+                self.trails.visit(direction, visits / states.len() as f32);
+            }
+            effort += (states.len() * (100 + 5 * self.trails.windows())) as u64;
+        }
+        self.best[direction] =
+            path.iter().map(|&state| self.states.nodes[state as usize].step).collect();
+        if self.states.is_full {
+            self.states = States::default();
+        }
+        effort
     }
 
-    /// The pushes from the start to the forward state among `ids`, and on from the backward one to
-    /// the finish. If there are both, they are one push apart.
-    pub fn pushes(&self, board: &Board, grid: &AnyGrid, ids: &[u32]) -> Vec<Push> {
+    /// The rest of a route through the state with this key, if a pass in `direction` has reached it.
+    pub fn half(
+        &self,
+        grid: &AnyGrid,
+        direction: SearchDirection,
+        key: &[Square],
+    ) -> Option<Vec<Push>> {
         with_grid!(grid, |grid| {
-            let mut paths = [Vec::new(), Vec::new()];
-            for &id in ids {
-                let parent = |state: &State<_>| {
-                    (state.parent != NONE).then(|| self.states.get(state.parent))
-                };
-                for state in std::iter::successors(Some(self.states.get(id)), parent) {
-                    paths[state.direction].push(state.boxes);
-                }
-            }
-            paths[Forward].reverse();
-            paths.concat().windows(2).map(|pair| grid.push(board, pair[0], pair[1])).collect()
+            let (boxes, player) = (grid.set(split(key).0), grid.bit(split(key).1));
+            let area = grid.flood(Bits::only(player), grid.floor - boxes);
+            let state = self.states.find(states::State { boxes, area })?;
+            let is_wanted = self.states.nodes[state as usize].direction == direction;
+            is_wanted.then(|| self.states.pushes(grid, state))
         })
+    }
+}
+
+/// Joins the halves of a route, the first of which was found in `direction`.
+pub fn join(direction: SearchDirection, own: Vec<Push>, other: Vec<Push>) -> Vec<Push> {
+    match direction {
+        Forward => [own, other].concat(),
+        Backward => [other, own].concat(),
     }
 }

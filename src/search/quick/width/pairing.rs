@@ -13,22 +13,16 @@ use crate::table::{Full, Room};
 const FAR: u8 = 90;
 const UNREACHABLE: u8 = 120;
 
-/// A stored pairing in which the box of one target has moved.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Change {
-    start: u32,
-    target: u16,
-    to: Bit,
-}
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pairings {
     /// For each bit, the steps of a lone box from there to each target.
     steps: Vec<u8>,
-    /// The pairing of each expanded state, as the box of each target. The last is the current one.
+    /// The pairing of each state, as the box of each target.
     #[serde(with = "reserved")]
     boxes: Vec<Bit>,
-    /// The steps to each target in the current pairing, and their sum.
+    /// Where the selected pairing starts.
+    start: usize,
+    /// The steps to each target in that pairing, and their sum.
     costs: Vec<u8>,
     total: u32,
 }
@@ -56,7 +50,7 @@ impl Pairings {
         room.reserve(&mut new.boxes, count)?;
         new.boxes.extend(grid.targets(direction.opposite()).iter());
         new.costs = vec![0; count];
-        new.price();
+        new.select(0);
         let mut before = u32::MAX;
         while new.total < before {
             before = new.total;
@@ -71,39 +65,43 @@ impl Pairings {
         self.costs.len()
     }
 
-    /// The first pairing, as it is.
-    pub fn unchanged(&self) -> Change {
-        Change { start: 0, target: 0, to: self.boxes[0] }
+    /// The steps of the selected pairing.
+    #[inline(always)]
+    pub fn total(&self) -> i32 {
+        self.total as i32
     }
 
-    /// Stores the changed pairing, and makes it the current one.
+    /// Stores and selects the pairing that follows from another by a box's step. Returns where it starts.
     #[inline(always)]
-    pub fn enter(&mut self, change: Change, room: &mut Room) -> Result<(), Full> {
-        let (count, end) = (self.len(), self.boxes.len());
-        let (start, target) = (change.start as usize, usize::from(change.target));
+    pub fn branch(&mut self, start: u32, from: Bit, to: Bit, room: &mut Room) -> Result<u32, Full> {
+        let (count, start) = (self.len(), start as usize);
         room.reserve(&mut self.boxes, count)?;
+        self.start = self.boxes.len();
         self.boxes.extend_from_within(start..start + count);
-        self.boxes[end + target] = change.to;
-        self.price();
+        let target = self.target(from);
+        self.boxes[self.start + target] = to;
+        self.select(self.start as u32);
         self.mend(target);
         self.mend(target);
-        Ok(())
+        Ok(self.start as u32)
     }
 
-    /// The change that a box's step makes to the current pairing, and the steps in all after it.
+    /// The steps in all after a box of the selected pairing has made one.
     #[inline(always)]
-    pub fn after(&self, from: Bit, to: Bit) -> (Change, u32) {
-        let start = self.boxes.len() - self.len();
-        let target = self.boxes[start..].iter().position(|&bit| bit == from);
-        let target = target.expect("each box has a target");
-        let change = Change { start: start as u32, target: target as u16, to };
-        (change, self.best_swap(target, to).1)
+    pub fn after(&self, from: Bit, to: Bit) -> i32 {
+        self.best_swap(self.target(from), to).1 as i32
     }
 
     #[inline(always)]
-    fn price(&mut self) {
+    fn target(&self, of: Bit) -> usize {
+        self.boxes[self.start..].iter().position(|&bit| bit == of).expect("each box has a target")
+    }
+
+    #[inline(always)]
+    pub fn select(&mut self, start: u32) {
+        self.start = start as usize;
         let count = self.len();
-        let boxes = &self.boxes[self.boxes.len() - count..];
+        let boxes = &self.boxes[self.start..][..count];
         for (target, (cost, &bit)) in self.costs.iter_mut().zip(boxes).enumerate() {
             *cost = self.steps[usize::from(bit) * count + target];
         }
@@ -113,7 +111,7 @@ impl Pairings {
     /// Lets the box of `target` swap with another, if that saves steps.
     #[inline(always)]
     fn mend(&mut self, target: usize) {
-        let (count, start) = (self.len(), self.boxes.len() - self.len());
+        let (count, start) = (self.len(), self.start);
         let other;
         (other, self.total) = self.best_swap(target, self.boxes[start + target]);
         self.boxes.swap(start + target, start + other);
@@ -127,7 +125,7 @@ impl Pairings {
     #[inline(always)]
     fn best_swap(&self, target: usize, to: Bit) -> (usize, u32) {
         let count = self.len();
-        let boxes = &self.boxes[self.boxes.len() - count..];
+        let boxes = &self.boxes[self.start..][..count];
         let row = &self.steps[usize::from(to) * count..][..count];
         let rest = self.total - u32::from(self.costs[target]);
         // A total and its target in one number, so that the loop has no branch.

@@ -1,11 +1,14 @@
-//! The states of both directions in one table, so that they meet as soon as they share one.
+//! The states of all passes in one table, so that two directions meet as soon as they share one.
 
 use serde::{Deserialize, Serialize};
 
-use crate::board::SearchDirection;
+use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::bits::{Bit, Bits};
+use crate::board::grid::Grid;
+use crate::board::{Board, Push};
+use crate::deadlock::on_grid::count_areas;
 use crate::table::snapshot::reserved;
-use crate::table::{Full, Room};
+use crate::table::{Full, Room, Table};
 
 /// The parent of a root.
 pub const NONE: u32 = u32::MAX;
@@ -13,133 +16,149 @@ pub const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub struct State<const N: usize> {
     pub boxes: Bits<N>,
-    /// Any square of the player's area.
-    pub player: Bit,
-    pub direction: SearchDirection,
-    pub parent: u32,
+    /// Where the player can walk.
+    pub area: Bits<N>,
 }
 
-/// Only the boxes are hashed, so that the slot can be fetched while the player's area is flooded.
-#[inline(always)]
-pub fn hash(boxes: &[u64]) -> u32 {
-    let mix = |hash: u64, &word: &u64| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        (product >> 64) as u64 ^ product as u64
-    };
-    mix(boxes.iter().fold(0x243f_6a88_85a3_08d3, mix), &0) as u32
-}
+impl<const N: usize> State<N> {
+    /// The state that a search in `direction` begins with, if the player is on `player`.
+    #[inline(always)]
+    pub fn root(grid: &Grid<N>, direction: SearchDirection, player: Bit) -> Self {
+        let boxes = grid.targets(direction.opposite());
+        Self { boxes, area: grid.flood(Bits::only(player), grid.floor - boxes) }
+    }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(from = "Unindexed")]
-pub struct States {
-    /// For each state, the words of its boxes and one for the rest.
-    #[serde(with = "reserved")]
-    words: Vec<u64>,
-    count: u32,
-    /// A state's hash in the high half and its number plus one in the low, or zero.
-    #[serde(serialize_with = "reserved::serialize_length")]
-    slots: Vec<u64>,
-}
+    /// How many areas are shut off from the player, up to 15.
+    #[inline(always)]
+    pub fn shut(self, grid: &Grid<N>) -> u8 {
+        count_areas(grid, grid.floor - self.boxes - self.area).min(15) as u8
+    }
 
-/// The states as they are stored.
-#[derive(Deserialize)]
-struct Unindexed {
-    #[serde(with = "reserved")]
-    words: Vec<u64>,
-    count: u32,
-    slots: u32,
-}
-
-impl From<Unindexed> for States {
-    fn from(Unindexed { words, count, slots }: Unindexed) -> Self {
-        let mut states = Self { words, count, slots: crate::cpu::table(slots as usize, || 0) };
-        for id in 0..count {
-            let stride = states.words.len() / count as usize;
-            let hash = hash(&states.words[id as usize * stride..][..stride - 1]);
-            states.place(u64::from(hash) << 32 | u64::from(id + 1));
-        }
-        states
+    #[inline(always)]
+    pub fn after(self, grid: &Grid<N>, direction: SearchDirection, step: Step) -> Self {
+        let to = grid.next(step.from, step.way.into());
+        let boxes = self.boxes ^ Bits::only(step.from) ^ Bits::only(to);
+        let player = if direction == Forward { step.from } else { grid.next(to, step.way.into()) };
+        // Unless the box has come into the player's area, that area has only grown.
+        let seeds = if self.area.has(to) { Bits::EMPTY } else { self.area };
+        Self { boxes, area: grid.flood(seeds | Bits::only(player), grid.floor - boxes) }
     }
 }
 
+/// A push or a pull. The step to a root has the player's square, and no way.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Step {
+    pub from: Bit,
+    pub way: u8,
+}
+
+/// The start, or the finish with the player in each area next to a box.
+pub fn roots<const N: usize>(
+    board: &Board,
+    grid: &Grid<N>,
+    direction: SearchDirection,
+) -> Vec<Step> {
+    let goals = grid.targets(Forward);
+    let mut players = match direction {
+        Forward => Bits::only(grid.bit(board.player())),
+        Backward => (grid.around(goals) & grid.floor) - goals,
+    };
+    let next = || {
+        let from = players.first()?;
+        players -= State::root(grid, direction, from).area;
+        Some(Step { from, way: 0 })
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// How the last pass to reach a state came there.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Node {
+    pub direction: SearchDirection,
+    /// The number of that pass, from 1.
+    pub pass: u32,
+    pub parent: u32,
+    pub step: Step,
+    /// The areas that are shut off from the player.
+    pub shut: u8,
+    /// Where its pairing starts among those of the pass.
+    pub pairing: u32,
+    /// The score after the last gain on the way here, and the far steps since then.
+    pub gain: i32,
+    pub jumps: u16,
+}
+
+impl Node {
+    pub fn root(direction: SearchDirection, step: Step) -> Self {
+        let (pass, parent, gain) = (0, NONE, i32::MAX);
+        Self { direction, pass, parent, step, shut: 0, pairing: 0, gain, jumps: 0 }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct States {
+    room: Room,
+    keys: Table<u64>,
+    #[serde(with = "reserved")]
+    pub nodes: Vec<Node>,
+    /// Whether a state has found no room.
+    pub is_full: bool,
+}
+
 impl States {
+    /// It holds the roots of both directions, so no pass overlooks the end that it is bound for.
+    pub fn new<const N: usize>(board: &Board, grid: &Grid<N>, memory: usize) -> Result<Self, Full> {
+        let mut states = Self { room: Room::new(memory), ..Self::default() };
+        for direction in SearchDirection::BOTH {
+            for step in roots(board, grid, direction) {
+                let root = State::root(grid, direction, step.from);
+                let shut = root.shut(grid);
+                states.put(root, Node { shut, ..Node::root(direction, step) })?;
+            }
+        }
+        Ok(states)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.count == 0
+        self.nodes.is_empty()
     }
 
     #[inline(always)]
     pub fn get<const N: usize>(&self, id: u32) -> State<N> {
-        let words = &self.words[id as usize * (N + 1)..][..N + 1];
-        State {
-            boxes: Bits::read(words),
-            player: (words[N] >> 32) as Bit,
-            direction: (words[N] >> 48 != 0).into(),
-            parent: words[N] as u32,
-        }
+        let key = self.keys.key(id);
+        State { boxes: Bits::read(key), area: Bits::read(&key[N..]) }
     }
 
-    /// Brings the first slot of this hash into the cache.
     #[inline(always)]
-    pub fn prefetch(&self, hash: u32) {
-        crate::cpu::prefetch(&self.slots[hash as usize & (self.slots.len() - 1)]);
-    }
-
-    /// The state with these boxes and a player that `is_near`.
-    #[inline(always)]
-    pub fn find<const N: usize>(
-        &self,
-        hash: u32,
-        boxes: Bits<N>,
-        is_near: impl Fn(Bit) -> bool,
-    ) -> Option<u32> {
-        let mut at = hash as usize;
-        loop {
-            let slot = *self.slots.get(at & self.slots.len().wrapping_sub(1))?;
-            let id = (slot as u32).checked_sub(1)?;
-            if (slot >> 32) as u32 == hash {
-                let state = self.get::<N>(id);
-                if !(state.boxes ^ boxes).any() && is_near(state.player) {
-                    return Some(id);
-                }
-            }
-            at += 1;
-        }
+    pub fn find<const N: usize>(&self, state: State<N>) -> Option<u32> {
+        self.keys.find([state.boxes.0, state.area.0].as_flattened())
     }
 
     /// Adds a state that is not there yet.
     #[inline(always)]
-    pub fn add<const N: usize>(
-        &mut self,
-        hash: u32,
-        state: State<N>,
-        room: &mut Room,
-    ) -> Result<u32, Full> {
-        if 2 * (self.count as usize + 1) > self.slots.len() {
-            self.grow(room)?;
-        }
-        room.reserve(&mut self.words, N + 1)?;
-        self.words.extend_from_slice(&state.boxes.0);
-        let rest = (state.direction as u64) << 48 | u64::from(state.player) << 32;
-        self.words.push(rest | u64::from(state.parent));
-        self.count += 1;
-        self.place(u64::from(hash) << 32 | u64::from(self.count));
-        Ok(self.count - 1)
+    pub fn put<const N: usize>(&mut self, state: State<N>, node: Node) -> Result<u32, Full> {
+        self.is_full = true;
+        self.room.reserve(&mut self.nodes, 1)?;
+        let (id, _) =
+            self.keys.add([state.boxes.0, state.area.0].as_flattened(), &mut self.room)?;
+        self.nodes.push(node);
+        self.is_full = false;
+        Ok(id)
     }
 
-    #[cold]
-    fn grow(&mut self, room: &mut Room) -> Result<(), Full> {
-        let size = room.enlarge::<u64>(self.slots.len(), (2 * self.slots.len()).max(256))?;
-        let old = std::mem::replace(&mut self.slots, crate::cpu::table(size, || 0));
-        old.into_iter().filter(|&slot| slot != 0).for_each(|slot| self.place(slot));
-        Ok(())
+    /// The states from a root to `id`.
+    pub fn path(&self, id: u32) -> Vec<u32> {
+        let ids = std::iter::successors(Some(id), |&id| Some(self.nodes.get(id as usize)?.parent));
+        let mut path = Vec::from_iter(ids.take_while(|&id| id != NONE));
+        path.reverse();
+        path
     }
 
-    #[inline(always)]
-    fn place(&mut self, slot: u64) {
-        let (mut at, mask) = ((slot >> 32) as usize, self.slots.len() - 1);
-        while self.slots[at & mask] != 0 {
-            at += 1;
-        }
-        self.slots[at & mask] = slot;
+    /// The pushes from the start to a state or, for a backward one, from it to the finish.
+    pub fn pushes<const N: usize>(&self, grid: &Grid<N>, id: u32) -> Vec<Push> {
+        let direction = self.nodes[id as usize].direction;
+        let steps = self.path(id).into_iter().skip(1).map(|id| self.nodes[id as usize].step);
+        let pushes = steps.map(|step| grid.push_of(direction, step.from, step.way.into()));
+        if direction == Forward { pushes.collect() } else { pushes.rev().collect() }
     }
 }
