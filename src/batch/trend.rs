@@ -65,9 +65,10 @@ impl Trend {
         }
     }
 
-    /// The length of its next turn.
+    /// The length of its next turn: twice the last, since a search in memory that was cut short goes again
+    /// only while its attempts get further.
     pub fn turn(&self) -> Duration {
-        Duration::try_from_secs_f32(self.spent().max(FIRST_TURN)).unwrap_or(Duration::MAX)
+        Duration::try_from_secs_f32(self.spent() + FIRST_TURN).unwrap_or(Duration::MAX)
     }
 
     /// The round of its next turn. A level that has had none comes before all that have.
@@ -114,6 +115,15 @@ mod tests {
             }
         }
         trends.iter().map(Trend::spent).collect()
+    }
+
+    #[test]
+    fn each_turn_is_twice_as_long_as_the_last() {
+        let mut trend = Trend::default();
+        for seconds in [1, 2, 4, 8] {
+            assert_eq!(trend.turn(), Duration::from_secs(seconds));
+            trend.note(trend.spent() + seconds as f32, None, None);
+        }
     }
 
     #[test]

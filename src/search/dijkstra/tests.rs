@@ -123,4 +123,6 @@ fn it_comes_again_after_a_stop_unless_it_got_no_further_than_before() {
     };
     assert_eq!(attempts(&[9000, 9000, 9000, 9000]), 2);
     assert_eq!(attempts(&[1000, 4000, 16_000, 64_000]), 4);
+    // Twice the time gives fewer than twice the states.
+    assert_eq!(attempts(&[20_000, 36_000, 64_000, 110_000]), 4);
 }
