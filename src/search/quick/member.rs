@@ -7,12 +7,13 @@ use super::Outcome;
 use super::ceiling::Ceiling;
 use super::guide::{Aim, Guide, Offer, PLENTY, quotas};
 use super::plan::Plan;
+use super::rules::Rules;
 use super::style::{Attempt, Kind, Style};
 use super::tree::{Tree, Turn};
 use super::width::{End, WidthSearch};
 use super::workspace::Workspace;
 use crate::board::SearchDirection::Forward;
-use crate::board::geometry::{Geometry, PushDistances};
+use crate::board::geometry::Geometry;
 use crate::board::macro_move::MacroMove;
 use crate::board::{Board, Square};
 use crate::build_limits::GoOn;
@@ -24,24 +25,6 @@ pub const LARGEST_TABLE: usize = 250_000;
 
 /// The ceiling of a thrifty search. It drops little but states whose boxes cannot be matched.
 const LOOSE_CEILING: u32 = 60_000;
-
-/// What all members of one race are told.
-#[derive(Clone, Copy, Default)]
-pub struct Rules<'a> {
-    pub members: usize,
-    /// The bytes for each member, on top of its overhead.
-    pub memory: usize,
-    /// `None` if the level is too large for them.
-    pub distances: Option<&'a PushDistances>,
-    /// Only routes with fewer pushes are wanted. It needs the distances.
-    pub ceiling: Option<u32>,
-    /// The number of each member's first attempt.
-    pub first: u32,
-    /// Portfolios with different seeds make different attempts.
-    pub seed: u32,
-    /// Whether plans go first on any level. Their routes are far shorter than a width search's.
-    pub prefers_plans: bool,
-}
 
 pub struct Member<'a> {
     pub workspace: Workspace<'a>,

@@ -8,6 +8,7 @@ mod meeting;
 mod member;
 mod plan;
 mod portfolio;
+mod rules;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -24,8 +25,8 @@ use super::{Findings, NO_ROUTE, SideSearch, Start, Turn};
 use crate::board::Push;
 use crate::board::geometry::Geometry;
 use crate::build_limits::GoOn;
-use member::Rules;
 use portfolio::{MOST_MEMBERS, Portfolio};
+use rules::Rules;
 
 /// The effort that the quick search counts as one state.
 pub const STATE_EFFORT: u64 = 750;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Outcome;
 
 use super::meeting::meet;
-use super::member::{LARGEST_TABLE, Member, Rules};
+use super::member::{LARGEST_TABLE, Member};
+use super::rules::Rules;
 use super::style::ROLES;
 use crate::board::Push;
 use crate::board::geometry::{Geometry, PushDistances};

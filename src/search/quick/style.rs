@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::features::{
     AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO,
 };
-use super::member::Rules;
+use super::rules::Rules;
 
 use crate::board::Board;
 use crate::board::SearchDirection::{self, Backward, Forward};
