@@ -4,7 +4,6 @@ use fastrand::Rng;
 
 use super::judge::Judge;
 use super::pass::{Incumbent, Pass, Task};
-
 use crate::board::SearchDirection;
 use crate::board::geometry::Geometry;
 use crate::table::Full;

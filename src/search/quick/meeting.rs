@@ -5,7 +5,6 @@ use super::tree::Tree;
 use super::width::join;
 use super::workspace::Workspace;
 use crate::board::Push;
-
 use crate::board::geometry::Geometry;
 use crate::parallel;
 

@@ -7,7 +7,6 @@ use super::features::{
     AREAS, ASTRAY, BLOCKS, CIRCUITS, DISTANCE, EXPOSED, Features, STRANDED, TO_GO,
 };
 use super::rules::Rules;
-
 use crate::board::Board;
 use crate::board::SearchDirection::{self, Backward, Forward};
 use crate::board::bits::Bits;
@@ -163,14 +162,14 @@ fn role(
         !matches!(grid, AnyGrid::Small(_))
             && steps >= Some(2 * LONG_HAUL * board.boxes().len() as u32)
     };
-    match (number, prefers_plans || number >= 2 && has_long_hauls()) {
-        (2, false) => (patient, 12),
-        (4, false) => (hasty, 4),
-        (8, false) => (ROLES[2], 1),
-        (9, _) => ((Forward, Kind::Planned, 250_000), 1),
-        (4, true) => ((Backward, Kind::Planned, 50_000), 1),
-        (8, true) => (patient, 4),
-
+    let plans_go_first = || prefers_plans || has_long_hauls();
+    match number {
+        2 if !plans_go_first() => (patient, 12),
+        4 if plans_go_first() => ((Backward, Kind::Planned, 50_000), 1),
+        4 => (hasty, 4),
+        8 if plans_go_first() => (patient, 4),
+        8 => (ROLES[2], 1),
+        9 => ((Forward, Kind::Planned, 250_000), 1),
         _ => (ROLES[number], 1),
     }
 }
@@ -234,7 +233,6 @@ impl Attempt {
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
-
         Self {
             direction: if geometry.is_exact() { direction } else { Forward },
             kind,

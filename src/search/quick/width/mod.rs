@@ -16,14 +16,13 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::board::SearchDirection::{self, Backward, Forward};
-use crate::board::bits::Bits;
 use crate::board::grid::{AnyGrid, Grid, with_grid};
 use crate::board::layout::split;
 use crate::board::{Board, Push, Square};
 use crate::deadlock::Patterns;
 use crate::table::Full;
 use pass::{Pass, Scene};
-use states::{States, Step};
+use states::{State, States, Step};
 use trails::Trails;
 use weights::Weights;
 
@@ -161,9 +160,8 @@ impl WidthSearch {
         key: &[Square],
     ) -> Option<Vec<Push>> {
         with_grid!(grid, |grid| {
-            let (boxes, player) = (grid.set(split(key).0), grid.bit(split(key).1));
-            let area = grid.flood(Bits::only(player), grid.floor - boxes);
-            let state = self.states.find(states::State { boxes, area })?;
+            let (boxes, player) = split(key);
+            let state = self.states.find(State::new(grid, grid.set(boxes), grid.bit(player)))?;
             let is_wanted = self.states.nodes[state as usize].direction == direction;
             is_wanted.then(|| self.states.pushes(grid, state))
         })

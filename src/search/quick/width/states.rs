@@ -21,11 +21,15 @@ pub struct State<const N: usize> {
 }
 
 impl<const N: usize> State<N> {
+    #[inline(always)]
+    pub fn new(grid: &Grid<N>, boxes: Bits<N>, player: Bit) -> Self {
+        Self { boxes, area: grid.flood(Bits::only(player), grid.floor - boxes) }
+    }
+
     /// The state that a search in `direction` begins with, if the player is on `player`.
     #[inline(always)]
     pub fn root(grid: &Grid<N>, direction: SearchDirection, player: Bit) -> Self {
-        let boxes = grid.targets(direction.opposite());
-        Self { boxes, area: grid.flood(Bits::only(player), grid.floor - boxes) }
+        Self::new(grid, grid.targets(direction.opposite()), player)
     }
 
     /// How many areas are shut off from the player, up to 15.
@@ -137,12 +141,13 @@ impl States {
     /// Adds a state that is not there yet.
     #[inline(always)]
     pub fn put<const N: usize>(&mut self, state: State<N>, node: Node) -> Result<u32, Full> {
-        self.is_full = true;
-        self.room.reserve(&mut self.nodes, 1)?;
-        let (id, _) =
-            self.keys.add([state.boxes.0, state.area.0].as_flattened(), &mut self.room)?;
+        let key = [state.boxes.0, state.area.0];
+        let added = self
+            .room
+            .reserve(&mut self.nodes, 1)
+            .and_then(|()| self.keys.add(key.as_flattened(), &mut self.room));
+        let (id, _) = added.inspect_err(|_| self.is_full = true)?;
         self.nodes.push(node);
-        self.is_full = false;
         Ok(id)
     }
 
