@@ -17,13 +17,13 @@ const FIRST_TURN: f32 = 1.0;
 /// How many rounds it takes for the time to double.
 const ROUNDS_TO_DOUBLE: f32 = 2.0;
 /// The promise of any level, so that none starves.
-const LEAST: f32 = 0.1;
+const LEAST: f32 = 0.2;
 /// That of a level with no route.
-const NO_ROUTE: f32 = 0.5;
-/// That of a route which has lately lost all its length, were that possible.
-const SHORTENING: f32 = 8.0;
-/// A proof that is so many doublings of the time away has half the promise of one that is at hand.
-const HALF_WAY: f32 = 2.5;
+const NO_ROUTE: f32 = 0.4;
+/// That of a route for each share of its length that it has lately lost in a doubling, and the most.
+const SHORTENING: (f32, f32) = (20.0, 0.6);
+/// That of a proof which is at hand, and the doublings of the time at which it has half.
+const PROOF: (f32, f32) = (1.5, 2.0);
 /// So many marks are kept, each at least this many times later than the one before.
 const MARKS: usize = 5;
 const MARK_STEP: f32 = 1.5;
@@ -89,9 +89,9 @@ impl Trend {
             // A bound that has stood still may be about to rise.
             let rise = (bound.saturating_sub(lower) as f32 + 0.5) / doublings(since);
             let distance = best.saturating_sub(bound) as f32 / rise;
-            1.0 / (1.0 + (distance / HALF_WAY).powi(3))
+            PROOF.0 / (1.0 + (distance / PROOF.1).powi(4))
         });
-        Some(LEAST + (SHORTENING * gain).min(NO_ROUTE) + proof)
+        Some(LEAST + (SHORTENING.0 * gain).min(SHORTENING.1) + proof)
     }
 }
 

@@ -49,7 +49,7 @@ pub const MOST_ROUTES: u64 = 1 << 53;
 pub type Way = usize;
 
 /// The box on `from` goes one square along `way`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Push {
     pub from: Square,
     pub way: u8,

@@ -5,7 +5,7 @@ use super::{Board, Floor, Push, Square, Walker, Way};
 const NO_BOX: u16 = u16::MAX / 4;
 
 /// A push, and the walk between the player and it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Reach {
     pub push: Push,
     pub walk: u32,

@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::blob::Blob;
-
 /// All amounts are effort, in estimated nanoseconds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,8 +17,6 @@ pub struct Agenda {
     pub credit: i64,
     /// By the name of the side search.
     pub sides: BTreeMap<String, Account>,
-    /// What the side searches held, in a search for any route.
-    pub snapshot: Option<Blob>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,16 +26,15 @@ pub struct Account {
     pub memo: Value,
 }
 
-/// How far a search for any route had got, in formats 2 and 3. Its snapshot suits only its own release.
+/// How far a search for any route had got, in formats 2 and 3. Its pack suits only its own release.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Bookmark {
     attempts: Value,
-    snapshot: Option<Blob>,
 }
 
 impl From<Bookmark> for Agenda {
-    fn from(Bookmark { attempts, snapshot }: Bookmark) -> Self {
+    fn from(Bookmark { attempts }: Bookmark) -> Self {
         let sides = [("quick".to_owned(), Account { credit: 0, memo: attempts })].into();
-        Self { sides, snapshot, ..Self::default() }
+        Self { sides, ..Self::default() }
     }
 }

@@ -47,7 +47,6 @@ pub fn fault(record: &Record, table: &[u8]) -> Option<&'static str> {
         ("turn", turns.window().is_none_or(|window| is_turn(window, record))),
         ("sweep", record.sweep.is_none() || may_sweep(record)),
         ("share of the time", are_counts(&efforts) && agenda.gained_at <= agenda.age),
-        ("list of packs", agenda.snapshot.is_none_or(|snapshot| snapshot.table() == table)),
     ])
 }
 

@@ -7,13 +7,15 @@
 //!
 //! Each rank runs its own side searches, with its own seed. After a turn all take the best of any.
 
+mod cache;
 mod proof;
 mod runner;
 pub mod shares;
-mod table_file;
+mod snapshots;
 mod tables;
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 pub use proof::prove;
 pub use runner::Runner;
@@ -28,6 +30,7 @@ use crate::parallel;
 use crate::record::Record;
 use crate::report::Progress;
 use crate::search::{Findings, NO_ROUTE, SideSearch, Start, Turn};
+use crate::store::Name;
 use shares::{ALL, EASY_AGE, FIRST, Line, SEARCHES, Standing, THREADS_AGE, TURN_SHARE, TURNS};
 
 /// How a turn has left the search.
@@ -44,6 +47,8 @@ pub enum Turned {
 
 struct Side<'a> {
     line: &'static Line,
+    /// That of its snapshot.
+    file: Name,
     search: Option<Box<dyn SideSearch + 'a>>,
     /// Whether it was started with all the memory.
     is_alone: bool,
@@ -59,6 +64,9 @@ pub struct Schedule<'a> {
     routes: &'a [String],
     geometry: &'a OnceLock<Geometry<'a>>,
     pub go_on: GoOn<'a>,
+    /// How long the snapshots took to load, and when they were last stored.
+    loading: Duration,
+    saved_at: Duration,
 }
 
 impl<'a> Schedule<'a> {
@@ -72,13 +80,30 @@ impl<'a> Schedule<'a> {
     ) -> Flow {
         let Problem { setup, control, .. } = problem;
         let (geometry, go_on) = (&OnceLock::new(), &|| control.check().is_ok());
+        let side = |(line, number)| Side {
+            line,
+            file: Name::Snapshot(number),
+            search: None,
+            is_alone: false,
+            is_promising: true,
+            is_over: false,
+        };
         let is_allowed =
-            |line: &&Line| if line.name == "dijkstra" { setup.dijkstra } else { setup.sides };
-        let side =
-            |line| Side { line, search: None, is_alone: false, is_promising: true, is_over: false };
-        let sides = SEARCHES.iter().filter(is_allowed).map(side).collect();
+            |side: &Side| if side.line.name == "dijkstra" { setup.dijkstra } else { setup.sides };
+        let sides = SEARCHES.iter().zip(1..).map(side).filter(is_allowed).collect();
+        let (loading, saved_at) = (Duration::ZERO, control.elapsed());
         let runner = Runner::new(control, progress);
-        drive(&mut Schedule { problem, aim, runner, sides, routes, geometry, go_on })
+        drive(&mut Schedule {
+            problem,
+            aim,
+            runner,
+            sides,
+            routes,
+            geometry,
+            go_on,
+            loading,
+            saved_at,
+        })
     }
 
     /// The length of the next turn.
@@ -122,7 +147,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// Starts the side searches that have a share, and drops those that have none. Returns each one's share.
-    pub fn muster(&mut self, record: &mut Record, bounds: &Bounds) -> Vec<f64> {
+    fn muster(&mut self, record: &mut Record, bounds: &Bounds) -> Vec<f64> {
         let (Problem { terrain, setup, .. }, standing) = (self.problem, self.standing(record));
         let (mut shares, whole) = (Vec::new(), setup.whole_memory(bounds.bytes()));
         let counts_routes = record.counts_routes();
@@ -156,11 +181,6 @@ impl<'a> Schedule<'a> {
             shares.push(if side.search.is_some() { share } else { 0.0 });
         }
         shares
-    }
-
-    /// The side searches that are in hand.
-    pub fn searches(&mut self) -> impl Iterator<Item = &mut Box<dyn SideSearch + 'a>> {
-        self.sides.iter_mut().filter_map(|side| side.search.as_mut())
     }
 
     /// Gives the side searches one turn, and notes what they have found.

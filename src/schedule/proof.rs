@@ -29,9 +29,13 @@ pub fn prove(
             let outcome = take_turns(schedule, engine, record, &mut tables);
             if let Err(Break::Halted(halt)) = outcome {
                 record.note_halt(halt);
-                schedule.sides.clear();
+                // A search that has all the memory leaves none for the checkpoint.
+                schedule.sides.retain(|side| !side.is_alone);
                 schedule.runner.run(|| engine.checkpoint(record))?;
                 tables.iter_mut().try_for_each(|tables| tables.save(engine, record, true))?;
+                if tables.is_some() {
+                    schedule.save_snapshots(engine.dir(), Some(halt))?;
+                }
             }
             let (ranks, states) = (problem.ranks(), engine.states());
             ranks.count(|figures| figures.states_stored = states);
@@ -52,6 +56,7 @@ fn take_turns<'a>(
     let problem = schedule.problem;
     schedule.start_threads(record)?;
     let tables = tables.insert(Tables::open(schedule, engine, record)?);
+    schedule.load_snapshots(record, &tables.bounds, engine.dir().as_deref());
     // A search that goes on begins with its buckets, so that damage to them shows at once.
     let mut is_resuming = record.turns.has_begun();
     loop {
@@ -85,5 +90,8 @@ fn take_turns<'a>(
         record.agenda.credit -= spent as i64;
         age(record, spent);
         tables.save(engine, record, false)?;
+        if schedule.are_snapshots_due() {
+            schedule.save_snapshots(engine.dir(), None)?;
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::shares::effort;
-use super::{Schedule, table_file};
+use super::{Schedule, cache};
 use crate::board::{Metric, SearchDirection, State};
 use crate::bound::{BoundConfig, Bounds, Forecast, Tuner, policy};
 use crate::build_limits::BuildLimits;
@@ -86,8 +86,7 @@ impl<'a> Tables<'a> {
     ) -> Flow<Self> {
         let (problem, limits) = (schedule.problem, limits(schedule));
         let config = &record.bound_config.clone();
-        let stored =
-            engine.dir().and_then(|dir| table_file::load(dir, problem.terrain, config, limits));
+        let stored = engine.dir().and_then(|dir| cache::load(dir, problem.terrain, config, limits));
         let is_unsaved = problem.ranks().any(stored.is_none())?;
         let bounds = match stored.filter(|_| !is_unsaved) {
             None => {
@@ -136,7 +135,7 @@ impl<'a> Tables<'a> {
         let forecast = forecast(problem, record, &samples);
         let unfinished = engine
             .dir()
-            .and_then(|dir| table_file::load_tuning(dir, problem.terrain, &self.bounds, limits));
+            .and_then(|dir| cache::load_tuning(dir, problem.terrain, &self.bounds, limits));
         let begun = build(schedule, engine, record, || {
             policy::begin(&mut self.bounds, forecast, unfinished, limits)
         });
@@ -193,7 +192,7 @@ impl<'a> Tables<'a> {
         record.turns.due_mut().growth = 2 * Ledger::new(problem, record).work();
         record.turns.age_samples();
         if let Some(dir) = engine.dir().filter(|dir| dir.is_locked()) {
-            table_file::remove(dir, Name::Tuning)?;
+            cache::remove(dir, Name::Tuning)?;
         }
         let gain = if was_tuned { gain } else { 0.0 };
         schedule.runner.run(|| engine.adopt(record, &self.bounds, Some(gain)))?;
@@ -225,12 +224,12 @@ impl<'a> Tables<'a> {
             return Ok(());
         };
         if std::mem::take(&mut self.is_unsaved) {
-            table_file::save(dir, terrain, &self.bounds)?;
+            cache::save(dir, terrain, &self.bounds)?;
         }
         if let Some(tuner) = self.growth.as_ref().and_then(|growth| growth.tuner.as_ref())
             && (is_halt || control.elapsed() - self.tuning_saved_at >= setup.checkpoint_every)
         {
-            table_file::save_tuning(dir, terrain, &self.bounds, tuner)?;
+            cache::save_tuning(dir, terrain, &self.bounds, tuner)?;
             self.tuning_saved_at = control.elapsed();
         }
         Ok(())

@@ -14,7 +14,7 @@ pub mod penalty;
 pub mod probe;
 pub mod quick;
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
@@ -36,15 +36,19 @@ pub trait SideSearch: Send {
         Value::Null
     }
 
-    /// Writes a *snapshot*: all that it holds. Only `--objective any` stores one.
-    fn save(&self, _: &mut dyn Write) -> io::Result<()> {
-        Ok(())
+    /// Itself, if it learns more than a memo can hold.
+    fn snapshot(&mut self) -> Option<&mut dyn Snapshot> {
+        None
     }
+}
 
-    /// Goes on from a snapshot, unless that is from another release or another amount of memory.
-    fn load(&mut self, _: &mut dyn Read) -> io::Result<()> {
-        Ok(())
-    }
+/// A side search that a later run can go on with. That run may have another amount of memory, or may not
+/// find the snapshot.
+pub trait Snapshot {
+    fn save(&self, to: &mut dyn Write) -> postcard::Result<()>;
+
+    /// It comes before the first turn. An error leaves the search new.
+    fn load(&mut self, from: &mut dyn Read) -> postcard::Result<()>;
 }
 
 /// Starts a side search. `None` if it does not suit the level or does not fit, and then this run asks no more.

@@ -208,7 +208,7 @@ impl<'a> Session<'a> {
         let found = take_up(dir, &mut self.record)?.map(|(_, is_beaten)| is_beaten);
         if found == Some(false) && self.record.finished {
             // A crash may have come between the result and the removal of the buckets.
-            if dir.files()?.iter().any(|file| matches!(file.0, Name::Pack(_) | Name::Draft))
+            if dir.files()?.iter().any(|file| !matches!(file.0, Name::Manifest | Name::Lock))
                 || !dir.parts()?.is_empty()
             {
                 dir.lock().and_then(|()| remove_buckets(dir))?;

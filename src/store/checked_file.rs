@@ -7,7 +7,7 @@ use std::path::Path;
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Directory, Name, Result, StoreError};
+use super::{Directory, Name, Result, Shortage, StoreError};
 
 /// How long a stream is, and its CRC-32. Journals store it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,17 +37,18 @@ pub fn open(path: &Path, buffer: usize) -> io::Result<(BufReader<File>, Checksum
     file.rewind().map(|()| (file, checksum))
 }
 
-/// Appends to a file, and keeps the error that an encoder would hide.
+/// Appends up to so many bytes to a file, and keeps the error that an encoder would hide.
 pub struct Appender<'a> {
     dir: &'a mut Directory,
     name: Name,
+    most: u64,
     checksum: Checksum,
     error: Option<StoreError>,
 }
 
 impl<'a> Appender<'a> {
-    pub fn new(dir: &'a mut Directory, name: Name) -> Self {
-        Self { dir, name, checksum: Checksum::default(), error: None }
+    pub fn new(dir: &'a mut Directory, name: Name, most: u64) -> Self {
+        Self { dir, name, most, checksum: Checksum::default(), error: None }
     }
 
     /// The checksum of all that it has been given, unless a write failed.
@@ -58,10 +59,12 @@ impl<'a> Appender<'a> {
 
 impl Write for Appender<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.error.is_none() {
+        self.checksum.write_all(bytes)?;
+        if self.checksum.bytes > self.most {
+            self.error = Some(StoreError::Full(Shortage::Disk, "the file is too long".to_owned()));
+        } else if self.error.is_none() {
             self.error = self.dir.append(self.name, bytes).err();
         }
-        self.checksum.write_all(bytes)?;
         if self.error.is_none() { Ok(bytes.len()) } else { Err(ErrorKind::Other.into()) }
     }
 

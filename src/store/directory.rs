@@ -326,7 +326,7 @@ impl Directory {
             let listed =
                 packs.binary_search_by_key(&name, |pack| Name::Pack(pack.0)).map(|at| packs[at].1);
             match (name, listed) {
-                (Name::Manifest | Name::Lock, _) => {}
+                (Name::Manifest | Name::Lock | Name::Snapshot(_), _) => {}
                 (Name::Tables | Name::Tuning, _)
                     if !packs.is_empty() || !self.parts()?.is_empty() => {}
                 (_, Err(_)) => self.remove(name, bytes)?,

@@ -16,7 +16,7 @@
 //! | Any layout, the numbering of squares, which are live, or which symmetries are used | A new version, and a reader for the old |
 //! | Which rank owns a state | A new version, whose reader takes all parts for former ones |
 //! | A new field in the head | A default under which an older search goes on correctly |
-//! | The value of a bound, the order of the probe's steps, or the quick search's snapshot | Raise the version beside that code |
+//! | The value of a bound, the order of the probe's steps, or a side search's snapshot | Raise the version beside that code |
 //! | Memory shares, thread counts, when to merge, when tables grow | Nothing |
 
 use std::path::Path;

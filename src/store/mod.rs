@@ -14,7 +14,6 @@
 //! A resume deletes unlisted packs and any draft, and cuts each listed pack to its listed length.
 
 mod batch;
-pub mod blob;
 mod block;
 mod buckets;
 mod budget;

@@ -6,6 +6,8 @@ pub enum Name {
     Pack(u32),
     Tables,
     Tuning,
+    /// By the side search's place in the schedule.
+    Snapshot(u32),
     Draft,
     Manifest,
     Lock,
@@ -17,6 +19,7 @@ impl Name {
             Self::Pack(number) => format!("sokolean-{number:06}.pack"),
             Self::Tables => "sokolean.tables".to_owned(),
             Self::Tuning => "sokolean.tuning".to_owned(),
+            Self::Snapshot(number) => format!("sokolean-{number:06}.snapshot"),
             Self::Draft => "sokolean.manifest.new".to_owned(),
             Self::Manifest => "sokolean.manifest".to_owned(),
             Self::Lock => "sokolean.lock".to_owned(),
@@ -24,12 +27,12 @@ impl Name {
     }
 
     pub(super) fn of(text: &str) -> Option<Self> {
-        let number = text
-            .strip_prefix("sokolean-")
-            .and_then(|rest| rest.strip_suffix(".pack")?.parse().ok());
+        let number =
+            text.strip_prefix("sokolean-").and_then(|rest| rest.split_once('.')?.0.parse().ok());
         [Self::Tables, Self::Tuning, Self::Draft, Self::Manifest, Self::Lock]
             .into_iter()
             .chain(number.map(Self::Pack))
+            .chain(number.map(Self::Snapshot))
             .find(|name| name.text() == text)
     }
 }

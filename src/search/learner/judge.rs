@@ -2,6 +2,7 @@
 //! its error.
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::network::Network;
 use crate::board::geometry::Geometry;
@@ -14,6 +15,7 @@ const MOVES_FOR_A_BOX: u32 = 6;
 /// The most moves of an error that count.
 const GREATEST_ERROR: f32 = 6.0;
 
+#[derive(Serialize, Deserialize)]
 pub struct Judge {
     pub direction: SearchDirection,
     /// For each live square, what a box on it adds to the guess. Only on a target is that 0.

@@ -1,6 +1,7 @@
 //! A *line*: a route, and what has been learned in shortening it.
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::judge::Judge;
 use super::pass::{Incumbent, Pass, Task};
@@ -20,15 +21,18 @@ const RATE: f32 = 0.7;
 /// The opposite pass's costs are only upper bounds, so they raise an estimate by this share of the rate.
 const RAISING: f32 = 0.25;
 
+#[derive(Serialize, Deserialize)]
 pub struct Line {
     pub route: Incumbent,
     /// For each direction, its judge and its last pass.
     judges: [Judge; 2],
+    #[serde(skip)]
     passes: [Pass; 2],
     /// The states that a pass expands for each cost, and that number when the route last became shorter.
     pub width: f64,
     pub gained_at: f64,
-    rng: Rng,
+    #[serde(skip)]
+    pub rng: Rng,
 }
 
 impl Line {
@@ -46,7 +50,7 @@ impl Line {
 
     /// Whether it has yet to finish a pass in each direction.
     pub fn is_new(&self) -> bool {
-        self.passes.iter().any(|pass| pass.effort == 0)
+        self.width == FIRST_WIDTH
     }
 
     /// Makes a pass in each direction, and learns from them. Returns the effort and the states.

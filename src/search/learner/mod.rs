@@ -8,16 +8,19 @@ mod pass;
 #[cfg(test)]
 mod tests;
 
+use std::io::{Read, Write};
+
 use fastrand::Rng;
 use serde_json::Value;
 
 use super::common_patterns::CommonPatterns;
 use super::quick::{self, Outcome, STATE_EFFORT};
-use super::{Findings, SideSearch, Start, Turn};
+use super::{Findings, SideSearch, Snapshot, Start, Turn};
 use crate::board::Terrain;
 use crate::board::geometry::Geometry;
 use crate::build_limits::GoOn;
 use crate::parallel;
+use crate::table::snapshot::{put, take};
 use line::Line;
 use network::Network;
 use pass::{Incumbent, Task};
@@ -137,5 +140,23 @@ impl SideSearch for Learner<'_> {
 
     fn memo(&self) -> Value {
         self.rng.get_seed().into()
+    }
+
+    fn snapshot(&mut self) -> Option<&mut dyn Snapshot> {
+        Some(self)
+    }
+}
+
+/// The lines, without their last passes.
+impl Snapshot for Learner<'_> {
+    fn save(&self, mut to: &mut dyn Write) -> postcard::Result<()> {
+        put(&(self.widest, self.effort, &self.lines), &mut to)
+    }
+
+    fn load(&mut self, mut from: &mut dyn Read) -> postcard::Result<()> {
+        (self.widest, self.effort, self.lines) = take(&mut from)?;
+        self.lines.truncate((self.memory / LINE_MEMORY).max(1));
+        self.lines.iter_mut().for_each(|line| line.rng = self.rng.fork());
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ use std::array::from_fn;
 
 use fastrand::Rng;
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use crate::board::{Board, Square};
 
@@ -23,6 +24,7 @@ const UNLIKENESS: f32 = 0.09;
 const PLAYER_RATE: f32 = 5.0;
 
 /// A weight for each hidden unit.
+#[derive(Serialize, Deserialize)]
 #[repr(align(64))]
 struct Row([[f32; LANES]; VECTORS]);
 
@@ -62,7 +64,9 @@ impl<S: Simd> Inputs<S> {
 /// A box that moves, and the player's square after it.
 pub type Shift = (Square, Square, Square);
 
+#[derive(Serialize, Deserialize)]
 pub struct Network {
+    #[serde(skip, default = "Level::new")]
     level: Level,
     boxes: Vec<Row>,
     players: Vec<Row>,

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::judge::Judge;
 use super::network::Shift;
 use crate::board::SearchDirection::{self, Backward, Forward};
@@ -28,6 +30,7 @@ pub struct Task<'a> {
 }
 
 /// The route to beat.
+#[derive(Serialize, Deserialize)]
 pub struct Incumbent {
     pub moves: u32,
     pub pushes: Vec<Push>,

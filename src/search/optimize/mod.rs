@@ -18,14 +18,17 @@ mod vicinity;
 mod windows;
 
 use std::cmp::Reverse;
+use std::io::{Read, Write};
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::quick;
-use super::{Findings, SideSearch, Start, Turn};
+use super::{Findings, SideSearch, Snapshot, Start, Turn};
 use crate::board::{Metric, Reach};
 use crate::parallel;
+use crate::table::snapshot::{put, take};
 use anneal::{Cooling, anneal};
 use job::{Job, Limits};
 use memory::Division;
@@ -53,7 +56,7 @@ const REWARD: u64 = 4;
 /// Restarts begin as if they had spent these states, so that a brief call is all for the given routes.
 const RESTART_DELAY: u64 = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Method {
     Anneal,
     Windows,
@@ -61,7 +64,7 @@ enum Method {
 }
 
 /// A method, and its claim on the states.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct MethodTurn {
     method: Method,
     /// Whether it works on the second measure of the best route.
@@ -88,6 +91,9 @@ struct Optimizer<'a> {
     states: u64,
 }
 
+/// The states of earlier runs, and what each method and each kind of vicinity has had of them.
+type Past = (u64, Vec<MethodTurn>, [Windows; 2]);
+
 /// The optimizer before its first turn, which tells it the best route.
 struct Waiting<'a> {
     job: Job<'a>,
@@ -96,6 +102,7 @@ struct Waiting<'a> {
     /// The states of earlier runs, so that this one makes other attempts.
     earlier: u64,
     seed: u32,
+    past: Option<Past>,
     optimizer: Option<Optimizer<'a>>,
     /// It is promising while it gains a fiftieth for each half again of its states. These are its gain since
     /// the last such, and its states then.
@@ -113,6 +120,7 @@ pub fn start<'a>(start: Start<'a, '_>) -> Option<Box<dyn SideSearch + 'a>> {
         others: start.routes.iter().map(|route| terrain.board.steps(route)).collect(),
         earlier: start.recall(),
         seed,
+        past: None,
         optimizer: None,
         gain: 0,
         promised_at: 0,
@@ -127,6 +135,9 @@ impl SideSearch for Waiting<'_> {
             routes.insert(0, self.job.geometry.board.steps(best));
             let rng = Rng::with_seed(self.earlier ^ u64::from(self.seed) << 48);
             self.optimizer = Optimizer::new(self.job, routes, self.has_ties, rng);
+            if let Some((optimizer, past)) = self.optimizer.as_mut().zip(self.past.take()) {
+                optimizer.follow(past);
+            }
         }
         let Some(optimizer) = &mut self.optimizer else {
             return Findings { is_over: true, ..Findings::default() };
@@ -159,6 +170,27 @@ impl SideSearch for Waiting<'_> {
     fn memo(&self) -> Value {
         self.earlier.wrapping_add(self.optimizer.as_ref().map_or(0, |it| it.states)).into()
     }
+
+    fn snapshot(&mut self) -> Option<&mut dyn Snapshot> {
+        Some(self)
+    }
+}
+
+/// The pool but for its first route, whose place the best takes, and the past.
+impl Snapshot for Waiting<'_> {
+    fn save(&self, mut to: &mut dyn Write) -> postcard::Result<()> {
+        let promise = (self.gain, self.promised_at);
+        let Some(Optimizer { pool, states, turns, windows, .. }) = &self.optimizer else {
+            return put(&(promise, &self.others, &self.past), &mut to);
+        };
+        let others = Vec::from_iter(pool.lines()[1..].iter().map(|line| &line.route));
+        put(&(promise, others, Some((states, turns, windows))), &mut to)
+    }
+
+    fn load(&mut self, mut from: &mut dyn Read) -> postcard::Result<()> {
+        ((self.gain, self.promised_at), self.others, self.past) = take(&mut from)?;
+        Ok(())
+    }
 }
 
 impl<'a> Optimizer<'a> {
@@ -188,6 +220,16 @@ impl<'a> Optimizer<'a> {
             optimizer.merge(prices, 1000 * optimizer.pool.best().len() as u64, &[]);
         }
         Some(optimizer)
+    }
+
+    /// Goes on from earlier runs, whose shares count if the same methods fit.
+    fn follow(&mut self, (states, turns, windows): Past) {
+        let kind = |turn: &MethodTurn| (turn.method, turn.breaks_ties);
+        if turns.iter().map(kind).eq(self.turns.iter().map(kind)) {
+            self.turns = turns;
+        }
+        self.states += states;
+        self.windows.iter_mut().zip(windows).for_each(|(own, earlier)| own.follow(earlier));
     }
 
     /// Takes a better route that another search has found.

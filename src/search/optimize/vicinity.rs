@@ -4,7 +4,7 @@
 use crate::board::{Board, Push, Reach, Square};
 
 /// How wide a vicinity is.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Shape {
     /// How many boxes are free.
     pub boxes: usize,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::exact::{
     Finding, TARGETS, {self},
@@ -42,6 +43,7 @@ pub fn overhead(board: &Board) -> usize {
 }
 
 /// A kind of vicinity, with the length of window that suits it so far.
+#[derive(Serialize, Deserialize)]
 struct Kind {
     shape: Shape,
     length: usize,
@@ -59,6 +61,7 @@ pub struct Tally {
     pub is_shortest: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Windows {
     kinds: Vec<Kind>,
     batch: usize,
@@ -74,6 +77,11 @@ impl Windows {
         let kind = |(boxes, radius)| Kind { shape: Shape { boxes, radius }, length: 16, due: 0 };
         let batch = (memory / (overhead(board) + SEARCH_MEMORY)).clamp(1, BATCH);
         Self { kinds: KINDS.map(kind).into(), batch, size: FIRST_SIZE, whole_size: 0, fruitless: 0 }
+    }
+
+    /// Goes on as those of an earlier run, which may have had other batches.
+    pub fn follow(&mut self, earlier: Self) {
+        *self = Self { batch: self.batch, ..earlier };
     }
 
     /// Whether a search has grown too large for this memory.

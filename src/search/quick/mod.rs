@@ -16,12 +16,10 @@ mod tree;
 mod width;
 mod workspace;
 
-use std::io::{self, Read, Write};
-
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::{Findings, NO_ROUTE, SideSearch, Start, Turn};
+use super::{Findings, NO_ROUTE, SideSearch, Snapshot, Start, Turn};
 use crate::board::Push;
 use crate::board::geometry::Geometry;
 use crate::build_limits::GoOn;
@@ -71,12 +69,8 @@ impl SideSearch for Portfolio<'_> {
         self.next_attempts().into()
     }
 
-    fn save(&self, mut to: &mut dyn Write) -> io::Result<()> {
-        self.write_snapshot(&mut to).map_err(io::Error::other)
-    }
-
-    fn load(&mut self, mut from: &mut dyn Read) -> io::Result<()> {
-        self.read_snapshot(&mut from).map_err(io::Error::other)
+    fn snapshot(&mut self) -> Option<&mut dyn Snapshot> {
+        Some(self)
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
+use crate::search::Snapshot;
 
 use super::meeting::meet;
 use super::member::{LARGEST_TABLE, Member};
@@ -26,8 +27,6 @@ const MEMBER_MEMORY: (usize, usize) = (4 << 20, 128 << 20);
 const JOIN: u64 = 3_000_000;
 /// The states that a member gets on average in the first round, and in the longest.
 pub const ROUNDS: (u64, u64) = (250, 20_000);
-/// Raise it with any change to a type in a snapshot, or to how moves are listed and ranked.
-const SNAPSHOT_VERSION: u32 = 5;
 
 #[derive(Serialize, Deserialize)]
 struct Round {
@@ -169,16 +168,14 @@ impl<'a> Portfolio<'a> {
     pub fn skip_to(&mut self, attempts: Vec<u32>) {
         self.first_attempts = attempts;
     }
+}
 
-    /// A snapshot serves only a portfolio of the same level that has the same fingerprint.
-    fn fingerprint(&self) -> (u32, u32, usize, usize) {
-        let release = crc32fast::hash(env!("CARGO_PKG_VERSION").as_bytes());
-        (release, SNAPSHOT_VERSION, self.rules.members, self.rules.memory)
-    }
-
-    /// Writes a snapshot: the attempts in hand, and all that the members have learned.
-    pub fn write_snapshot(&self, to: &mut impl Write) -> postcard::Result<()> {
-        put(&self.fingerprint(), to)?;
+/// The attempts in hand, and all that the members have learned. With the same memory, the portfolio then goes on
+/// exactly as it would have. With any other, it has only the memo.
+impl Snapshot for Portfolio<'_> {
+    fn save(&self, mut to: &mut dyn Write) -> postcard::Result<()> {
+        let to = &mut to;
+        put(&(self.rules.members, self.rules.memory), to)?;
         put(&(&self.round, self.members.len()), to)?;
         self.patterns.save(to)?;
         self.members
@@ -186,9 +183,9 @@ impl<'a> Portfolio<'a> {
             .try_for_each(|(member, until)| put(until, to).and_then(|()| member.save(to)))
     }
 
-    /// Makes a new portfolio go on exactly as the saved one would have. An error leaves it new.
-    pub fn read_snapshot(&mut self, from: &mut impl Read) -> postcard::Result<()> {
-        if self.fingerprint() != take(from)? {
+    fn load(&mut self, mut from: &mut dyn Read) -> postcard::Result<()> {
+        let from = &mut from;
+        if (self.rules.members, self.rules.memory) != take(from)? {
             return Ok(());
         }
         let (round, count) = take(from)?;

@@ -17,6 +17,7 @@ use crate::board::macro_move::MacroMove;
 use crate::board::{Board, Square};
 use crate::deadlock::on_grid::urgent;
 use crate::level::Level;
+use crate::search::Snapshot;
 use crate::search::common_patterns::CommonPatterns;
 use crate::testing::Space;
 use crate::testing::routes::*;
@@ -335,7 +336,7 @@ fn a_round_that_is_halted_is_finished_from_its_snapshot() {
         let go_on = &|| asked.fetch_add(1, Relaxed) < checks;
         let mut portfolio = Portfolio::new(&geometry, Rules::default(), AMPLE.1, go_on).unwrap();
         if !snapshot.is_empty() {
-            portfolio.read_snapshot(&mut &snapshot[..]).unwrap();
+            portfolio.load(&mut &snapshot[..]).unwrap();
         }
         let mut outcome = None;
         while outcome.is_none() {
@@ -343,7 +344,7 @@ fn a_round_that_is_halted_is_finished_from_its_snapshot() {
             outcome = outcome.or((portfolio.states() > 100_000).then_some(Outcome::OutOfStates));
         }
         snapshot.clear();
-        portfolio.write_snapshot(snapshot).unwrap();
+        portfolio.save(snapshot).unwrap();
         outcome.unwrap()
     };
     let (mut unbroken, mut broken, mut halts) = (Vec::new(), Vec::new(), 0);

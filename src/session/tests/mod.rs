@@ -1,7 +1,6 @@
 //! Whole searches, with the store and the tables squeezed so that tiny levels reach every path.
 
 mod analysis;
-mod any;
 mod cost_to_go;
 mod crashes;
 #[cfg(target_os = "linux")]
@@ -10,6 +9,7 @@ mod random;
 mod ranks;
 mod shapes;
 mod sides;
+mod slices;
 mod ties;
 mod traps;
 

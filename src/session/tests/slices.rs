@@ -1,4 +1,4 @@
-//! `--objective any` in slices.
+//! The side searches in slices: `--objective any`, and those beside a proof.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,10 +8,13 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::*;
+use crate::board::Reach;
 use crate::options::Objective;
 use crate::report::Status;
 use crate::session::saved::{directory, status, stored};
-use crate::testing::routes::CRAMPED;
+use crate::store::Name;
+use crate::table::snapshot::take;
+use crate::testing::routes::{CRAMPED, DEPOT};
 
 /// Acts once each checkpoint is committed.
 struct AtCommit<F>(F);
@@ -46,15 +49,25 @@ fn run_to_end(options: &Options) -> Report {
 
 /// Runs until a checkpoint has this many more states than the last.
 fn slice(options: &Options, dir: &Path, states: u64) -> Result<Report, SearchError> {
+    slice_of(&CRAMPED.parse().unwrap(), options, dir, states)
+}
+
+fn slice_of(
+    level: &Level,
+    options: &Options,
+    dir: &Path,
+    states: u64,
+) -> Result<Report, SearchError> {
     let expanded = |dir: &Path| status(dir).unwrap().map_or(0, |it| it.report.states_expanded);
     let (stop, until) = (Arc::new(AtomicBool::new(false)), expanded(dir) + states);
     let flag = stop.clone();
-    run(options, AtCommit(move |dir: &Path| flag.store(expanded(dir) >= until, Relaxed)), &stop)
+    let disk = AtCommit(move |dir: &Path| flag.store(expanded(dir) >= until, Relaxed));
+    solve_with(level, options, Arc::new(disk), &stop, |_| {})
 }
 
-fn packs(dir: &Path) -> Vec<std::path::PathBuf> {
+fn snapshots(dir: &Path) -> Vec<std::path::PathBuf> {
     let files = fs::read_dir(dir).unwrap().map(|file| file.unwrap().path());
-    files.filter(|file| file.extension().is_some_and(|it| it == "pack")).collect()
+    files.filter(|file| file.extension().is_some_and(|it| it == "snapshot")).collect()
 }
 
 fn facts(report: Report) -> (Status, u64, Option<crate::Route>) {
@@ -69,7 +82,7 @@ fn slices_expand_the_states_of_one_run_and_find_its_route() {
     let mut slices = std::iter::repeat_with(next).take(50).enumerate();
     let (stops, last) = slices.find(|(_, report)| report.status != Status::Stopped).unwrap();
     assert_eq!(facts(last), facts(unbroken));
-    assert!(stops > 8 && packs(sliced.path()).is_empty(), "{stops} stops");
+    assert!(stops > 8 && snapshots(sliced.path()).is_empty(), "{stops} stops");
 }
 
 #[test]
@@ -81,9 +94,6 @@ fn a_killed_run_goes_on_from_its_last_checkpoint() {
         for file in fs::read_dir(dir).unwrap().map(Result::unwrap) {
             fs::copy(file.path(), wreck.path().join(file.file_name())).unwrap();
         }
-        // The next snapshot was being written.
-        let next = format!("sokolean-{:06}.pack", copies.lock().unwrap().len() + 1);
-        fs::write(wreck.path().join(next), "a beginning").unwrap();
         copies.lock().unwrap().push(wreck);
     };
     let unbroken = run(&options(dir.path()), AtCommit(copy), &AtomicBool::new(false)).unwrap();
@@ -103,7 +113,7 @@ fn without_its_snapshot_a_search_goes_on_with_other_attempts() {
         let dir = TempDir::new().unwrap();
         let first = Options { disk, ..options(dir.path()) };
         let stopped = slice(&first, dir.path(), 40_000).unwrap();
-        assert_eq!(packs(dir.path()).is_empty(), disk.is_some());
+        assert_eq!(snapshots(dir.path()).is_empty(), disk.is_some());
         assert!(stopped.peak_disk_bytes <= disk.unwrap_or(u64::MAX));
         let before = attempts(dir.path());
         slice(&Options { memory, ..first }, dir.path(), 1).unwrap();
@@ -117,16 +127,36 @@ fn without_its_snapshot_a_search_goes_on_with_other_attempts() {
 }
 
 #[test]
-fn a_damaged_snapshot_is_named() {
-    let dir = TempDir::new().unwrap();
-    slice(&options(dir.path()), dir.path(), 10_000).unwrap();
-    let pack = packs(dir.path()).remove(0);
-    let mut flipped = fs::read(&pack).unwrap();
-    flipped[1000] ^= 1;
-    for (bytes, cause) in [(&flipped[..], "checksum"), (&flipped[..900], "cut short")] {
-        fs::write(&pack, bytes).unwrap();
-        let error = slice(&options(dir.path()), dir.path(), 1).unwrap_err();
-        let SearchError::Damaged { file, reason } = &error else { panic!("{error}") };
-        assert!(*file == pack && reason.contains(cause), "{error}");
-    }
+fn a_torn_or_damaged_snapshot_is_passed_over() {
+    let faults: [fn(&mut Vec<u8>); 3] =
+        [|bytes| bytes.clear(), |bytes| bytes.truncate(900), |bytes| bytes[1000] ^= 1];
+    let [lost, torn, flipped] = faults.map(|fault| {
+        let dir = TempDir::new().unwrap();
+        slice(&options(dir.path()), dir.path(), 10_000).unwrap();
+        let file = snapshots(dir.path()).remove(0);
+        let mut bytes = fs::read(&file).unwrap();
+        fault(&mut bytes);
+        fs::write(&file, bytes).unwrap();
+        facts(run_to_end(&options(dir.path())))
+    });
+    assert!(lost.2.is_some() && torn == lost && flipped == lost);
+}
+
+#[test]
+fn a_proof_goes_on_with_what_the_learner_and_the_optimizer_have_learned() {
+    let (level, dir) = (DEPOT.parse().unwrap(), TempDir::new().unwrap());
+    let options = Options { objective: Objective::Moves, ..options(dir.path()) };
+    let content = |number| {
+        let bytes = fs::read(dir.path().join(Name::Snapshot(number).text())).unwrap();
+        io::Cursor::new(bytes[12..].to_vec())
+    };
+    let [first, second] = [600_000, 1].map(|states| {
+        slice_of(&level, &options, dir.path(), states).unwrap();
+        let (_, learning): (f64, u64) = take(&mut content(6)).unwrap();
+        let (_, _, optimizing): ([u64; 2], Vec<Vec<Reach>>, Option<u64>) =
+            take(&mut content(7)).unwrap();
+        (learning, optimizing.unwrap_or(0))
+    });
+    assert!(first.0 > 0 && first.1 > 0, "{first:?}");
+    assert!(second.0 >= first.0 && second.1 >= first.1, "{first:?}, then {second:?}");
 }

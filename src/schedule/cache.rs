@@ -1,33 +1,34 @@
-//! The tables of a search, and a tuning in progress, kept in its work directory so that the next run need not
-//! build them again.
+//! What a work directory keeps only so that the next run need not do it again: the tables, a tuning in
+//! progress, and the snapshots of the side searches.
 //!
 //! ```text
-//! key: u32 | bytes that it holds in RAM: u64 | the tables or the tuning | CRC-32 of all before: u32
+//! key: u32 | bytes of RAM that it needs: u64 | content | CRC-32 of all before: u32
 //! ```
 //!
-//! No checkpoint depends on these files, so they are never synced. One that is missing, torn or for other
-//! tables is passed over.
+//! No checkpoint depends on these files, so they are never synced. One that is missing, torn or for another
+//! key is passed over.
 
 use std::io::{self, Read, Write};
 
+use serde::Serialize;
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::board::Terrain;
 use crate::bound::{BoundConfig, Bounds, Tuner, Unfinished};
 use crate::build_limits::BuildLimits;
 use crate::store::checked_file::Appender;
-use crate::store::{Directory, Name, Result, checked_file};
+use crate::store::{Directory, Name, Result, StoreError, checked_file};
 use crate::table::snapshot::take;
 
 /// Raise it with any change to what a table holds, or to how it is laid out.
 const VERSION: u32 = 2;
-/// The tables may take this share of the room that is left on the disk.
+/// Each file may take this share of the room that is left on the disk.
 const ROOM_SHARE: u64 = 8;
 /// The checksum of any bytes that end with their own.
 const RESIDUE: u32 = 0x2144_df1c;
 
-/// Covers all that the tables follow from, and the byte order.
-fn key(terrain: &Terrain, config: &BoundConfig) -> u32 {
+/// Covers the level, all else that the content follows from, and the byte order.
+pub fn key(terrain: &Terrain, config: impl Serialize) -> u32 {
     let (board, mut crc) = (&terrain.board, crc32fast::Hasher::new());
     let squares: Vec<_> = board.squares().map(|square| board.position(square)).collect();
     let level = (squares, board.goals(), terrain.start(), terrain.metric as u8);
@@ -42,7 +43,7 @@ fn tuning_key(terrain: &Terrain, bounds: &Bounds) -> u32 {
 }
 
 /// What the file holds, if it has this key and fits in the memory.
-fn open(dir: &Directory, name: Name, key: u32, memory: u64) -> Option<impl Read> {
+pub fn open(dir: &Directory, name: Name, key: u32, memory: u64) -> Option<impl Read> {
     let (mut file, checksum) = checked_file::open(&dir.file(name), 1 << 16).ok()?;
     let is_usable = checksum.crc == RESIDUE
         && u32::read_from_io(&mut file).ok()? == key
@@ -56,27 +57,28 @@ pub fn remove(dir: &mut Directory, name: Name) -> Result<()> {
 }
 
 /// Replaces a file, unless the disk is short.
-fn write(
+pub fn write(
     dir: &mut Directory,
     name: Name,
     (key, bytes): (u32, u64),
     store: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     remove(dir, name)?;
-    if bytes > dir.room() / ROOM_SHARE {
+    let most = dir.room() / ROOM_SHARE;
+    if bytes > most {
         return Ok(());
     }
-    let mut out = Appender::new(dir, name);
-    let is_whole = {
-        let mut buffered = io::BufWriter::with_capacity(1 << 16, &mut out);
-        buffered
-            .write_all(&[key.as_bytes(), bytes.as_bytes()].concat())
-            .and_then(|()| store(&mut buffered))
-            .and_then(|()| buffered.flush())
-            .is_ok()
-    };
-    let checksum = out.finish()?;
-    if is_whole { dir.append(name, &checksum.crc.to_le_bytes()) } else { Ok(()) }
+    let mut out = Appender::new(dir, name, most);
+    let mut buffered = io::BufWriter::with_capacity(1 << 16, &mut out);
+    let written = buffered
+        .write_all(&[key.as_bytes(), bytes.as_bytes()].concat())
+        .and_then(|()| store(&mut buffered))
+        .and_then(|()| buffered.flush());
+    drop(buffered);
+    match out.finish().and_then(|checksum| dir.append(name, &checksum.crc.to_le_bytes())) {
+        Err(StoreError::Full(..)) => remove(dir, name),
+        outcome => outcome.map(|()| written.expect("only the appender can fail")),
+    }
 }
 
 /// The stored tables, if they are those of `config` and fit in the memory.
