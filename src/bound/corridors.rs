@@ -101,9 +101,11 @@ impl LowerBound for Corridors {
     const METRICS: &'static [Metric] = &[Metric::Moves];
     type Cursor<'a> = Crossings<'a>;
 
-    /// It is slow to evaluate, so it is used only where corridors make up much of the floor.
+    /// It is slow to evaluate, so it is used only where corridors make up much of the floor. One box has too
+    /// few states to need it.
     fn suits(terrain: &Terrain) -> bool {
-        2 * terrain.board.sides().bridges().len() >= terrain.board.floor()
+        terrain.board.boxes().len() > 1
+            && 2 * terrain.board.sides().bridges().len() >= terrain.board.floor()
     }
 
     fn build(inputs: Inputs) -> Option<Self> {
