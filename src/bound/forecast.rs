@@ -23,6 +23,8 @@ pub struct Forecast<'a> {
     pub slope: f64,
     /// Roughly the logarithm of how many times more work it needs.
     pub distance: f64,
+    /// The same for how many times less work the next tuning is likely to leave.
+    pub likely_gain: f64,
     /// States typical of those that it expands in each direction.
     pub samples: [&'a [State]; 2],
 }

@@ -24,6 +24,10 @@ const TUNING: f64 = 2.0;
 const QUICK_TUNING: f64 = 2.5;
 /// Those shares shrink where the slope times the floor is less than this, as on small cramped levels.
 const FULL_PROMISE: f64 = 20.0;
+/// They also shrink where the tuning is likely to save less than so many times the work so far. Work that
+/// lies beyond the horizon, in the same unit, does not count: the search may never get there.
+const FULL_SAVING: f64 = 3.0;
+const HORIZON: f64 = 16.0;
 /// After a quick tuning that gains this much, regions wait for the next growth.
 const GREAT_GAIN: f64 = 0.7;
 /// The share of the work that new bounds must save to pay for rebucketing.
@@ -42,6 +46,12 @@ pub struct Growth {
     /// How many members of the team its effort was reckoned for.
     members: usize,
     pub effort: u64,
+}
+
+impl Growth {
+    pub fn has_tried(&self) -> bool {
+        self.effort > 0 || self.tuner.is_some()
+    }
 }
 
 /// The first half of a growth: seeks the patterns that the search can now afford, and begins a tuning if it
@@ -83,10 +93,11 @@ fn tune(
     let all = limits.team.gather(Some(own)).unwrap_or_default();
     let unfinished = unfinished.filter(|_| all.iter().all(|it| it.0 == own.0));
     let threads = all.iter().map(|it| it.1).max().unwrap_or(1);
-    // A better bound saves little where the work grows slowly with it, and near the end.
+    // A better bound saves little where the work grows slowly with it.
     let promise =
         (forecast.slope * bounds.terrain().board.floor() as f64 / FULL_PROMISE).clamp(0.25, 1.0);
-    let left = (forecast.distance.exp_m1() / 4.0).clamp(0.2, 1.0);
+    let saving = forecast.distance.exp_m1().min(HORIZON) * -(-forecast.likely_gain).exp_m1();
+    let left = (saving / FULL_SAVING).clamp(0.15, 1.0);
     let effort = |share: f64| (forecast.effort as f64 * share * promise) as u64;
     let mut growth = Growth::default();
     let is_outdone =

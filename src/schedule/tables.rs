@@ -73,6 +73,7 @@ fn forecast<'a>(
         lower_bound: record.lower_bound,
         slope: record.turns.slope(),
         distance,
+        likely_gain: record.turns.due().gain.map_or(f64::INFINITY, f64::from),
         samples: samples.each_ref().map(Vec::as_slice),
     }
 }
@@ -183,9 +184,13 @@ impl<'a> Tables<'a> {
         let (samples, growth) = (samples(problem, record), self.growth.take().unwrap_or_default());
         let (forecast, before) = (forecast(problem, record, &samples), self.bounds.fingerprint());
         // Bounds that only make up for a lost potential are no reason to begin again.
+        let has_tried = growth.has_tried();
         let was_tuned = self.bounds.config().bounds.potential == Some(true);
         let gain = schedule.runner.run(|| policy::end(&mut self.bounds, growth, forecast, limits));
-        let gain = ranks.broadcast(0, || gain)?;
+        let (gain, has_tried) = ranks.broadcast(0, || (gain, has_tried))?;
+        if has_tried {
+            record.turns.due_mut().note_gain(gain as f32);
+        }
         self.take_from_first(limits)?;
         self.is_unsaved |=
             self.bounds.fingerprint() != before || *self.bounds.config() != record.bound_config;

@@ -28,6 +28,11 @@ const TOLL_SCALE: f32 = 0.15 * TERM_SCALE;
 const SHARE_STEP: f32 = 0.4 / TOLL_SCALE;
 const TRANSFER_STEP: f32 = 0.4 / SHARE_STEP;
 
+/// The least and the most steps of Newton's method in a projection. It goes on while some region's shares miss
+/// the flow by this part of it, as those of large regions do: with a poor projection the whole method diverges.
+const NEWTON: (u32, u32) = (2, 8);
+const MISFIT: f32 = 0.25;
+
 /// The player's flow along an arc.
 #[derive(Clone, Copy, Default)]
 struct Flow {
@@ -431,12 +436,12 @@ impl Iteration<'_> {
         if free + pull * tops <= 0.0 || tops < LOWEST / 2.0 {
             return 0.0;
         }
-        // Two steps of Newton's method are enough, but with one the whole method diverges.
         let mut new = flow.max(0.0);
-        for _ in 0..2 {
+        for round in 1..=NEWTON.1 {
             let (mut means, mut slopes) = (zero, zero);
             for (block, [top, mean, slope]) in sums.iter_mut().enumerate() {
                 let cut = load(simd, &cuts[block]).max(load(simd, top) - new).min(load(simd, top));
+                cut.store_array(&mut cuts[block].0);
                 let (mut sum, mut count) = (zero, lanes(simd, blocks[block], 0.0, f32::INFINITY));
                 for share in &wanted[block << size..][..1 << size] {
                     let is_above = load(simd, share).simd_ge(cut);
@@ -451,8 +456,15 @@ impl Iteration<'_> {
             }
             new =
                 ((free + pull * means.reduce_sum()) / (1.0 + pull * slopes.reduce_sum())).max(0.0);
+            let mut excess = zero;
             for (cut, [_, mean, slope]) in cuts.iter_mut().zip(&*sums) {
-                (load(simd, mean) - load(simd, slope) * new).store_array(&mut cut.0);
+                let next = load(simd, mean) - load(simd, slope) * new;
+                let allowed = load(simd, slope) * (MISFIT * new);
+                excess = excess.max((next - load(simd, cut)).abs() - allowed);
+                next.store_array(&mut cut.0);
+            }
+            if round >= NEWTON.0 && (new == 0.0 || !excess.simd_gt(1e-6).any_true()) {
+                break;
             }
         }
         new

@@ -113,6 +113,18 @@ fn regions_close_most_of_the_gap_at_the_start() {
 }
 
 #[test]
+fn a_tuning_of_large_regions_does_not_diverge() {
+    let level = crate::testing::routes::level(crate::testing::routes::DEPOT);
+    let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
+    let mut bounds = no_bounds(terrain);
+    tune(&mut bounds, &[], 100_000_000, u64::MAX);
+    let before = bounds.of_start().unwrap();
+    tune(&mut bounds, &[], 4_000_000_000, u64::MAX);
+    let size = bounds.potential().unwrap().terms.regions[0].len();
+    assert!(size >= 8 && bounds.of_start().unwrap() > before, "{size} squares");
+}
+
+#[test]
 fn any_number_of_threads_tunes_the_same_potential() {
     let level = crate::testing::routes::level(crate::testing::routes::DEPOT);
     let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);

@@ -51,6 +51,16 @@ pub struct Due {
     pub growth: u64,
     /// Whether the tables were growing when the last run stopped.
     pub growth_was_cut: bool,
+    /// What tunings have lately gained, in the mean: the logarithm of how many times less work each has left.
+    pub gain: Option<f32>,
+}
+
+impl Due {
+    pub fn note_gain(&mut self, gain: f32) {
+        // The first are too great to say anything of the later ones.
+        let gain = gain.clamp(0.0, 2.0);
+        self.gain = Some(self.gain.map_or(gain, |earlier| earlier.midpoint(gain)));
+    }
 }
 
 /// One direction's turn: it expands all its open buckets below a priority, and then looks for their
