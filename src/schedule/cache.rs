@@ -22,8 +22,8 @@ use crate::table::snapshot::take;
 
 /// Raise it with any change to what a table holds, or to how it is laid out.
 const VERSION: u32 = 2;
-/// Each file may take this share of the room that is left on the disk.
-const ROOM_SHARE: u64 = 8;
+/// Beside buckets, each file may take this share of the room that is left on the disk.
+pub const ROOM_SHARE: u64 = 8;
 /// The checksum of any bytes that end with their own.
 const RESIDUE: u32 = 0x2144_df1c;
 
@@ -56,15 +56,16 @@ pub fn remove(dir: &mut Directory, name: Name) -> Result<()> {
     found.map_or(Ok(()), |(name, bytes)| dir.remove(name, bytes))
 }
 
-/// Replaces a file, unless the disk is short.
+/// Replaces a file, unless it would take more than this `share` of the room.
 pub fn write(
     dir: &mut Directory,
     name: Name,
+    share: u64,
     (key, bytes): (u32, u64),
     store: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     remove(dir, name)?;
-    let most = dir.room() / ROOM_SHARE;
+    let most = dir.room() / share;
     if bytes > most {
         return Ok(());
     }
@@ -96,7 +97,7 @@ pub fn load<'a>(
 }
 
 pub fn save(dir: &mut Directory, terrain: &Terrain, bounds: &Bounds) -> Result<()> {
-    write(dir, Name::Tables, (key(terrain, bounds.config()), bounds.bytes()), |out| {
+    write(dir, Name::Tables, ROOM_SHARE, (key(terrain, bounds.config()), bounds.bytes()), |out| {
         bounds.store(out)
     })
 }
@@ -117,9 +118,13 @@ pub fn save_tuning(
     bounds: &Bounds,
     tuner: &Tuner,
 ) -> Result<()> {
-    write(dir, Name::Tuning, (tuning_key(terrain, bounds), tuner.stored_bytes()), |out| {
-        tuner.store(out)
-    })
+    write(
+        dir,
+        Name::Tuning,
+        ROOM_SHARE,
+        (tuning_key(terrain, bounds), tuner.stored_bytes()),
+        |out| tuner.store(out),
+    )
 }
 
 #[cfg(test)]

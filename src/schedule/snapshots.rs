@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use super::{Schedule, Side, cache};
+use super::{Aim, Schedule, Side, cache};
 use crate::board::Terrain;
 use crate::bound::Bounds;
 use crate::control::Halt;
@@ -56,10 +56,11 @@ impl Schedule<'_> {
         let (problem, now) = (self.problem, self.problem.control.elapsed());
         let Some(dir) = dir.filter(|dir| dir.is_locked()) else { return Ok(()) };
         let is_stalled = halt == Some(Halt::TimeLimit) && self.loading > NOTICEABLE.max(now / 2);
+        let share = if self.aim == Aim::Proof { cache::ROOM_SHARE } else { 1 };
         for side in &mut self.sides {
             let head = (side.key(problem.terrain), 0);
             match side.search.as_mut().and_then(|it| it.snapshot()).filter(|_| !is_stalled) {
-                Some(search) => cache::write(dir, side.file, head, |out| {
+                Some(search) => cache::write(dir, side.file, share, head, |out| {
                     search.save(out).map_err(io::Error::other)
                 })?,
                 None => cache::remove(dir, side.file)?,

@@ -183,8 +183,8 @@ impl<'a> Tables<'a> {
         }
         let (samples, growth) = (samples(problem, record), self.growth.take().unwrap_or_default());
         let (forecast, before) = (forecast(problem, record, &samples), self.bounds.fingerprint());
-        // Bounds that only make up for a lost potential are no reason to begin again.
         let has_tried = growth.has_tried();
+        // Bounds that only make up for a lost potential are no reason to begin again.
         let was_tuned = self.bounds.config().bounds.potential == Some(true);
         let gain = schedule.runner.run(|| policy::end(&mut self.bounds, growth, forecast, limits));
         let (gain, has_tried) = ranks.broadcast(0, || (gain, has_tried))?;

@@ -35,9 +35,9 @@ pub fn run(
             if !dir.is_locked() {
                 dir.claim()?;
             }
-            schedule.save_snapshots(Some(dir), outcome.err())?;
             dir.commit(&Manifest { head: record.head(control, Some(dir)), table: Vec::new() })?;
             dir.remove_unlisted(&[])?;
+            schedule.save_snapshots(Some(dir), outcome.err())?;
         }
         outcome?;
     }

@@ -304,6 +304,7 @@ impl<'a> Session<'a> {
             self.record.note_shortage(limit, reason);
         }
         let Some(dir) = self.dir.as_mut().filter(|dir| dir.is_locked()) else { return Ok(()) };
+        dir.remove_snapshots()?;
         let Some((mut saved, _, table)) = stored(dir)? else {
             // Not even the first checkpoint fitted, so there is nothing to resume.
             dir.remove_unlisted(&[])?;

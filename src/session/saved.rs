@@ -163,10 +163,6 @@ pub fn commit_result(
 pub fn remove_buckets(dir: &mut Directory) -> Result<(), StoreError> {
     Parts::default().remove_unlisted(dir)?;
     dir.count_beside(0);
-    for (name, bytes) in dir.files()? {
-        if let Name::Snapshot(_) = name {
-            dir.remove(name, bytes)?;
-        }
-    }
+    dir.remove_snapshots()?;
     dir.remove_unlisted(&[])
 }

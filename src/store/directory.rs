@@ -340,6 +340,13 @@ impl Directory {
         self.measure()
     }
 
+    /// They outlast [`remove_unlisted`](Self::remove_unlisted), since a search may have them and no packs.
+    pub fn remove_snapshots(&mut self) -> Result<()> {
+        let mut snapshots =
+            self.files()?.into_iter().filter(|it| matches!(it.0, Name::Snapshot(_)));
+        snapshots.try_for_each(|(name, bytes)| self.remove(name, bytes))
+    }
+
     /// Removes the store's files, and the directory if that empties it. Returns the bytes freed.
     pub fn clean(self) -> Result<Option<u64>> {
         let is_empty = self.files()?.is_empty() && self.parts()?.is_empty();

@@ -131,17 +131,16 @@ impl SideSearch for Waiting<'_> {
     fn advance(&mut self, turn: &Turn) -> Findings {
         let (best, is_first) = (turn.best.unwrap_or_default(), self.optimizer.is_none());
         if is_first {
-            let mut routes = std::mem::take(&mut self.others);
+            let mut routes = self.others.clone();
             routes.insert(0, self.job.geometry.board.steps(best));
             let rng = Rng::with_seed(self.earlier ^ u64::from(self.seed) << 48);
             self.optimizer = Optimizer::new(self.job, routes, self.has_ties, rng);
-            if let Some((optimizer, past)) = self.optimizer.as_mut().zip(self.past.take()) {
-                optimizer.follow(past);
-            }
         }
         let Some(optimizer) = &mut self.optimizer else {
-            return Findings { is_over: true, ..Findings::default() };
+            return Findings { is_over: (self.job.go_on)(), ..Findings::default() };
         };
+        self.others = Vec::new();
+        self.past.take().into_iter().for_each(|past| optimizer.follow(past));
         let (before, rank) = (optimizer.states, optimizer.pool.rank());
         if turn.ceiling + 2 < rank.0 as i64 {
             optimizer.adopt(self.job.geometry.board.steps(best));

@@ -10,11 +10,13 @@ use tempfile::TempDir;
 use super::*;
 use crate::board::Reach;
 use crate::options::Objective;
-use crate::report::Status;
+use crate::report::{Limit, Status};
 use crate::session::saved::{directory, status, stored};
 use crate::store::Name;
 use crate::table::snapshot::take;
-use crate::testing::routes::{CRAMPED, DEPOT};
+use crate::testing::routes::CRAMPED;
+
+const LOADING_BAY: &str = include_str!("../../../fixtures/loading_bay.xsb");
 
 /// Acts once each checkpoint is committed.
 struct AtCommit<F>(F);
@@ -33,6 +35,11 @@ impl<F: Fn(&Path) + Send + Sync> Disk for AtCommit<F> {
 fn options(dir: &Path) -> Options {
     let (objective, checkpoint_every) = (Objective::Any, Duration::ZERO);
     in_dir(dir, &Options { objective, checkpoint_every, memory: 64 << 20, ..Options::default() })
+}
+
+fn proof(dir: &Path) -> Options {
+    let checkpoint_every = Duration::from_millis(50);
+    Options { objective: Objective::Moves, checkpoint_every, ..options(dir) }
 }
 
 fn run(
@@ -100,7 +107,10 @@ fn a_killed_run_goes_on_from_its_last_checkpoint() {
     let wrecks = wrecks.lock().unwrap();
     let wreck = wrecks[wrecks.len() - 3].path();
     assert!(status(wreck).unwrap().unwrap().report.states_expanded > unbroken.states_expanded / 8);
-    assert_eq!(facts(run_to_end(&options(wreck))), facts(unbroken));
+    // The snapshot follows the commit, so the last round is played again.
+    let resumed = run_to_end(&options(wreck));
+    assert!(resumed.states_expanded < unbroken.states_expanded / 2 * 3);
+    assert_eq!(resumed.route, unbroken.route);
 }
 
 #[test]
@@ -127,6 +137,17 @@ fn without_its_snapshot_a_search_goes_on_with_other_attempts() {
 }
 
 #[test]
+fn a_full_disk_takes_the_room_of_the_snapshots() {
+    let (level, dir) = (LOADING_BAY.parse().unwrap(), TempDir::new().unwrap());
+    let options = proof(dir.path());
+    let stopped = slice_of(&level, &options, dir.path(), 200_000).unwrap();
+    assert!(!snapshots(dir.path()).is_empty());
+    let options = Options { disk: Some(stopped.peak_disk_bytes / 8), ..options };
+    let full = slice_of(&level, &options, dir.path(), 200_000).unwrap();
+    assert!(full.limit == Some(Limit::Disk) && snapshots(dir.path()).is_empty(), "{full:?}");
+}
+
+#[test]
 fn a_torn_or_damaged_snapshot_is_passed_over() {
     let faults: [fn(&mut Vec<u8>); 3] =
         [|bytes| bytes.clear(), |bytes| bytes.truncate(900), |bytes| bytes[1000] ^= 1];
@@ -144,13 +165,13 @@ fn a_torn_or_damaged_snapshot_is_passed_over() {
 
 #[test]
 fn a_proof_goes_on_with_what_the_learner_and_the_optimizer_have_learned() {
-    let (level, dir) = (DEPOT.parse().unwrap(), TempDir::new().unwrap());
-    let options = Options { objective: Objective::Moves, ..options(dir.path()) };
+    let (level, dir) = (LOADING_BAY.parse().unwrap(), TempDir::new().unwrap());
+    let options = proof(dir.path());
     let content = |number| {
         let bytes = fs::read(dir.path().join(Name::Snapshot(number).text())).unwrap();
         io::Cursor::new(bytes[12..].to_vec())
     };
-    let [first, second] = [600_000, 1].map(|states| {
+    let [first, second] = [500_000, 1].map(|states| {
         slice_of(&level, &options, dir.path(), states).unwrap();
         let (_, learning): (f64, u64) = take(&mut content(6)).unwrap();
         let (_, _, optimizing): ([u64; 2], Vec<Vec<Reach>>, Option<u64>) =
