@@ -150,6 +150,7 @@ impl<'a> Schedule<'a> {
     fn muster(&mut self, record: &mut Record, bounds: &Bounds) -> Vec<f64> {
         let (Problem { terrain, setup, .. }, standing) = (self.problem, self.standing(record));
         let (mut shares, whole) = (Vec::new(), setup.whole_memory(bounds.bytes()));
+        let shared = if self.aim == Aim::Proof { setup.side_memory } else { whole };
         let counts_routes = record.counts_routes();
         for side in &mut self.sides {
             let share = (side.line.time)(&Standing { is_promising: side.is_promising, ..standing });
@@ -165,10 +166,10 @@ impl<'a> Schedule<'a> {
                     terrain,
                     objective: record.objective,
                     counts_routes,
-                    memory: match self.aim {
-                        _ if is_alone => whole,
-                        Aim::Proof => (side.line.memory.0 * setup.side_memory as f64) as usize,
-                        _ => (side.line.memory.1 * whole as f64) as usize,
+                    memory: if is_alone {
+                        whole
+                    } else {
+                        (side.line.memory(&standing) * shared as f64) as usize
                     },
                     seed: standing.rank.0 as u32,
                     go_on: self.go_on,

@@ -25,23 +25,34 @@ pub struct Line {
     /// Checkpoints keep its memo under this name.
     pub name: &'static str,
     pub start: Starter,
-    /// Two shares: of the side searches' memory in a proof, and of all the memory in any other run. Those that
-    /// can run at one time add up to 1 at most, so a new claim must come off another. The penalties never run
-    /// with the beam or the learner, nor the quick search with the learner or the optimizer.
-    pub memory: (f64, f64),
+    /// Its share of the side searches' memory in a proof for moves and in one for pushes, and of all the memory
+    /// in any other run. Those that can run at one time add up to 1 at most, so a new claim must come off
+    /// another. The quick search never runs with the learner or the optimizer.
+    memory: [f64; 3],
     /// Its time for each unit of the engine's. With none it is dropped, and it starts anew when it has some again.
     pub time: fn(&Standing) -> f64,
 }
 
+impl Line {
+    pub fn memory(&self, now: &Standing) -> f64 {
+        match (now.aim, now.metric) {
+            (Aim::Proof, Moves) => self.memory[0],
+            (Aim::Proof, Pushes) => self.memory[1],
+            _ => self.memory[2],
+        }
+    }
+}
+
 /// The order matters only in that a share of [`ALL`] drops the later ones.
+#[rustfmt::skip]
 pub const SEARCHES: &[Line] = &[
-    Line { name: "dijkstra", start: search::dijkstra::start, memory: (0.0, 0.0), time: dijkstra },
-    Line { name: "probe", start: search::probe::start, memory: (0.1, 0.0), time: probe },
-    Line { name: "beam", start: search::beam::start, memory: (0.2, 0.0), time: beam },
-    Line { name: "penalties", start: search::penalty::start, memory: (0.6, 0.0), time: penalties },
-    Line { name: "quick", start: search::quick::start, memory: (0.3, 1.0), time: quick },
-    Line { name: "learner", start: search::learner::start, memory: (0.4, 0.2), time: learner },
-    Line { name: "optimizer", start: search::optimize::start, memory: (0.3, 0.8), time: optimizer },
+    Line { name: "dijkstra", start: search::dijkstra::start, memory: [0.0, 0.0, 0.0], time: dijkstra },
+    Line { name: "probe", start: search::probe::start, memory: [0.1, 0.1, 0.0], time: probe },
+    Line { name: "beam", start: search::beam::start, memory: [0.2, 0.0, 0.0], time: beam },
+    Line { name: "penalties", start: search::penalty::start, memory: [0.0, 0.6, 0.0], time: penalties },
+    Line { name: "quick", start: search::quick::start, memory: [0.7, 0.3, 1.0], time: quick },
+    Line { name: "learner", start: search::learner::start, memory: [0.4, 0.0, 0.2], time: learner },
+    Line { name: "optimizer", start: search::optimize::start, memory: [0.3, 0.3, 0.8], time: optimizer },
 ];
 
 /// What a run is for.
@@ -200,10 +211,8 @@ mod tests {
                     rank: (0, 1),
                     is_promising: false,
                 };
-                let claim =
-                    |line: &Line| if aim == Aim::Proof { line.memory.0 } else { line.memory.1 };
-                let all: f64 =
-                    SEARCHES.iter().filter(|line| (line.time)(now) > 0.0).map(claim).sum();
+                let running = SEARCHES.iter().filter(|line| (line.time)(now) > 0.0);
+                let all: f64 = running.map(|line| line.memory(now)).sum();
                 assert!(all < 1.001, "{all} for {metric:?}, with a route: {has_route}");
             }
         }
