@@ -17,8 +17,11 @@ const FURTHEST: f64 = 1.5;
 /// towards the earliest.
 const SLACKENING: f64 = 1.2;
 const QUICKENING: f64 = 0.6;
-/// The share of the best route that may yet be saved.
-const SAVING: f64 = 0.03;
+/// A shorter route, or a tuning for which the bound stands still, may at once close this share of the gap,
+/// and this share of the best route.
+const LEAP: (f64, f64) = (0.25, 0.06);
+/// Over a long way, the pace may well be this share of the bound.
+const LONG_PACE: f64 = 0.02;
 /// The range is this many times less and more time.
 const SPREAD: f64 = 8.0;
 /// The disk grows as this power of the time.
@@ -78,15 +81,15 @@ impl Basis<'_> {
         };
         // A distance is the logarithm of how many times the time grows.
         let (lately, earlier) = (pace(WINDOWS.0)?, pace(WINDOWS.1).unwrap_or(0.0));
-        let distance = (best - bound).max(1.0) / lately;
-        let least_distance = (best * (1.0 - SAVING) - bound) / lately.max(earlier);
-        let is_open_ended = distance > FURTHEST || elapsed < EARLIEST_RANGE;
+        let gap = (best - bound).max(1.0);
+        let is_open_ended = gap / lately > FURTHEST || elapsed < EARLIEST_RANGE;
         let growth = |distance: f64| distance.exp_m1().min(MOST);
-        let (least, likely) =
-            (growth(QUICKENING * least_distance) / 2.0, growth(SLACKENING * distance));
         let growths = if is_open_ended {
-            [(least > 0.1).then_some(least)?, likely, MOST]
+            let (pace, left) = (lately.max(LONG_PACE * bound), gap - LEAP.0 * gap - LEAP.1 * best);
+            let least = growth(QUICKENING * left / pace.max(earlier)) / 2.0;
+            [(least > 0.1).then_some(least)?, growth(SLACKENING * gap / pace), MOST]
         } else {
+            let likely = growth(SLACKENING * gap / lately);
             [likely / SPREAD, likely, likely * SPREAD]
         };
         let [soonest, time, latest] = growths
@@ -139,10 +142,26 @@ mod tests {
 
     #[test]
     fn a_wide_gap_is_out_of_reach() {
-        for best in [700, u32::MAX] {
+        for best in [900, u32::MAX] {
             let forecast = after(60, Some(best), Some(70_000_000)).unwrap();
             assert!(forecast.out_of_reach && forecast.disk_bytes > 1 << 40, "{best}");
         }
+    }
+
+    /// The figures are of a proof that ended after 164 s.
+    #[test]
+    fn a_bound_that_stands_still_for_a_tuning_does_not_put_the_end_far_off() {
+        let moment = |seconds| Moment {
+            elapsed: Duration::from_secs(seconds),
+            lower_bound: Some(343),
+            best: Some(377),
+            disk_bytes: 0,
+        };
+        let (past, peak_disk_bytes) = (&[moment(3)], Some(10_000_000));
+        let basis = Basis { past, now: moment(15), states_stored: 0, peak_disk_bytes };
+        let forecast = basis.forecast().unwrap();
+        assert!(forecast.is_open_ended && forecast.time_range.0.as_secs() < 149);
+        assert!(forecast.disk_bytes < 10 << 30);
     }
 
     #[test]
