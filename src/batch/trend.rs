@@ -15,15 +15,17 @@ use crate::Report;
 /// The seconds of a first turn.
 const FIRST_TURN: f32 = 1.0;
 /// How many rounds it takes for the time to double.
-const ROUNDS_TO_DOUBLE: f32 = 2.0;
+const ROUNDS_TO_DOUBLE: f32 = 4.0;
 /// The promise of any level, so that none starves.
-const LEAST: f32 = 0.2;
+const LEAST: f32 = 0.3;
 /// That of a level with no route.
-const NO_ROUTE: f32 = 0.8;
+const NO_ROUTE: f32 = 0.5;
 /// That of a route for each share of its length that it has lately lost in a doubling, and the most.
-const SHORTENING: (f32, f32) = (20.0, 0.6);
+const SHORTENING: (f32, f32) = (20.0, 0.5);
 /// That of a proof which is at hand, and the doublings of the time at which it has half.
-const PROOF: (f32, f32) = (1.5, 2.0);
+const PROOF: (f32, f32) = (0.8, 4.0);
+/// A bound stands still while it is tuned, so it is taken to rise by at least this share in a doubling.
+const LEAST_RISE: f32 = 0.01;
 /// So many marks are kept, each at least this many times later than the one before.
 const MARKS: usize = 5;
 const MARK_STEP: f32 = 1.5;
@@ -86,9 +88,8 @@ impl Trend {
         let gain = longer.saturating_sub(best) as f32 / best.max(1) as f32 / doublings(since);
         let proof = marks().find_map(|mark| Some((mark.0, mark.1.filter(|&it| it > 0)?)));
         let proof = proof.zip(bound).map_or(0.0, |((since, lower), bound)| {
-            // A bound that has stood still may be about to rise.
-            let rise = (bound.saturating_sub(lower) as f32 + 0.5) / doublings(since);
-            let distance = best.saturating_sub(bound) as f32 / rise;
+            let rise = bound.saturating_sub(lower) as f32 / doublings(since);
+            let distance = best.saturating_sub(bound) as f32 / rise.max(LEAST_RISE * lower as f32);
             PROOF.0 / (1.0 + (distance / PROOF.1).powi(4))
         });
         Some(LEAST + (SHORTENING.0 * gain).min(SHORTENING.1) + proof)
@@ -129,7 +130,8 @@ mod tests {
     #[test]
     fn the_time_goes_to_near_proofs_shrinking_routes_and_missing_ones_and_no_level_starves() {
         let stale = |doublings| (200.0 + doublings, Some(400.0));
-        let others: [Level; 3] = [
+        let others: [Level; 4] = [
+            |_| (200.0, Some(204.0)),
             |doublings| (200.0 + 5.0 * doublings, Some(262.0)),
             |doublings| (200.0, Some(900.0 - 40.0 * doublings)),
             |_| (200.0, None),
