@@ -33,6 +33,9 @@ const TRANSFER_STEP: f32 = 0.4 / SHARE_STEP;
 const NEWTON: (u32, u32) = (2, 8);
 const MISFIT: f32 = 0.25;
 
+/// For each arc by its number, the transfers of each block and place. Another member's arc has none.
+pub type Transfers = Vec<Vec<Vector>>;
+
 /// The player's flow along an arc.
 #[derive(Clone, Copy, Default)]
 struct Flow {
@@ -145,8 +148,7 @@ impl Solver {
         all.reduce(|sum, own| sum.into_iter().zip(own).map(|(one, other)| one.max(other)).collect())
     }
 
-    /// For each arc by its number, the transfers of each block and place.
-    pub fn transfers(&self, program: &Program, team: &dyn Team) -> Option<Vec<Vec<Vector>>> {
+    pub fn own_transfers(&self, program: &Program) -> Transfers {
         let (mut all, count) = (vec![Vec::new(); program.arcs.len()], program.places.len());
         for strip in &self.strips {
             for (at, flow) in strip.flows.iter().enumerate() {
@@ -154,9 +156,25 @@ impl Solver {
                     strip.transfers[at * count..][..count].iter().map(|it| it[0]).collect();
             }
         }
+        all
+    }
+
+    pub fn set_transfers(&mut self, program: &Program, all: &Transfers) {
+        for strip in &mut self.strips {
+            for (at, flow) in strip.flows.iter().enumerate() {
+                let own = &mut strip.transfers[at * program.places.len()..];
+                own.iter_mut()
+                    .zip(&all[program.arcs[flow.arc].number])
+                    .for_each(|it| it.0[0] = *it.1);
+            }
+        }
+    }
+
+    /// Those of the whole team.
+    pub fn transfers(&self, program: &Program, team: &dyn Team) -> Option<Transfers> {
         let known =
             |(one, other): (Vec<Vector>, Vec<Vector>)| if one.is_empty() { other } else { one };
-        team.gather(Some(all))?
+        team.gather(Some(self.own_transfers(program)))?
             .into_iter()
             .reduce(|sum, own| sum.into_iter().zip(own).map(known).collect())
     }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use super::moves::Move;
-use super::pdhg::{STRIP_ROWS, Solver};
-use super::program::{Duals, LANES, Program};
+use super::pdhg::{STRIP_ROWS, Solver, Transfers};
+use super::program::{Duals, LANES, Program, Vector};
 use super::region::{self, Region};
 use super::table::{DEAD, Lesson, PARTS, Potential};
 use super::{choice, exact};
@@ -58,9 +58,9 @@ struct Plan {
     done: usize,
 }
 
-/// A tuning that was cut short. It lacks the shares, which are most of its bytes and soon come back.
+/// A tuning that was cut short. It lacks the shares, which are most of its bytes.
 #[derive(Deserialize)]
-pub struct Unfinished(Plan, Duals);
+pub struct Unfinished(Plan, Duals, Transfers);
 
 impl Unfinished {
     /// The iterations that it has made.
@@ -195,7 +195,14 @@ impl Tuner {
     }
 
     /// `None` if it no longer fits.
-    pub fn resume(order: Order, Unfinished(plan, stored): Unfinished) -> Option<Self> {
+    pub fn resume(
+        order: Order,
+        Unfinished(mut plan, stored, transfers): Unfinished,
+    ) -> Option<Self> {
+        // The lack of shares shakes the duals, and in the last third they would not settle again.
+        if plan.done > plan.aimed / 3 * 2 {
+            plan.done = plan.done.max(plan.aimed);
+        }
         let recall = |_: &Program, duals: &mut Duals| {
             duals.terms = stored.terms;
             for (tolls, stored) in duals.tolls.iter_mut().zip(stored.tolls) {
@@ -207,7 +214,9 @@ impl Tuner {
                     .for_each(|it| *it.0 += it.1);
             }
         };
-        (plan.bytes <= order.memory).then(|| Self::start(order, plan, recall))
+        let mut tuner = (plan.bytes <= order.memory).then(|| Self::start(order, plan, recall))?;
+        tuner.solver.set_transfers(&tuner.program, &transfers);
+        Some(tuner)
     }
 
     fn start(order: Order, plan: Plan, warm: impl FnOnce(&Program, &mut Duals)) -> Self {
@@ -244,7 +253,9 @@ impl Tuner {
         if let Some(tuner) = tuner.as_mut().filter(|_| members > 1) {
             let flows =
                 if tuner.plan.done < tuner.plan.aimed { &tuner.plan.lesson.flows[..] } else { &[] };
+            let transfers = tuner.solver.own_transfers(&tuner.program);
             tuner.solver.divide(&tuner.program, flows, team.member(), members);
+            tuner.solver.set_transfers(&tuner.program, &transfers);
             tuner.members = members;
         }
     }
@@ -256,11 +267,13 @@ impl Tuner {
 
     /// Writes an [`Unfinished`].
     pub fn store(&self, mut out: &mut dyn Write) -> io::Result<()> {
-        put(&(&self.plan, &self.solver.duals), &mut out).map_err(io::Error::other)
+        let transfers = self.solver.own_transfers(&self.program);
+        put(&(&self.plan, &self.solver.duals, transfers), &mut out).map_err(io::Error::other)
     }
 
     pub fn stored_bytes(&self) -> u64 {
-        size_of_val(&self.solver.duals.tolls[..]) as u64
+        let transfers = self.program.arcs.len() * self.program.places.len();
+        ((self.solver.duals.tolls.len() + transfers) * size_of::<Vector>()) as u64
     }
 
     pub fn is_done(&self) -> bool {
