@@ -125,9 +125,8 @@ class WebPage(BrowserTest):
         self.reload()
         self.assertEqual(self.shown("verdict", "bound", "best", "all-moves"), stopped)
         self.click("end")
-        self.assertEqual(
-            (self.shown("moves", "solved"), self.text()), ([stopped[2], "Solved"], HARD)
-        )
+        self.assertEqual(*self.numbers("moves", "best"))
+        self.assertEqual((self.shown("solved"), self.text()), (["Solved"], HARD))
 
     def test_a_full_memory_gives_a_command_that_goes_on(self) -> None:
         self.open(HARD)
