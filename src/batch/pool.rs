@@ -10,13 +10,16 @@ use std::time::Duration;
 
 use super::known::users_best;
 use super::plan::{BUFFER, MIB, Plan};
+use crate::clock::Stopwatch;
 use crate::{EASY_MEMORY, Entry, Options, Report, Route, Status, solve_if_easy};
 
 /// What `Options::memory` leaves for the program itself.
 const PROGRAM: u64 = 6 * MIB;
-/// Levels queued for each worker: enough that none waits for the reader, and few enough that a
+/// Lots queued for each worker: enough that none waits for the reader, and few enough that a
 /// pause is short.
 const QUEUED: usize = 4;
+/// Waking a thread takes longer than a trivial level, so a lot holds the levels of about this time, up to so many.
+const LOT: (Duration, usize) = (Duration::from_millis(1), 32);
 /// A level with a longer stored route is not tried beside others, for the memory that it takes.
 const LONGEST_STORED: usize = 32 << 10;
 
@@ -25,10 +28,11 @@ type Attempt = Option<Report>;
 
 /// A level, and its number among those that have entered the pool.
 type Job = (usize, Entry);
-type Done = (Job, thread::Result<Attempt>);
+/// A lot, and the time that each of its levels took in the mean.
+type Done = (Vec<(Job, thread::Result<Attempt>)>, Duration);
 
 struct Workers<'scope> {
-    queue: Sender<Job>,
+    queue: Sender<Vec<Job>>,
     done: Receiver<Done>,
     threads: Vec<ScopedJoinHandle<'scope, ()>>,
 }
@@ -44,6 +48,10 @@ pub struct Pool<'scope, 'env> {
     slots: VecDeque<Option<(Entry, Attempt)>>,
     /// The number of the first slot's level.
     first: usize,
+    /// The levels that go to a worker together, once there are `lot_size`.
+    lot: Vec<Job>,
+    lot_size: usize,
+    /// How many lots the workers have.
     in_flight: usize,
     /// It takes another level while those in it take fewer `bytes` than `room`.
     bytes: usize,
@@ -59,8 +67,21 @@ impl<'scope, 'env> Pool<'scope, 'env> {
         let (options, room) = (&plan.options, 2 * plan.buffer);
         let fit = options.memory.saturating_sub(PROGRAM) / EASY_MEMORY;
         let width = options.threads.min(plan.files.level_count()).min(fit as usize).max(1);
-        let (slots, workers, first, in_flight, bytes) = Default::default();
-        Self { scope, plan, stop, width, workers, slots, first, in_flight, bytes, room }
+        let (slots, workers, first, lot, lot_size, in_flight, bytes) = Default::default();
+        Self {
+            scope,
+            plan,
+            stop,
+            width,
+            workers,
+            slots,
+            first,
+            lot,
+            lot_size,
+            in_flight,
+            bytes,
+            room,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -86,16 +107,25 @@ impl<'scope, 'env> Pool<'scope, 'env> {
                 let attempt = attempt(&entry, self.plan, self.stop);
                 self.fill(number, entry, attempt);
             }
-            (true, Some(workers)) => {
-                workers.queue.send((number, entry)).expect("the workers outlive their queue");
-                self.in_flight += 1;
-            }
+            (true, Some(_)) => self.lot.push((number, entry)),
+        }
+        if self.lot.len() >= self.lot_size {
+            self.send_lot();
+        }
+    }
+
+    fn send_lot(&mut self) {
+        if let Some(workers) = self.workers.as_ref().filter(|_| !self.lot.is_empty()) {
+            let lot = std::mem::take(&mut self.lot);
+            workers.queue.send(lot).expect("the workers outlive their queue");
+            self.in_flight += 1;
         }
     }
 
     /// The first level, if it has been tried. Else waits for any level, at most for `timeout`.
     pub fn pop(&mut self, timeout: Duration) -> Option<(Entry, Attempt)> {
         if self.slots.front()?.is_none() {
+            self.send_lot();
             let done = self.workers.as_ref()?.done.recv_timeout(timeout).ok()?;
             self.receive(done);
         }
@@ -108,14 +138,18 @@ impl<'scope, 'env> Pool<'scope, 'env> {
 
     /// Lets the workers finish what is queued, and ends them, so that they hold no memory.
     pub fn pause(&mut self) {
+        self.send_lot();
         let Some(Workers { queue, done, threads }) = self.workers.take() else { return };
         drop(queue);
         done.into_iter().for_each(|done| self.receive(done));
         threads.into_iter().for_each(|thread| thread.join().expect("workers catch their panics"));
     }
 
-    fn receive(&mut self, ((number, entry), attempt): Done) {
-        self.fill(number, entry, attempt.unwrap_or_else(|cause| panic::resume_unwind(cause)));
+    fn receive(&mut self, (lot, each): Done) {
+        for ((number, entry), attempt) in lot {
+            self.fill(number, entry, attempt.unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        }
+        self.lot_size = (LOT.0.div_duration_f32(each) as usize).min(LOT.1);
         self.in_flight -= 1;
     }
 
@@ -126,16 +160,21 @@ impl<'scope, 'env> Pool<'scope, 'env> {
 
     /// Starts `width` threads, or as many as the system gives.
     fn start_workers(&self) -> Workers<'scope> {
-        let ((queue, queued), (finish, done)) = (mpsc::channel::<Job>(), mpsc::channel());
+        let ((queue, queued), (finish, done)) = (mpsc::channel::<Vec<Job>>(), mpsc::channel());
         let (queued, plan, stop) = (Arc::new(Mutex::new(queued)), self.plan, self.stop);
         let spawn = |_| {
             let (queued, finish) = (Arc::clone(&queued), finish.clone());
             let work = move || {
-                while let Some(job) = queued.lock().ok().and_then(|queued| queued.recv().ok()) {
+                let try_one = |job: Job| {
                     let tried =
                         panic::catch_unwind(AssertUnwindSafe(|| attempt(&job.1, plan, stop)));
+                    (job, tried)
+                };
+                while let Some(lot) = queued.lock().ok().and_then(|queued| queued.recv().ok()) {
+                    let (began, count) = (Stopwatch::start(), lot.len() as u32);
+                    let lot = Vec::from_iter(lot.into_iter().map(try_one));
                     // Nobody listens once the run has ended.
-                    let _ = finish.send((job, tried));
+                    let _ = finish.send((lot, began.elapsed() / count));
                 }
             };
             thread::Builder::new().spawn_scoped(self.scope, work).ok()
