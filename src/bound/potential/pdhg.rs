@@ -16,7 +16,7 @@ use zerocopy::IntoBytes;
 use super::blend::{Blend, IDLE_PERIOD};
 use super::program::{Arc, Duals, LANES, Program, Vector};
 use crate::build_limits::Team;
-use crate::parallel;
+use crate::{cpu, parallel};
 
 /// The fewest rows of a strip. Narrower ones would spend their time on the arcs that they share.
 pub const STRIP_ROWS: usize = 12;
@@ -106,7 +106,7 @@ impl Solver {
         solver
     }
 
-    /// Begins afresh on the rows of one of so many members. A member past those has none.
+    /// Begins afresh, but for the transfers, on the rows of one of so many members. A member past those has none.
     pub fn divide(&mut self, program: &Program, flows: &[f32], member: usize, members: usize) {
         let piece = |all: &Range<usize>, at: usize, count: usize| {
             all.start + all.len() * at / count..all.start + all.len() * (at + 1) / count
@@ -119,6 +119,7 @@ impl Solver {
             let border = BTreeSet::from_iter(crossing.map(|it| it.0));
             (rows, Vec::from_iter(border))
         };
+        let transfers = self.own_transfers(program);
         (self.parts, self.strips) = ((0..members).map(part).collect(), Vec::new());
         let Some((own, _)) = self.parts.get(member) else { return };
         let strips =
@@ -137,6 +138,7 @@ impl Solver {
             Strip { rows, flows, shares, cuts, transfers }
         };
         self.strips = (0..strips).map(strip).collect();
+        self.set_transfers(program, &transfers);
     }
 
     /// The player's flow along each arc, by its number.
@@ -319,10 +321,13 @@ impl Iteration<'_> {
             boxed: vec![Vector::default(); places],
             means: vec![0.0; program.portions.len()],
         };
-        for (at, flow) in
-            strip.flows.iter_mut().enumerate().filter(|it| self.wakes || !it.1.is_idle)
-        {
-            let (arc, shares) = (&program.arcs[flow.arc], &mut strip.shares[at * width..][..width]);
+        let is_due = |it: &(usize, &mut Flow)| self.wakes || !it.1.is_idle;
+        let mut due = strip.flows.iter_mut().enumerate().filter(is_due).peekable();
+        while let Some((at, flow)) = due.next() {
+            let (shares, later) = strip.shares[at * width..].split_at_mut(width);
+            let coming =
+                due.peek().map_or(&[][..], |next| &later[(next.0 - at - 1) * width..][..width]);
+            let arc = &program.arcs[flow.arc];
             let (cuts, transfers) = (
                 &mut strip.cuts[at * blocks..][..blocks],
                 &mut strip.transfers[at * places..][..places],
@@ -336,7 +341,8 @@ impl Iteration<'_> {
             flow.leading = new + new - flow.now;
             flow.now = blend.of(new, flow.now, flow.anchor);
 
-            let zero = f32x16::splat(simd, 0.0);
+            // Memory is what it waits for, so the next arc's shares are fetched meanwhile.
+            let (zero, mut coming) = (f32x16::splat(simd, 0.0), coming.iter());
             for ((wanted, shares), cut) in
                 scratch.wanted.chunks_mut(height).zip(shares.chunks_mut(height)).zip(cuts)
             {
@@ -346,6 +352,7 @@ impl Iteration<'_> {
                         ((load(simd, wanted) - cut).max(zero), share.load(simd));
                     share.set(simd, new * blend.new + old * blend.old + anchor * blend.anchor);
                     (new + new - old).store_array(&mut wanted.0);
+                    coming.next().into_iter().for_each(cpu::prefetch);
                 }
             }
             let leading = &scratch.wanted[..];
