@@ -117,9 +117,9 @@ impl LowerBound for Corridors {
         0
     }
 
-    fn overhead(&self, terrain: &Terrain) -> f64 {
+    fn overhead(&self, terrain: &Terrain) -> Option<f64> {
         let steps = terrain.board.sides().bridges().len() + terrain.board.boxes().len();
-        0.3 + steps as f64 / 100.0
+        Some(0.3 + steps as f64 / 100.0)
     }
 
     fn cursor(&self) -> Crossings<'_> {

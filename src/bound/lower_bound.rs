@@ -40,7 +40,10 @@ pub trait LowerBound: Sized + Sync {
     fn bytes(&self) -> u64;
 
     /// The share that it adds to the time for each state. It is dropped if it saves less than that.
-    fn overhead(&self, terrain: &Terrain) -> f64;
+    /// With `None` it stays.
+    fn overhead(&self, _: &Terrain) -> Option<f64> {
+        None
+    }
 
     /// If two builds for one board can differ, this must tell them apart: stored states are rebucketed
     /// only when it changes.

@@ -77,8 +77,8 @@ impl LowerBound for Matching {
         self.bytes
     }
 
-    fn overhead(&self, _: &Terrain) -> f64 {
-        0.3
+    fn overhead(&self, _: &Terrain) -> Option<f64> {
+        Some(0.3)
     }
 
     fn cursor(&self) -> Assignments<'_> {

@@ -29,7 +29,9 @@ const FULL_PROMISE: f64 = 20.0;
 const FULL_SAVING: f64 = 3.0;
 const HORIZON: f64 = 16.0;
 /// After a quick tuning that gains this much, regions wait for the next growth.
-const GREAT_GAIN: f64 = 0.7;
+const GREAT_GAIN: f64 = 1.0;
+/// The most potentials that count at one time.
+const MOST_POTENTIALS: usize = 6;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
 /// The share of states that must hold a pattern to pay for checking each for one.
@@ -80,7 +82,7 @@ pub fn begin(
     (work, growth)
 }
 
-/// The quick tuning comes first, until regions have made its potentials needless.
+/// The quick tuning comes first, until regions have paid.
 fn tune(
     bounds: &mut Bounds,
     samples: [&[State]; 2],
@@ -100,13 +102,13 @@ fn tune(
     let left = (saving / FULL_SAVING).clamp(0.15, 1.0);
     let effort = |share: f64| (forecast.effort as f64 * share * promise) as u64;
     let mut growth = Growth::default();
-    let is_outdone =
-        bounds.get::<Potentials>().is_some_and(|all| all.0.iter().all(Potential::has_regions));
-    if unfinished.is_none() && !is_outdone {
+    if unfinished.is_none() && !bounds.potential().is_some_and(Potential::has_regions) {
         let order = order(bounds, samples, forecast, effort(QUICK_TUNING * left.max(0.4)), limits);
         if let Some((quick, effort)) = occupancy::tune(order) {
             let (forecast, choice) = (forecast.held_out(), *bounds.choice::<Potentials>());
-            let gain = add_potential(bounds, quick, forecast);
+            let before = forecast.strength(bounds);
+            bounds.change_potentials(|all| all.push(quick));
+            let gain = forecast.gain(&forecast.strength(bounds), &before);
             let quick = bounds.change_potentials(Vec::pop).filter(|_| gain > REBUCKETING);
             (*bounds.choice::<Potentials>(), growth) = (choice, Growth { quick, effort, ..growth });
             if gain > GREAT_GAIN {
@@ -143,13 +145,6 @@ fn order<'a>(
     }
 }
 
-/// Returns its gain.
-fn add_potential(bounds: &mut Bounds, potential: Potential, forecast: Forecast) -> f64 {
-    let before = forecast.strength(bounds);
-    bounds.change_potentials(|all| all.push(potential));
-    forecast.gain(&forecast.strength(bounds), &before)
-}
-
 /// The second half: tries the tuning's result, and drops the bounds that do not pay.
 /// Returns roughly the logarithm of how many times less work that leaves.
 pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: BuildLimits) -> f64 {
@@ -160,35 +155,49 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: Buil
         .into_iter()
         .chain(growth.tuner.and_then(|tuner| tuner.finish(terrain, limits.team)))
     {
-        if add_potential(bounds, potential, forecast) > REBUCKETING {
-            review_potentials(bounds, forecast);
+        if admit(bounds, potential, forecast) {
             for_each_bound!(B => review::<B>(bounds, forecast));
-        } else {
-            bounds.change_potentials(Vec::pop);
         }
     }
     forecast.gain(&forecast.strength(bounds), &before)
 }
 
+/// Adds a potential in place of the earlier ones that no longer pay, unless all that gains too little.
+///
+/// The samples are the states that the earlier ones rate lowest, so they say nothing of the states that those
+/// keep out. A potential of single squares is weak on many of these, so beside it the last few stay unmeasured.
+fn admit(bounds: &mut Bounds, potential: Potential, forecast: Forecast) -> bool {
+    let (before, is_single) = (forecast.strength(bounds), potential.region_size() == 1);
+    let earlier = bounds.get::<Potentials>().map_or(0, |all| all.0.len());
+    bounds.change_potentials(|all| all.push(potential));
+    let mut dropped = Vec::new();
+    for at in (0..earlier).rev() {
+        let (strong, removed) =
+            (forecast.strength(bounds), bounds.change_potentials(|all| all.remove(at)));
+        let stays = is_single && removed.region_size() == 1
+            || forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead();
+        if stays && earlier - at - dropped.len() < MOST_POTENTIALS {
+            bounds.change_potentials(|all| all.insert(at, removed));
+        } else {
+            dropped.push((at, removed));
+        }
+    }
+    let pays = forecast.gain(&forecast.strength(bounds), &before) > REBUCKETING;
+    if !pays {
+        bounds.change_potentials(|all| {
+            all.pop();
+            dropped.into_iter().rev().for_each(|(at, removed)| all.insert(at, removed));
+        });
+    }
+    pays
+}
+
 /// Drops a bound if it saves less time than it takes.
 fn review<B: Listed>(bounds: &mut Bounds, forecast: Forecast) {
-    if let Some(overhead) = bounds.get::<B>().map(|bound| bound.overhead(bounds.terrain())) {
+    if let Some(overhead) = bounds.get::<B>().and_then(|bound| bound.overhead(bounds.terrain())) {
         let (strong, removed) = (forecast.strength(bounds), bounds.replace::<B>(None));
         if forecast.gain(&strong, &forecast.strength(bounds)) > overhead.ln_1p() {
             bounds.replace(removed);
-        }
-    }
-}
-
-/// The same for each potential before the last.
-fn review_potentials(bounds: &mut Bounds, forecast: Forecast) {
-    let mut at = 0;
-    while bounds.get::<Potentials>().is_some_and(|all| at + 1 < all.0.len()) {
-        let (strong, removed) =
-            (forecast.strength(bounds), bounds.change_potentials(|all| all.remove(at)));
-        if forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead() {
-            bounds.change_potentials(|all| all.insert(at, removed));
-            at += 1;
         }
     }
 }
@@ -249,4 +258,50 @@ fn pattern_work(terrain: &Terrain, size: usize, limits: BuildLimits) -> f64 {
     let share = UNDIVIDED + (1.0 - UNDIVIDED) / limits.team.size() as f64;
     let each = PATTERN_COST * terrain.symmetry.share_searched() * share;
     binomial(terrain.board.live(), size).saturating_mul(size as u64) as f64 * each
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Metric::Moves;
+    use crate::bound::tests::{LIMITS, for_levels, no_bounds, with_order};
+
+    /// The second is tuned for the samples, so on those the first looks useless.
+    #[test]
+    fn a_quick_tuning_lowers_no_bound_and_one_that_does_not_pay_changes_nothing() {
+        let mut outcomes = [0; 2];
+        for_levels(Moves, 300, |terrain, _, states, context| {
+            let mut bounds = no_bounds(terrain);
+            let all = Vec::from_iter(states.iter().flatten().cloned());
+            let values = |bounds: &Bounds| {
+                let (mut evaluator, mut mover) = (Evaluator::new(bounds), terrain.mover());
+                Vec::from_iter(all.iter().map(|state| {
+                    mover.place(&state.boxes);
+                    evaluator.of(&mover, state.player).map_or(u32::MAX, |both| both[0].get())
+                }))
+            };
+            let tune = |bounds: &Bounds, own| with_order(bounds, own, 3_000_000, occupancy::tune);
+            let Some((first, _)) = tune(&bounds, &[]) else { return };
+            bounds.change_potentials(|all| all.push(first));
+            let later = &states[states.len() / 2..];
+            let Some((second, effort)) = tune(&bounds, later) else { return };
+            let samples = Vec::from_iter(later.iter().flatten().step_by(5).take(8).cloned());
+            let forecast = Forecast {
+                work: 0,
+                effort: 0,
+                lower_bound: 0,
+                slope: 0.3,
+                distance: 1.0,
+                likely_gain: 1.0,
+                samples: [&samples, &[]],
+            };
+            let (before, fingerprint) = (values(&bounds), bounds.fingerprint());
+            let growth = Growth { quick: Some(second), effort, ..Growth::default() };
+            let pays = end(&mut bounds, growth, forecast, LIMITS) > 0.0;
+            assert!(values(&bounds).iter().zip(before).all(|it| *it.0 >= it.1), "{context}");
+            assert_eq!(pays, bounds.fingerprint() != fingerprint, "{context}");
+            outcomes[usize::from(pays)] += 1;
+        });
+        assert!(outcomes.iter().all(|&count| count >= 10), "{outcomes:?}");
+    }
 }

@@ -132,7 +132,7 @@ fn probe(now: &Standing) -> f64 {
 
 /// Its routes come early or not at all.
 fn beam(now: &Standing) -> f64 {
-    let share = 0.1 * ((4000 * MILLISECOND) as f64 / now.age as f64).min(1.0);
+    let share = 0.2 * ((4000 * MILLISECOND) as f64 / now.age as f64).min(1.0);
     when(now.seeks_bounds() && now.metric == Moves && now.age > 8 * MILLISECOND, share)
 }
 

@@ -118,14 +118,15 @@ impl Probe<'_> {
         found.effort = 8 * step_effort;
         if is_new {
             self.tree = None;
-            let Some(estimate) = turn.bounds.of_start() else {
+            self.mover.place(board.boxes());
+            let Some([ahead, _]) = evaluator.of(&self.mover, board.player()) else {
                 found.at_least = NO_ROUTE;
                 return Ok(());
             };
+            let estimate = terrain.round_up(ahead.get());
             let (states, nodes, open) = (Table::default(), Vec::new(), Queue::new());
             let (room, enough) = (Room::new(self.memory), 2 * estimate as usize + 4 * count);
             self.tree = Some(Tree { room, states, nodes, open, estimate, taken: 0, enough });
-            self.mover.place(board.boxes());
             let root = Node { parent: 0, push: Push { from: board.player(), way: 0 }, cost: 0 };
             self.expand(root, board.wall(), found)?;
         }

@@ -121,8 +121,12 @@ impl Potential {
             + sums.chain(aims).sum::<usize>()) as u64
     }
 
+    pub fn region_size(&self) -> usize {
+        self.terms.regions.first().map_or(0, Vec::len)
+    }
+
     pub fn has_regions(&self) -> bool {
-        self.terms.regions.first().is_some_and(|region| region.len() > 1)
+        self.region_size() > 1
     }
 
     /// The share that it adds to the time for each state.
@@ -150,10 +154,6 @@ impl LowerBound for Potentials {
 
     fn bytes(&self) -> u64 {
         self.0.iter().map(Potential::bytes).sum()
-    }
-
-    fn overhead(&self, _: &Terrain) -> f64 {
-        self.0.iter().map(Potential::overhead).sum()
     }
 
     fn checksum(&self) -> u32 {

@@ -81,17 +81,26 @@ fn it_is_consistent_whatever_the_duals_are() {
     assert!(informed[0] > 100 && informed[1] > 100, "the bound says too little: {informed:?}");
 }
 
-/// That is the gap which single squares leave.
+/// That is the gap which single squares leave. A tuning that is stored and taken up again closes some.
 #[test]
 fn regions_close_most_of_the_gap_at_the_start() {
-    let mut gaps = [0; 2];
+    let mut gaps = [0; 3];
     for_levels(Moves, 150, |terrain, space, _, _| {
         let Some(optimum) = space.costs_to_finish(true)[0] else { return };
-        let mut all = [terrain; 2].map(no_bounds);
+        let mut all = [terrain; 3].map(no_bounds);
 
         let quick = with_order(&all[0], &[], 30_000_000, occupancy::tune);
         all[0].change_potentials(|all| all.extend(quick.map(|it| it.0)));
         tune(&mut all[1], &[], 30_000_000, u64::MAX);
+        let resumed = with_order(&all[2], &[], 30_000_000, |order| {
+            let (mut tuner, mut bytes) = (Tuner::new(order).unwrap(), Vec::new());
+            tuner.advance(10_000_000, ALONE, &|| true);
+            tuner.store(&mut bytes).unwrap();
+            let mut tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
+            tuner.advance(u64::MAX, ALONE, &|| true);
+            tuner.finish(terrain, ALONE)
+        });
+        all[2].change_potentials(|all| all.extend(resumed));
         let mut mover = terrain.mover();
         mover.place(terrain.board.boxes());
         for (gap, bounds) in gaps.iter_mut().zip(&all) {
@@ -99,7 +108,7 @@ fn regions_close_most_of_the_gap_at_the_start() {
                 - Evaluator::new(bounds).of(&mover, terrain.board.player()).unwrap()[0].get();
         }
     });
-    assert!(gaps[0] > 30 && 2 * gaps[1] < gaps[0], "{gaps:?}");
+    assert!(gaps[0] > 30 && 2 * gaps[1] < gaps[0] && gaps[2] < gaps[0], "{gaps:?}");
 }
 
 #[test]

@@ -120,17 +120,20 @@ impl Extent {
 }
 
 impl Order<'_> {
-    /// The objective: high at the start and at the forward samples, and low at the backward ones.
-    fn aims(&self) -> Vec<(State, f32)> {
-        let mut aims = self.former.map_or(Vec::new(), |former| former.lesson.aims.clone());
+    /// The objective: high at the start and at the forward samples, and low at the backward ones. The samples have
+    /// this weight beside the start.
+    pub(super) fn aims(&self, sampled: f32, former: Option<&Potential>) -> Vec<(State, f32)> {
+        let mut aims = former.map_or(Vec::new(), |former| former.lesson.aims.clone());
         let fresh = if aims.is_empty() { 1.0 } else { 1.0 - KEPT };
         aims.iter_mut().for_each(|aim| aim.1 *= KEPT);
         aims.retain(|aim| aim.1.abs() > 1e-4);
-        for (states, weight) in self.samples.into_iter().zip([SAMPLED * fresh, -SAMPLED * fresh]) {
+        for (states, weight) in self.samples.into_iter().zip([sampled * fresh, -sampled * fresh]) {
             aims.extend(states.iter().map(|state| (state.clone(), weight / states.len() as f32)));
         }
-        let rest = if self.samples[0].is_empty() { 1.0 } else { 1.0 - SAMPLED };
-        aims.push((self.terrain.start(), rest * fresh));
+        let rest = if self.samples[0].is_empty() { 1.0 } else { 1.0 - sampled };
+        let (start, players) = (self.terrain.start(), self.terrain.symmetry.starts());
+        let weight = rest * fresh / players.len() as f32;
+        aims.extend(players.iter().map(|&player| (State { player, ..start.clone() }, weight)));
         aims
     }
 
@@ -166,7 +169,8 @@ impl Tuner {
         };
         let start = |shape: (usize, usize), regions, former: Option<&Potential>, aimed| {
             let flows = former.map_or(Vec::new(), |former| former.lesson.flows.clone());
-            let lesson = Lesson { aims: order.aims(), flows, size: shape.0 << shape.1 };
+            let lesson =
+                Lesson { aims: order.aims(SAMPLED, order.former), flows, size: shape.0 << shape.1 };
             let plan =
                 Plan { regions, lesson, bytes: extent(shape).bytes(), epoch, aimed, done: 0 };
             Self::start(order, plan, |program, duals| {
@@ -185,7 +189,9 @@ impl Tuner {
         });
         let former = order.former.or(first.as_ref().and_then(Option::as_ref))?;
         let activity = choice::activity(board, &former.lesson.flows);
-        let (blocks, size) = order.ladder(&activity).filter(fits).last()?;
+        // Regions too few to hold every square seem to pay, but are weak wherever the samples are not.
+        let covers = |&(blocks, size): &(usize, usize)| blocks * LANES * size >= board.live();
+        let (blocks, size) = order.ladder(&activity).filter(fits).last().filter(covers)?;
         let seeds = &former.terms.regions[..];
         let seeds = if seeds.iter().all(|it| (2..=size).contains(&it.len())) { seeds } else { &[] };
         (blocks << size >= former.lesson.size).then(|| {
@@ -253,9 +259,7 @@ impl Tuner {
         if let Some(tuner) = tuner.as_mut().filter(|_| members > 1) {
             let flows =
                 if tuner.plan.done < tuner.plan.aimed { &tuner.plan.lesson.flows[..] } else { &[] };
-            let transfers = tuner.solver.own_transfers(&tuner.program);
             tuner.solver.divide(&tuner.program, flows, team.member(), members);
-            tuner.solver.set_transfers(&tuner.program, &transfers);
             tuner.members = members;
         }
     }

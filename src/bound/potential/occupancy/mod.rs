@@ -14,8 +14,8 @@ use program::{EPOCH, Program};
 
 /// The squares that one stage adds to the watched ones.
 const BATCH: usize = 32;
-/// The part of the objective that the samples of each direction make up. The rest is the start's.
-const SAMPLED: f32 = 0.4;
+/// The weight of the samples in the objective, beside the start.
+const SAMPLED: f32 = 0.5;
 /// Each way to fill the goals is a sink of the program, so a level with more goes without.
 const MOST_SINKS: u64 = 40;
 
@@ -48,8 +48,7 @@ impl Plan {
 
 /// The best potential that the order can afford, and the effort of it.
 pub fn tune(order: Order) -> Option<(Potential, u64)> {
-    let (Order { terrain, samples: [forward, backward], go_on, .. }, board) =
-        (order, &order.terrain.board);
+    let (Order { terrain, go_on, .. }, board) = (order, &order.terrain.board);
     let sinks = 8
         * terrain.ends.len() as u64
         * board.endings().min(MOST_SINKS)
@@ -64,23 +63,13 @@ pub fn tune(order: Order) -> Option<(Potential, u64)> {
         .iter()
         .rfind(fits)
         .filter(|it| board.endings() <= MOST_SINKS && (it.stages > 0 || order.former.is_none()))?;
-    let with_players = |boxes: &[Square], players: &[Square]| {
-        let free = players.iter().filter(|player| !boxes.contains(player));
-        Vec::from_iter(free.map(|&player| State { boxes: boxes.to_vec(), player }))
-    };
-    let (starts, mut ends) = (with_players(board.boxes(), terrain.symmetry.starts()), Vec::new());
+    let (aims, mut ends) = (order.aims(SAMPLED, None), Vec::new());
     choices(board.goals(), board.boxes().len(), |boxes| {
-        ends.extend(with_players(boxes, &terrain.ends))
+        let free = terrain.ends.iter().filter(|player| !boxes.contains(player));
+        ends.extend(free.map(|&player| State { boxes: boxes.to_vec(), player }));
     });
-    let rest = if forward.is_empty() { 1.0 } else { 1.0 - SAMPLED };
-    let sources = [(&starts[..], rest), (forward, SAMPLED), (backward, -SAMPLED)].into_iter();
-    let sources =
-        Vec::from_iter(sources.flat_map(|(states, all)| {
-            states.iter().map(move |it| (it, all / states.len() as f32))
-        }));
-
     let moves = Vec::from_iter(Move::all(board));
-    let mut program = Program::new(board, &moves, &sources, &ends);
+    let mut program = Program::new(board, &moves, &aims, &ends);
     program.improve(1, go_on)?;
     for _ in 0..plan.stages {
         program.watch_more(BATCH);
@@ -109,6 +98,6 @@ pub fn tune(order: Order) -> Option<(Potential, u64)> {
         transfer: None,
     };
     let mut potential = exact::potential(terrain, &regions, &duals)?;
-    potential.lesson = Lesson { flows: draft.flows, ..Lesson::default() };
+    potential.lesson = Lesson { aims, flows: draft.flows, size: 0 };
     Some((potential, plan.effort(board)))
 }

@@ -29,7 +29,7 @@ pub struct Program<'a> {
     board: &'a Board,
     moves: &'a [Move],
     /// The objective is the weighted sum of these states' potentials, less the highest sink's.
-    sources: &'a [(&'a State, f32)],
+    sources: &'a [(State, f32)],
     sinks: &'a [State],
     watched: Vec<Square>,
     /// For each square, its place in `watched`.
@@ -42,7 +42,7 @@ impl<'a> Program<'a> {
     pub fn new(
         board: &'a Board,
         moves: &'a [Move],
-        sources: &'a [(&'a State, f32)],
+        sources: &'a [(State, f32)],
         sinks: &'a [State],
     ) -> Self {
         let point = Point {
