@@ -18,8 +18,8 @@ const FIRST_TURN: f32 = 1.0;
 const ROUNDS_TO_DOUBLE: f32 = 4.0;
 /// The promise of any level, so that none starves.
 const LEAST: f32 = 0.3;
-/// That of a level with no route.
-const NO_ROUTE: f32 = 0.8;
+/// That of a level with no route. More finds no more routes, and leaves the others longer.
+const NO_ROUTE: f32 = 0.5;
 /// That of a route for each share of its length that it has lately lost in a doubling, and the most.
 const SHORTENING: (f32, f32) = (20.0, 0.5);
 /// That of a proof which is at hand, and the doublings of the time at which it has half.
