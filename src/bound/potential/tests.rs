@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use super::moves::Move;
 use super::region::Region;
-use super::{Potential, Potentials, Tuner, choice, exact, occupancy};
+use super::{Order, Potential, Potentials, Tuner, choice, exact, occupancy};
 use crate::board::Metric::Moves;
 use crate::board::{Board, Terrain};
 use crate::bound::Evaluator;
@@ -81,6 +81,16 @@ fn it_is_consistent_whatever_the_duals_are() {
     assert!(informed[0] > 100 && informed[1] > 100, "the bound says too little: {informed:?}");
 }
 
+/// Stores a tuning after so many turns of this effort, takes it up again, and finishes it.
+fn interrupted(order: Order, turns: usize, effort: u64) -> Option<Potential> {
+    let (mut tuner, mut bytes) = (Tuner::new(order).unwrap(), Vec::new());
+    (0..turns).for_each(|_| _ = tuner.advance(effort, ALONE, &|| true));
+    tuner.store(&mut bytes).unwrap();
+    let mut tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
+    tuner.advance(u64::MAX, ALONE, &|| true);
+    tuner.finish(order.terrain, ALONE)
+}
+
 /// That is the gap which single squares leave. A tuning that is stored and taken up again closes some.
 #[test]
 fn regions_close_most_of_the_gap_at_the_start() {
@@ -92,14 +102,7 @@ fn regions_close_most_of_the_gap_at_the_start() {
         let quick = with_order(&all[0], &[], 30_000_000, occupancy::tune);
         all[0].change_potentials(|all| all.extend(quick.map(|it| it.0)));
         tune(&mut all[1], &[], 30_000_000, u64::MAX);
-        let resumed = with_order(&all[2], &[], 30_000_000, |order| {
-            let (mut tuner, mut bytes) = (Tuner::new(order).unwrap(), Vec::new());
-            tuner.advance(10_000_000, ALONE, &|| true);
-            tuner.store(&mut bytes).unwrap();
-            let mut tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
-            tuner.advance(u64::MAX, ALONE, &|| true);
-            tuner.finish(terrain, ALONE)
-        });
+        let resumed = with_order(&all[2], &[], 30_000_000, |it| interrupted(it, 1, 10_000_000));
         all[2].change_potentials(|all| all.extend(resumed));
         let mut mover = terrain.mover();
         mover.place(terrain.board.boxes());
@@ -115,22 +118,25 @@ fn regions_close_most_of_the_gap_at_the_start() {
 fn a_tuning_that_is_stored_and_taken_up_again_at_any_point_loses_little() {
     let level = crate::testing::routes::level(crate::testing::routes::DEPOT);
     let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
-    let bounds = [u64::MAX, 300, 700, 800, 1000, 1100, 1200].map(|iterations| {
+    let mut whole = no_bounds(terrain);
+    tune(&mut whole, &[], 600_000_000, u64::MAX);
+    let bounds = [300, 700, 800, 1000, 1100, 1200].map(|iterations| {
         let mut bounds = no_bounds(terrain);
-        let potential = with_order(&bounds, &[], 600_000_000, |order| {
-            let (mut tuner, mut bytes) = (Tuner::new(order).unwrap(), Vec::new());
-            if iterations < u64::MAX {
-                (0..iterations).for_each(|_| _ = tuner.advance(1, ALONE, &|| true));
-                tuner.store(&mut bytes).unwrap();
-                tuner = Tuner::resume(order, take(&mut &bytes[..]).unwrap()).unwrap();
-            }
-            tuner.advance(u64::MAX, ALONE, &|| true);
-            tuner.finish(terrain, ALONE)
-        });
+        let potential = with_order(&bounds, &[], 600_000_000, |it| interrupted(it, iterations, 1));
         bounds.change_potentials(|all| all.extend(potential));
         bounds.of_start().unwrap()
     });
-    assert!(bounds.iter().all(|bound| bound + 2 >= bounds[0]), "{bounds:?}");
+    assert!(bounds.iter().all(|bound| Some(bound + 2) >= whole.of_start()), "{bounds:?}");
+}
+
+#[test]
+fn a_wide_hall_in_which_little_happens_gets_regions() {
+    let row = |text: &str| format!("#{text:22}#\n");
+    let (wall, middle) = (row(&"#".repeat(22)), row("        @$$ ..") + &row("").repeat(9));
+    let level =
+        crate::testing::routes::level(&[&*wall, &row("").repeat(9), &middle, &wall].concat());
+    let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
+    assert!(with_order(&no_bounds(terrain), &[], 3_000_000_000, Tuner::new).is_some());
 }
 
 #[test]

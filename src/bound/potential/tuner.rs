@@ -137,17 +137,20 @@ impl Order<'_> {
         aims
     }
 
-    /// Blocks and sizes of regions, in the order in which ever longer searches take them.
+    /// Blocks and sizes of regions, in the order in which ever longer searches take them. Regions too few to
+    /// hold every square seem to pay, but are weak wherever the samples are not.
     fn ladder(&self, activity: &[f32]) -> impl Iterator<Item = (usize, usize)> {
         let active: f32 = activity.iter().map(|it| ((it - choice::QUIET) * 4.0).min(1.0)).sum();
+        let live = self.terrain.board.live();
         let blocks = move |size: usize, more: f32| {
             let covers = more * (0.6 + 0.45 * size as f32);
-            ((covers * active / (size * LANES) as f32).round() as usize).clamp(1, 12)
+            let wanted = (covers * active / (size * LANES) as f32).round() as usize;
+            wanted.min(12).max(live.div_ceil(size * LANES))
         };
-        let sizes = 2..=region::MOST_SQUARES.min(self.terrain.board.live() - 1);
+        let sizes = 2..=region::MOST_SQUARES.min(live - 1);
         let covering =
             sizes.flat_map(move |size| [1.0, 1.5].map(|more| (blocks(size, more), size)));
-        (1..blocks(2, 1.0)).map(|blocks| (blocks, 2)).chain(covering)
+        (blocks(2, 0.0)..blocks(2, 1.0)).map(|blocks| (blocks, 2)).chain(covering)
     }
 }
 
@@ -189,9 +192,7 @@ impl Tuner {
         });
         let former = order.former.or(first.as_ref().and_then(Option::as_ref))?;
         let activity = choice::activity(board, &former.lesson.flows);
-        // Regions too few to hold every square seem to pay, but are weak wherever the samples are not.
-        let covers = |&(blocks, size): &(usize, usize)| blocks * LANES * size >= board.live();
-        let (blocks, size) = order.ladder(&activity).filter(fits).last().filter(covers)?;
+        let (blocks, size) = order.ladder(&activity).filter(fits).last()?;
         let seeds = &former.terms.regions[..];
         let seeds = if seeds.iter().all(|it| (2..=size).contains(&it.len())) { seeds } else { &[] };
         (blocks << size >= former.lesson.size).then(|| {
