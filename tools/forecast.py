@@ -50,7 +50,7 @@ def processor_seconds(pid: int) -> float:
 
 def trace(solve: Words, most: float, work: Path, kept: Path) -> None:
     """Keeps the last checkpoint before each of `MOMENTS`, and then the result as `end.json`."""
-    flags: Words = ["--threads", "1", "--json", "--checkpoint-every", "250ms", "--work-dir", work]
+    flags: Words = ["--threads", "1", "--json", "--checkpoint-every", "1s", "--work-dir", work]
     moments, is_stopping, seconds = list(MOMENTS), False, 0.0
     kept.mkdir(parents=True, exist_ok=True)
 
