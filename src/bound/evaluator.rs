@@ -6,16 +6,13 @@ use super::lower_bound::{Cursor, Estimates};
 use crate::board::SearchDirection::{
     Forward, {self},
 };
-use crate::board::{Board, Cost, Mover, Push, Reach, Square, Stance};
+use crate::board::{Board, Cost, Mover, Push, Reach, Square, Stance, Terrain};
 use crate::deadlock::{Detector, Patterns, Sources, Successor};
 
 impl Bounds<'_> {
     /// What they show of the start. `None` if it is dead.
     pub fn of_start(&self) -> Option<u32> {
-        let (terrain, mut mover) = (self.terrain(), self.terrain().mover());
-        mover.place(terrain.board.boxes());
-        let estimates = Evaluator::new(self).of(&mover, terrain.board.player())?;
-        Some(terrain.round_up(estimates[Forward].get()))
+        Evaluator::new(self).of_start(self.terrain(), &mut self.terrain().mover())
     }
 
     /// Whether they allow a route that is known to solve the level. A sound bound always does, so this
@@ -100,6 +97,12 @@ impl<'a> Evaluator<'a> {
     pub fn of(&mut self, mover: &Mover, player: Square) -> Option<Estimates> {
         self.enter(mover.boxes(), player);
         self.own(mover, player)
+    }
+
+    /// See [`Bounds::of_start`]. It leaves the mover there.
+    pub fn of_start(&mut self, terrain: &Terrain, mover: &mut Mover) -> Option<u32> {
+        mover.place(self.board.boxes());
+        Some(terrain.round_up(self.of(mover, self.board.player())?[Forward].get()))
     }
 
     /// Whether the mover, having just made `push` or (backward) undone it, is in a deadlock.

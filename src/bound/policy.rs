@@ -150,11 +150,8 @@ fn order<'a>(
 pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: BuildLimits) -> f64 {
     let (terrain, forecast) = (bounds.terrain(), forecast.held_out());
     let before = forecast.strength(bounds);
-    for potential in growth
-        .quick
-        .into_iter()
-        .chain(growth.tuner.and_then(|tuner| tuner.finish(terrain, limits.team)))
-    {
+    let tuned = growth.tuner.and_then(|tuner| tuner.finish(terrain, limits.team));
+    for potential in growth.quick.into_iter().chain(tuned) {
         if admit(bounds, potential, forecast) {
             for_each_bound!(B => review::<B>(bounds, forecast));
         }
@@ -167,22 +164,22 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: Buil
 /// The samples are the states that the earlier ones rate lowest, so they say nothing of the states that those
 /// keep out. A potential of single squares is weak on many of these, so beside it the last few stay unmeasured.
 fn admit(bounds: &mut Bounds, potential: Potential, forecast: Forecast) -> bool {
-    let (before, is_single) = (forecast.strength(bounds), potential.region_size() == 1);
+    let (before, is_single) = (forecast.strength(bounds), potential.terms.is_by_box());
     let earlier = bounds.get::<Potentials>().map_or(0, |all| all.0.len());
     bounds.change_potentials(|all| all.push(potential));
-    let mut dropped = Vec::new();
+    let (mut dropped, mut strong) = (Vec::new(), forecast.strength(bounds));
     for at in (0..earlier).rev() {
-        let (strong, removed) =
-            (forecast.strength(bounds), bounds.change_potentials(|all| all.remove(at)));
-        let stays = is_single && removed.region_size() == 1
+        let removed = bounds.change_potentials(|all| all.remove(at));
+        let stays = is_single && removed.terms.is_by_box()
             || forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead();
         if stays && earlier - at - dropped.len() < MOST_POTENTIALS {
             bounds.change_potentials(|all| all.insert(at, removed));
         } else {
             dropped.push((at, removed));
+            strong = forecast.strength(bounds);
         }
     }
-    let pays = forecast.gain(&forecast.strength(bounds), &before) > REBUCKETING;
+    let pays = forecast.gain(&strong, &before) > REBUCKETING;
     if !pays {
         bounds.change_potentials(|all| {
             all.pop();

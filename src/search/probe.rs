@@ -118,12 +118,10 @@ impl Probe<'_> {
         found.effort = 8 * step_effort;
         if is_new {
             self.tree = None;
-            self.mover.place(board.boxes());
-            let Some([ahead, _]) = evaluator.of(&self.mover, board.player()) else {
+            let Some(estimate) = evaluator.of_start(terrain, &mut self.mover) else {
                 found.at_least = NO_ROUTE;
                 return Ok(());
             };
-            let estimate = terrain.round_up(ahead.get());
             let (states, nodes, open) = (Table::default(), Vec::new(), Queue::new());
             let (room, enough) = (Room::new(self.memory), 2 * estimate as usize + 4 * count);
             self.tree = Some(Tree { room, states, nodes, open, estimate, taken: 0, enough });

@@ -43,9 +43,13 @@ impl Terms {
         &self.tolls[self.row(region, filling)..][..self.floor()]
     }
 
+    pub fn region_size(&self) -> usize {
+        self.regions.first().map_or(0, Vec::len)
+    }
+
     /// Whether the regions are single squares. An empty one then has no toll, so it is quicker to go box by box.
-    fn is_by_box(&self) -> bool {
-        self.regions.first().is_some_and(|region| region.len() == 1)
+    pub fn is_by_box(&self) -> bool {
+        self.region_size() == 1
     }
 
     fn floor(&self) -> usize {
@@ -121,12 +125,8 @@ impl Potential {
             + sums.chain(aims).sum::<usize>()) as u64
     }
 
-    pub fn region_size(&self) -> usize {
-        self.terms.regions.first().map_or(0, Vec::len)
-    }
-
     pub fn has_regions(&self) -> bool {
-        self.region_size() > 1
+        self.terms.region_size() > 1
     }
 
     /// The share that it adds to the time for each state.
