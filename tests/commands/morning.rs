@@ -78,7 +78,15 @@ fn a_proof_that_is_too_large_warns_of_the_disk_while_it_runs() {
         "its end is too far off to foretell"
     );
     assert_eq!(user.read("log").matches("the disk will not last").count(), 1);
-    assert_names(&user.expect(0, "status w").out, &["the disk will not last", "200 MiB"]);
+    // A tuning that ends just before the stop lifts the warning, until the bound stands still again.
+    let status = eventually(|| {
+        let status = user.expect(0, "status w").out;
+        status.contains("the disk will not last").then_some(status).or_else(|| {
+            user.expect(3, "resume w --threads 1 --disk 200MiB --time-limit 2s");
+            None
+        })
+    });
+    assert_names(&status, &["room for 200 MiB"]);
 }
 
 #[test]
