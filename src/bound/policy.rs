@@ -32,6 +32,8 @@ const HORIZON: f64 = 16.0;
 const GREAT_GAIN: f64 = 1.0;
 /// The most potentials that count at one time.
 const MOST_POTENTIALS: usize = 6;
+/// A level is *roomy* with more live squares than this for each box.
+const ROOMY: usize = 10;
 /// The share of the work that new bounds must save to pay for rebucketing.
 const REBUCKETING: f64 = 0.1;
 /// The share of states that must hold a pattern to pay for checking each for one.
@@ -150,9 +152,10 @@ fn order<'a>(
 pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: BuildLimits) -> f64 {
     let (terrain, forecast) = (bounds.terrain(), forecast.held_out());
     let before = forecast.strength(bounds);
+    let is_roomy = terrain.board.live() > ROOMY * terrain.board.boxes().len();
     let tuned = growth.tuner.and_then(|tuner| tuner.finish(terrain, limits.team));
     for potential in growth.quick.into_iter().chain(tuned) {
-        if admit(bounds, potential, forecast) {
+        if admit(bounds, potential, forecast, is_roomy) {
             for_each_bound!(B => review::<B>(bounds, forecast));
         }
     }
@@ -162,15 +165,16 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: Buil
 /// Adds a potential in place of the earlier ones that no longer pay, unless all that gains too little.
 ///
 /// The samples are the states that the earlier ones rate lowest, so they say nothing of the states that those
-/// keep out. A potential of single squares is weak on many of these, so beside it the last few stay unmeasured.
-fn admit(bounds: &mut Bounds, potential: Potential, forecast: Forecast) -> bool {
-    let (before, is_single) = (forecast.strength(bounds), potential.terms.is_by_box());
+/// keep out. On a roomy level a potential of single squares is weak on many of these, so beside it the last few
+/// stay unmeasured. On a cramped level that costs more than it saves.
+fn admit(bounds: &mut Bounds, potential: Potential, forecast: Forecast, is_roomy: bool) -> bool {
+    let (before, is_weak) = (forecast.strength(bounds), is_roomy && potential.terms.is_by_box());
     let earlier = bounds.get::<Potentials>().map_or(0, |all| all.0.len());
     bounds.change_potentials(|all| all.push(potential));
     let (mut dropped, mut strong) = (Vec::new(), forecast.strength(bounds));
     for at in (0..earlier).rev() {
         let removed = bounds.change_potentials(|all| all.remove(at));
-        let stays = is_single && removed.terms.is_by_box()
+        let stays = is_weak && removed.terms.is_by_box()
             || forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead();
         if stays && earlier - at - dropped.len() < MOST_POTENTIALS {
             bounds.change_potentials(|all| all.insert(at, removed));
@@ -261,11 +265,11 @@ fn pattern_work(terrain: &Terrain, size: usize, limits: BuildLimits) -> f64 {
 mod tests {
     use super::*;
     use crate::board::Metric::Moves;
-    use crate::bound::tests::{LIMITS, for_levels, no_bounds, with_order};
+    use crate::bound::tests::{for_levels, no_bounds, with_order};
 
     /// The second is tuned for the samples, so on those the first looks useless.
     #[test]
-    fn a_quick_tuning_lowers_no_bound_and_one_that_does_not_pay_changes_nothing() {
+    fn with_room_a_quick_tuning_lowers_no_bound_and_one_that_does_not_pay_changes_nothing() {
         let mut outcomes = [0; 2];
         for_levels(Moves, 300, |terrain, _, states, context| {
             let mut bounds = no_bounds(terrain);
@@ -281,7 +285,7 @@ mod tests {
             let Some((first, _)) = tune(&bounds, &[]) else { return };
             bounds.change_potentials(|all| all.push(first));
             let later = &states[states.len() / 2..];
-            let Some((second, effort)) = tune(&bounds, later) else { return };
+            let Some((second, _)) = tune(&bounds, later) else { return };
             let samples = Vec::from_iter(later.iter().flatten().step_by(5).take(8).cloned());
             let forecast = Forecast {
                 work: 0,
@@ -293,8 +297,7 @@ mod tests {
                 samples: [&samples, &[]],
             };
             let (before, fingerprint) = (values(&bounds), bounds.fingerprint());
-            let growth = Growth { quick: Some(second), effort, ..Growth::default() };
-            let pays = end(&mut bounds, growth, forecast, LIMITS) > 0.0;
+            let pays = admit(&mut bounds, second, forecast.held_out(), true);
             assert!(values(&bounds).iter().zip(before).all(|it| *it.0 >= it.1), "{context}");
             assert_eq!(pays, bounds.fingerprint() != fingerprint, "{context}");
             outcomes[usize::from(pays)] += 1;
