@@ -168,19 +168,21 @@ pub fn end(bounds: &mut Bounds, growth: Growth, forecast: Forecast, limits: Buil
 /// keep out. On a roomy level a potential of single squares is weak on many of these, so beside it the last few
 /// stay unmeasured. On a cramped level that costs more than it saves.
 fn admit(bounds: &mut Bounds, potential: Potential, forecast: Forecast, is_roomy: bool) -> bool {
-    let (before, is_weak) = (forecast.strength(bounds), is_roomy && potential.terms.is_by_box());
+    let (before, keeps_singles) =
+        (forecast.strength(bounds), is_roomy && potential.terms.is_by_box());
     let earlier = bounds.get::<Potentials>().map_or(0, |all| all.0.len());
     bounds.change_potentials(|all| all.push(potential));
     let (mut dropped, mut strong) = (Vec::new(), forecast.strength(bounds));
     for at in (0..earlier).rev() {
         let removed = bounds.change_potentials(|all| all.remove(at));
-        let stays = is_weak && removed.terms.is_by_box()
-            || forecast.gain(&strong, &forecast.strength(bounds)) > removed.overhead();
+        let weak =
+            (!keeps_singles || !removed.terms.is_by_box()).then(|| forecast.strength(bounds));
+        let stays = weak.as_ref().is_none_or(|it| forecast.gain(&strong, it) > removed.overhead());
         if stays && earlier - at - dropped.len() < MOST_POTENTIALS {
             bounds.change_potentials(|all| all.insert(at, removed));
         } else {
             dropped.push((at, removed));
-            strong = forecast.strength(bounds);
+            strong = weak.unwrap_or_else(|| forecast.strength(bounds));
         }
     }
     let pays = forecast.gain(&strong, &before) > REBUCKETING;
