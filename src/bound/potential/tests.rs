@@ -120,21 +120,26 @@ fn a_tuning_that_is_stored_and_taken_up_again_at_any_point_loses_little() {
     let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
     let mut whole = no_bounds(terrain);
     tune(&mut whole, &[], 600_000_000, u64::MAX);
+    assert!(whole.potential().is_some());
+    let whole = whole.of_start().unwrap();
     let bounds = [300, 700, 800, 1000, 1100, 1200].map(|iterations| {
         let mut bounds = no_bounds(terrain);
         let potential = with_order(&bounds, &[], 600_000_000, |it| interrupted(it, iterations, 1));
         bounds.change_potentials(|all| all.extend(potential));
         bounds.of_start().unwrap()
     });
-    assert!(bounds.iter().all(|bound| Some(bound + 2) >= whole.of_start()), "{bounds:?}");
+    assert!(bounds.iter().all(|bound| bound + 2 >= whole), "{bounds:?} against {whole}");
 }
 
 #[test]
 fn a_wide_hall_in_which_little_happens_gets_regions() {
-    let row = |text: &str| format!("#{text:22}#\n");
-    let (wall, middle) = (row(&"#".repeat(22)), row("        @$$ ..") + &row("").repeat(9));
-    let level =
-        crate::testing::routes::level(&[&*wall, &row("").repeat(9), &middle, &wall].concat());
+    let level = crate::testing::shapes::drawn(24, 21, |at| match at {
+        (0 | 23, _) | (_, 0 | 20) => '#',
+        (9, 10) => '@',
+        (10 | 11, 10) => '$',
+        (13 | 14, 10) => '.',
+        _ => ' ',
+    });
     let terrain = &Terrain::new(Board::new(&level).unwrap(), Moves, true);
     assert!(with_order(&no_bounds(terrain), &[], 3_000_000_000, Tuner::new).is_some());
 }
@@ -147,7 +152,7 @@ fn a_tuning_of_large_regions_does_not_diverge() {
     tune(&mut bounds, &[], 100_000_000, u64::MAX);
     let before = bounds.of_start().unwrap();
     tune(&mut bounds, &[], 4_000_000_000, u64::MAX);
-    let size = bounds.potential().unwrap().terms.regions[0].len();
+    let size = bounds.potential().unwrap().terms.region_size();
     assert!(size >= 8 && bounds.of_start().unwrap() > before, "{size} squares");
 }
 
