@@ -17,13 +17,14 @@ const FIRST_TURN: f32 = 1.0;
 /// How many rounds it takes for the time to double.
 const ROUNDS_TO_DOUBLE: f32 = 4.0;
 /// The promise of any level, so that none starves.
-const LEAST: f32 = 0.3;
+const LEAST: f32 = 0.2;
 /// That of a level with no route. More finds no more routes, and leaves the others longer.
-const NO_ROUTE: f32 = 0.5;
-/// That of a route for each share of its length that it has lately lost in a doubling, and the most.
-const SHORTENING: (f32, f32) = (20.0, 0.5);
+const NO_ROUTE: f32 = 0.8;
+/// That of a route for the square of the share by which the bound lies below it, and the most. The gap foretells
+/// gains better than past gains do, since a route in a poor order stands still and then leaps.
+const SHORTENING: (f32, f32) = (10.0, 2.0);
 /// That of a proof which is at hand, and the doublings of the time at which it has half.
-const PROOF: (f32, f32) = (0.8, 4.0);
+const PROOF: (f32, f32) = (1.2, 2.5);
 /// A bound stands still while it is tuned, so it is taken to rise by at least this share in a doubling.
 const LEAST_RISE: f32 = 0.01;
 /// So many marks are kept, each at least this many times later than the one before.
@@ -81,18 +82,18 @@ impl Trend {
     }
 
     fn promise(&self) -> Option<f32> {
-        let (&(now, bound, best), marks) = (self.0.last()?, || self.0.iter());
+        let &(now, bound, best) = self.0.last()?;
         let Some(best) = best else { return Some(LEAST + NO_ROUTE) };
-        let doublings = |since: f32| (now / since).log2().max(1.0);
-        let (since, longer) = marks().find_map(|mark| Some((mark.0, mark.2?)))?;
-        let gain = longer.saturating_sub(best) as f32 / best.max(1) as f32 / doublings(since);
-        let proof = marks().find_map(|mark| Some((mark.0, mark.1.filter(|&it| it > 0)?)));
-        let proof = proof.zip(bound).map_or(0.0, |((since, lower), bound)| {
-            let rise = bound.saturating_sub(lower) as f32 / doublings(since);
-            let distance = best.saturating_sub(bound) as f32 / rise.max(LEAST_RISE * lower as f32);
+        let bound = bound.unwrap_or(0);
+        let gap = best.saturating_sub(bound) as f32;
+        let first = self.0.iter().find_map(|mark| Some((mark.0, mark.1.filter(|&it| it > 0)?)));
+        let proof = first.map_or(0.0, |(since, lower)| {
+            let rise = bound.saturating_sub(lower) as f32 / (now / since).log2().max(1.0);
+            let distance = gap / rise.max(LEAST_RISE * lower as f32);
             PROOF.0 / (1.0 + (distance / PROOF.1).powi(4))
         });
-        Some(LEAST + (SHORTENING.0 * gain).min(SHORTENING.1) + proof)
+        let shortening = SHORTENING.0 * (gap / best.max(1) as f32).powi(2);
+        Some(LEAST + shortening.min(SHORTENING.1) + proof)
     }
 }
 
@@ -128,12 +129,12 @@ mod tests {
     }
 
     #[test]
-    fn the_time_goes_to_near_proofs_shrinking_routes_and_missing_ones_and_no_level_starves() {
-        let stale = |doublings| (200.0 + doublings, Some(400.0));
+    fn the_time_goes_to_near_proofs_wide_gaps_and_missing_routes_and_no_level_starves() {
+        let stale = |doublings| (360.0 + doublings, Some(400.0));
         let others: [Level; 4] = [
             |_| (200.0, Some(204.0)),
             |doublings| (200.0 + 5.0 * doublings, Some(262.0)),
-            |doublings| (200.0, Some(900.0 - 40.0 * doublings)),
+            |_| (200.0, Some(400.0)),
             |_| (200.0, None),
         ];
         for other in others {
