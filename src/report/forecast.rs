@@ -11,7 +11,8 @@ const EARLIEST_RANGE: Duration = Duration::from_secs(8);
 /// The pace is that since the time was so many times less: the first for the likely end, and the quicker
 /// of the two for the earliest.
 const WINDOWS: (u32, u32) = (3, 20);
-/// From further away than this, no end is foretold.
+/// From further away than this, no end is foretold. That goes for the pace in the latest half of the time too,
+/// since an earlier rise may have been one leap.
 const FURTHEST: f64 = 1.5;
 /// The pace slackens, so a distance counts this much more towards the likely end, and this much
 /// towards the earliest.
@@ -82,7 +83,7 @@ impl Basis<'_> {
         // A distance is the logarithm of how many times the time grows.
         let (lately, earlier) = (pace(WINDOWS.0)?, pace(WINDOWS.1).unwrap_or(0.0));
         let gap = (best - bound).max(1.0);
-        let is_open_ended = gap / lately > FURTHEST || elapsed < EARLIEST_RANGE;
+        let is_open_ended = gap / lately.min(pace(2)?) > FURTHEST || elapsed < EARLIEST_RANGE;
         let growth = |distance: f64| distance.exp_m1().min(MOST);
         let growths = if is_open_ended {
             let (pace, left) = (lately.max(LONG_PACE * bound), gap - LEAP.0 * gap - LEAP.1 * best);
@@ -124,6 +125,19 @@ mod tests {
         };
         let past = &Vec::from_iter((1..seconds).map(moment));
         Basis { past, now: moment(seconds), states_stored: 1000, peak_disk_bytes }.forecast()
+    }
+
+    #[test]
+    fn no_end_is_foretold_from_one_leap_after_which_the_bound_stood_still() {
+        let moment = |seconds| Moment {
+            elapsed: Duration::from_secs(seconds),
+            lower_bound: Some(if seconds < 25 { 280 } else { 300 }),
+            best: Some(310),
+            disk_bytes: 0,
+        };
+        let past = &Vec::from_iter((1..60).map(moment));
+        let basis = Basis { past, now: moment(60), states_stored: 1000, peak_disk_bytes: None };
+        assert_eq!(basis.forecast().and_then(Forecast::foretold), None);
     }
 
     #[test]
