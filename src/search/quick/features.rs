@@ -10,7 +10,7 @@ pub const STRANDED: usize = 1;
 pub const AREAS: usize = 2;
 /// Circuits round an island of wall that boxes cut: blocked doors between rooms.
 pub const CIRCUITS: usize = 3;
-/// Boxes that the plan will strand if they stay.
+/// Boxes that the plan will strand if they stay, and boxes on the squares of later stages.
 pub const EXPOSED: usize = 4;
 /// Pairs in which one box stands in the other's way to the targets.
 pub const BLOCKS: usize = 5;

@@ -22,7 +22,7 @@ pub struct Stage {
 pub struct Standing {
     /// It can no longer be brought to any later stage's square.
     pub stranded: u8,
-    /// It will be stranded, if it stays until the end.
+    /// One if it will be stranded by staying until the end, and one if it is on a later stage's square too soon.
     pub exposed: u8,
     /// The steps to the next stage's square.
     pub distance: u8,
@@ -86,6 +86,7 @@ impl Plan {
         }
         self.standings = vec![Standing::default(); (self.len() + 1) * self.live];
         let (mut useful, mut safe) = (vec![false; self.live], Vec::new());
+        let mut is_later = vec![false; self.live];
         for (stage, row) in self.stages.iter().zip(self.standings.chunks_mut(self.live)).rev() {
             placed.retain(|&square| square != stage.to);
             workspace.generator.barriers.load(&placed);
@@ -98,10 +99,12 @@ impl Plan {
             if safe.is_empty() && stage.from.is_none() {
                 safe = distances.iter().map(|&distance| distance != u16::MAX).collect();
             }
+            is_later[stage.to] = true;
             for (square, standing) in row.iter_mut().enumerate() {
                 *standing = Standing {
                     stranded: u8::from(!useful[square]),
-                    exposed: u8::from(safe.get(square) == Some(&false)),
+                    exposed: u8::from(safe.get(square) == Some(&false))
+                        + u8::from(is_later[square]),
                     distance: distances[square].min(60) as u8,
                 };
             }

@@ -67,6 +67,7 @@ impl Style {
             (EXPOSED, 1 << 11, true),
             (CIRCUITS, 1 << 10, true),
             (BLOCKS, 64, true),
+            (DISTANCE, 16, false),
         ];
         Self::new(&features, 15, rng)
     }
@@ -91,8 +92,9 @@ impl Style {
 
     /// No one style suits every level, so later attempts draw theirs by lot.
     fn vary(&mut self, rng: &mut Rng) {
-        self.axis =
-            [None, None, Some(BLOCKS), Some(BLOCKS), Some(CIRCUITS), Some(ASTRAY)][rng.usize(..6)];
+        let axes = [EXPOSED, EXPOSED, EXPOSED, BLOCKS, CIRCUITS, ASTRAY];
+        self.axis = axes.get(rng.usize(..=axes.len())).copied();
+        self.advisors |= u8::from(rng.bool()) << DISTANCE;
         self.patience = [4, 16, 16, 64][rng.usize(..4)];
         self.detour = [0, 1000][rng.usize(..2)];
         self.noise = [15, 15, 255][rng.usize(..3)];
@@ -145,7 +147,7 @@ const LONG_HAUL: u32 = 5;
 
 /// The role as it is played on this level, and its pace. Searches of single steps give way to two width
 /// searches, of which one has long to learn and the other soon begins again. Plans are better at long
-/// hauls, so there one joins late.
+/// hauls, so there one joins late. Hard levels fall to long forward attempts, so those have the most time of the plans.
 fn role(
     number: usize,
     grid: Option<&AnyGrid>,
@@ -166,10 +168,11 @@ fn role(
     match number {
         2 if !plans_go_first() => (patient, 12),
         4 if plans_go_first() => ((Backward, Kind::Planned, 50_000), 1),
-        4 => (hasty, 4),
-        8 if plans_go_first() => (patient, 4),
+        4 => (hasty, 2),
+        5 => (ROLES[5], 4),
+        8 if plans_go_first() => (patient, 5),
         8 => (ROLES[2], 1),
-        9 => ((Forward, Kind::Planned, 250_000), 1),
+        9 => ((Forward, Kind::Planned, 250_000), 3),
         _ => (ROLES[number], 1),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::meeting::meet;
 use super::member::Member;
+use super::plan::Plan;
 use super::portfolio::ROUNDS;
 use super::style::ROLES;
 use super::workspace::Workspace;
@@ -264,6 +265,19 @@ fn a_store_that_cannot_be_packed_is_unsolvable_at_once() {
         find(&Board::new(&level(&narrow)).unwrap(), limits, GO_ON).unwrap().0,
         Outcome::Unsolvable
     );
+}
+
+#[test]
+fn a_box_on_a_goal_is_exposed_until_the_plan_comes_to_that_goal() {
+    let rows = "#########\n#       #\n#@$ $ ..#\n#       #\n#########";
+    let board = &Board::new(&level(rows)).unwrap();
+    let geometry = Geometry::new(board);
+    let plan = Plan::new(&mut Workspace::new(&geometry, 0), Forward, board.goals(), &[], 1000);
+    let far = *board.goals().iter().max_by_key(|&&goal| board.position(goal)).unwrap();
+    let near = *board.goals().iter().find(|&&goal| goal != far).unwrap();
+    let exposed = |done, square| plan.standing(done, square).exposed;
+    assert_eq!([0, 1, 2].map(|done| exposed(done, near)), [1, 1, 0]);
+    assert_eq!((exposed(1, far), exposed(0, board.boxes()[0])), (0, 0));
 }
 
 #[test]
