@@ -67,7 +67,6 @@ impl Style {
             (EXPOSED, 1 << 11, true),
             (CIRCUITS, 1 << 10, true),
             (BLOCKS, 64, true),
-            (DISTANCE, 16, false),
         ];
         Self::new(&features, 15, rng)
     }
@@ -92,12 +91,21 @@ impl Style {
 
     /// No one style suits every level, so later attempts draw theirs by lot.
     fn vary(&mut self, rng: &mut Rng) {
-        let axes = [EXPOSED, EXPOSED, EXPOSED, BLOCKS, CIRCUITS, ASTRAY];
-        self.axis = axes.get(rng.usize(..=axes.len())).copied();
-        self.advisors |= u8::from(rng.bool()) << DISTANCE;
+        self.axis =
+            [None, None, Some(BLOCKS), Some(BLOCKS), Some(CIRCUITS), Some(ASTRAY)][rng.usize(..6)];
         self.patience = [4, 16, 16, 64][rng.usize(..4)];
         self.detour = [0, 1000][rng.usize(..2)];
         self.noise = [15, 15, 255][rng.usize(..3)];
+    }
+
+    /// Draws the boxes to the plan's next square, and keeps them off its later ones. That opens tight goal
+    /// rooms, but jams a level whose boxes must first move away, so only long attempts do it.
+    fn press_on(&mut self, rng: &mut Rng) {
+        self.weights[DISTANCE] = 16;
+        self.advisors |= u8::from(rng.bool()) << DISTANCE;
+        if rng.bool() {
+            self.axis = Some(EXPOSED);
+        }
     }
 
     #[inline(always)]
@@ -142,6 +150,9 @@ pub const ROLES: [(SearchDirection, Kind, u64); 10] = [
     (Forward, Kind::Thrifty, 600_000),
 ];
 
+/// The states from which a role's attempts along a plan count as long.
+const LONG_ATTEMPT: u64 = 250_000;
+
 /// The mean steps between a box and the nearest target from which a level has *long hauls*.
 const LONG_HAUL: u32 = 5;
 
@@ -172,7 +183,7 @@ fn role(
         5 => (ROLES[5], 4),
         8 if plans_go_first() => (patient, 5),
         8 => (ROLES[2], 1),
-        9 => ((Forward, Kind::Planned, 250_000), 3),
+        9 => ((Forward, Kind::Planned, LONG_ATTEMPT), 3),
         _ => (ROLES[number], 1),
     }
 }
@@ -234,6 +245,9 @@ impl Attempt {
         if turn >= ROLES.len() || seed > 0 || has_plan && turn > 1 {
             style.vary(&mut rng);
             quota = [15, 30, 50, 50, 70, 90, 100][rng.usize(..7)];
+        }
+        if has_plan && states >= LONG_ATTEMPT {
+            style.press_on(&mut rng);
         }
         let age = (turn / ROLES.len()).min(1 << 14) as u64;
         Self {
