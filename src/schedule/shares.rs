@@ -147,8 +147,10 @@ fn penalties(now: &Standing) -> f64 {
     when(is_due, share * if now.has_route { now.on_every_other_rank(0) } else { 1.0 })
 }
 
+/// A level that it cannot solve in seconds is seldom proved, so its share grows to nine tenths.
 fn quick(now: &Standing) -> f64 {
-    when(!now.has_route && (now.aim != Aim::Proof || now.age > EASY_AGE), 2.0 + now.maturity())
+    let share = 2.0 + 7.0 * now.maturity().powi(2);
+    when(!now.has_route && (now.aim != Aim::Proof || now.age > EASY_AGE), share)
 }
 
 /// It has most of the time while a proof is far off. With many boxes it is slow to learn, so it waits.
