@@ -11,7 +11,7 @@ use crate::record::Record;
 use crate::store::{Directory, Result};
 
 /// Raise it with any change to a type in a snapshot, or to how the quick search lists and ranks its moves.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 /// Loading for less than this is mostly the start of the process.
 const NOTICEABLE: Duration = Duration::from_millis(100);
 
